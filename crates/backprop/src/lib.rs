@@ -1,0 +1,1 @@
+//! The backpropagation baseline that areanet is compared with.

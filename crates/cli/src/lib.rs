@@ -1,0 +1,1 @@
+//! The areanet command line.

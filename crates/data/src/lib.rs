@@ -1,0 +1,5 @@
+//! areanet's data sets, file formats and streams.
+
+mod frames;
+
+pub use frames::{Frame, Frames, Row, Shape, Values};

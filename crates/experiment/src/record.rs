@@ -1,0 +1,109 @@
+//! What a run measures and keeps for its report.
+
+use areanet_data::Shape;
+use serde::{Deserialize, Serialize};
+
+/// The state of a network at the end of an interval.
+///
+/// In `metrics.csv` each figure is a column `NAME.FIELD`, such as `input-layer0.live`. The
+/// histograms go to `histograms.csv`, with the columns `frame,projection,from,to,count`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Profile {
+    /// A row for each projection.
+    pub projections: Vec<ProjectionProfile>,
+    /// A row for each hidden layer.
+    pub layers: Vec<LayerProfile>,
+}
+
+/// One projection over an interval.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProjectionProfile {
+    /// Its two ends, such as `input-layer0` or `layer0-label`.
+    pub name: String,
+    /// Connections now.
+    pub live: u64,
+    /// Connections cut in the interval.
+    pub cut: u64,
+    /// Connections regrown in the interval.
+    pub regrown: u64,
+    /// The share of neighbouring list entries that are in order, where lists are being sorted.
+    pub sorted: Option<f64>,
+    /// The same among established neurons, once there are any.
+    pub sorted_established: Option<f64>,
+    /// Bytes of its lists, weights and tiles.
+    pub bytes: u64,
+    /// Live weights, as a share of their neuron's strongest, counted in equal bins over 0..=1.
+    pub histogram: Vec<u64>,
+}
+
+/// One hidden layer over an interval.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LayerProfile {
+    /// Such as `layer0`.
+    pub name: String,
+    /// The share of its neurons that won in the interval.
+    pub in_use: f64,
+}
+
+/// A small picture with 1 or 3 channels.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Picture {
+    /// Its size.
+    pub shape: Shape,
+    /// Its values, row by row.
+    pub pixels: Vec<u8>,
+}
+
+/// Some kernels of one projection, each scaled to its strongest weight.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KernelSheet {
+    /// Which kernels these are.
+    pub title: String,
+    /// The kernels, all of one shape.
+    pub kernels: Vec<Picture>,
+    /// For each kernel and position, whether all its connections there are cut. Empty if none is.
+    pub cut: Vec<Vec<bool>>,
+}
+
+/// How evenly a layer's neurons have won.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LayerWins {
+    /// Such as `layer0`.
+    pub name: String,
+    /// Each neuron's wins over its area's mean, from most to least, thinned to at most 256 points.
+    pub shares: Vec<f32>,
+}
+
+/// A test item beside what was predicted for it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Example {
+    /// The item's name or number.
+    pub item: String,
+    /// What it looks like; a table's row has no picture.
+    pub picture: Option<Picture>,
+    /// Its class.
+    pub label: Option<u32>,
+    /// The predicted class.
+    pub predicted: u32,
+    /// The probability given to that prediction.
+    pub confidence: f32,
+}
+
+/// `details.json`: what a report shows beyond the summary and the curves.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Details {
+    /// The class names, by index.
+    pub classes: Vec<String>,
+    /// `(class, predicted class, count)` on the test data, for each count above zero.
+    pub confusion: Vec<(u32, u32, u64)>,
+    /// The most confident mistakes, worst first.
+    pub mistakes: Vec<Example>,
+    /// The kernels when training ended.
+    pub kernels: Vec<KernelSheet>,
+    /// The kernels at the last interval before the first cut, if there was one.
+    pub kernels_before_pruning: Vec<KernelSheet>,
+    /// How evenly neurons won.
+    pub wins: Vec<LayerWins>,
+    /// The first frames of the test data, where it is made of clips.
+    pub clip: Vec<Example>,
+}

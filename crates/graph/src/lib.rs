@@ -1,0 +1,1 @@
+//! areanet's neurons, areas, connection lists and shared weights.

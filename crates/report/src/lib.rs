@@ -1,0 +1,1 @@
+//! Turns an areanet run folder into a page and pictures.

@@ -1,0 +1,1 @@
+//! areanet's formulas, tiles and SIMD kernels.

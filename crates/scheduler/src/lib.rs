@@ -1,0 +1,1 @@
+//! Runs an areanet network over frames, in random order and on threads.

@@ -1,0 +1,1 @@
+//! areanet: a neural network that learns from a stream with no backpropagation.
