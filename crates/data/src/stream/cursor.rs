@@ -1,0 +1,157 @@
+//! Says what each frame of a stream shows, from any frame on, without touching its values.
+
+use std::ops::Range;
+
+use rand::RngExt;
+use rand::seq::SliceRandom;
+
+use super::plan::Content;
+use super::{Purpose, Stream};
+use crate::Row;
+
+/// What a frame is made from.
+#[derive(Clone, Copy)]
+pub(super) enum Origin<'a> {
+    Item {
+        values: Row<'a>,
+        /// Tells this showing of a clip from every other: its pool, pass and number.
+        clip: [usize; 3],
+        /// How far the frame is through its clip, from 0 to 1.
+        progress: f32,
+    },
+    Noise,
+    Black,
+}
+
+/// The recipe of one frame.
+#[derive(Clone, Copy)]
+pub(super) struct Step<'a> {
+    pub origin: Origin<'a>,
+    /// Its index in the stream before `as_stills` shuffles it, which seeds all that is done to it.
+    pub place: usize,
+    pub item: Option<usize>,
+    pub label: Option<u32>,
+    pub reset: bool,
+    pub ends_clip: bool,
+}
+
+/// Walks a stream one stretch at a time. A stretch is the part of a segment within one pass.
+pub(super) struct Cursor<'s> {
+    stream: &'s Stream<'s>,
+    next: usize,
+    stretch: Range<usize>,
+    /// The stretch's content, with the offset counted from the start of its pass.
+    content: Content,
+    pass: usize,
+    /// The clips in this pass's order.
+    order: Vec<usize>,
+    /// Where each of them ends in the pass. Empty when each is one item.
+    ends: Vec<usize>,
+    /// The place of each frame of the stretch, when `as_stills` has shuffled them.
+    places: Vec<usize>,
+}
+
+impl<'s> Cursor<'s> {
+    pub fn new(stream: &'s Stream<'s>, start: usize) -> Self {
+        Self {
+            stream,
+            next: start,
+            stretch: 0..0,
+            content: Content::Black,
+            pass: 0,
+            order: Vec::new(),
+            ends: Vec::new(),
+            places: Vec::new(),
+        }
+    }
+
+    /// Sets up the stretch that holds the next frame, at the cost of one shuffle.
+    fn enter_stretch(&mut self) -> Option<()> {
+        let Stream { config, plan, .. } = self.stream;
+        let segment = plan.segments.partition_point(|segment| segment.end <= self.next);
+        let segment = plan.segments.get(segment)?;
+        (self.stretch, self.content) = (segment.start..segment.end, segment.content);
+        self.places.clear();
+        let Content::Pool { pool: index, offset } = segment.content else { return Some(()) };
+
+        let pool = &plan.pools[index];
+        let shown = offset + (self.next - segment.start);
+        let in_pass = shown % pool.frames();
+        let behind = in_pass.min(self.next - segment.start);
+        self.pass = shown / pool.frames();
+        self.stretch = self.next - behind..segment.end.min(self.next + pool.frames() - in_pass);
+        self.content = Content::Pool { pool: index, offset: in_pass - behind };
+
+        self.order.clear();
+        self.order.extend(0..pool.clips());
+        if config.shuffle {
+            self.order.shuffle(&mut self.stream.rng(Purpose::Order, &[index, self.pass]));
+        }
+        self.ends.clear();
+        if pool.frames() > pool.clips() * pool.repeats {
+            self.ends.extend(self.order.iter().scan(0, |end, &clip| {
+                *end += pool.clip(clip).len();
+                Some(*end)
+            }));
+        }
+        if config.as_stills {
+            self.places.extend(self.stretch.clone());
+            self.places.shuffle(&mut self.stream.rng(Purpose::Stills, &[self.stretch.start]));
+        }
+        Some(())
+    }
+
+    /// The frame at `place`, which lies in the stretch.
+    fn step(&self, place: usize) -> Step<'s> {
+        let filler =
+            |origin| Step { origin, place, item: None, label: None, reset: true, ends_clip: true };
+        let (index, in_pass) = match self.content {
+            Content::Noise => return filler(Origin::Noise),
+            Content::Black => return filler(Origin::Black),
+            Content::Pool { pool, offset } => (pool, offset + (place - self.stretch.start)),
+        };
+        let pool = &self.stream.plan.pools[index];
+        let rank = match self.ends.is_empty() {
+            true => in_pass / pool.repeats,
+            false => self.ends.partition_point(|&end| end <= in_pass),
+        };
+        let items = pool.clip(self.order[rank]);
+        let length = items.len() * pool.repeats;
+        let frame = in_pass - self.ends.get(rank).map_or(rank * length, |end| end - length);
+        let item = items[frame / pool.repeats];
+        let source = pool.data.frame(item);
+        Step {
+            origin: Origin::Item {
+                values: source.values,
+                clip: [index, self.pass, self.order[rank]],
+                progress: frame as f32 / (length - 1).max(1) as f32,
+            },
+            place,
+            item: Some(item),
+            label: source.label,
+            reset: frame == 0 || place == self.stretch.start,
+            ends_clip: frame + 1 == length || place + 1 == self.stretch.end,
+        }
+    }
+}
+
+impl<'s> Iterator for Cursor<'s> {
+    type Item = Step<'s>;
+
+    fn next(&mut self) -> Option<Step<'s>> {
+        if !self.stretch.contains(&self.next) {
+            self.enter_stretch()?;
+        }
+        let config = &self.stream.config;
+        let place = self.places.get(self.next - self.stretch.start).copied().unwrap_or(self.next);
+        let mut step = self.step(place);
+        step.reset = (step.reset && config.reset) || config.as_stills || place == 0;
+        step.ends_clip |= config.as_stills;
+        if config.labels < 1.0 {
+            let draw: f32 = self.stream.rng(Purpose::Labels, &[place]).random();
+            step.label = step.label.filter(|_| draw < config.labels);
+        }
+        self.next += 1;
+        Some(step)
+    }
+}
