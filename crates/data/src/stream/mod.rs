@@ -9,6 +9,7 @@ mod cursor;
 mod paint;
 mod plan;
 mod pool;
+mod preview;
 mod reader;
 mod warp;
 

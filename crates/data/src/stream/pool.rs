@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use super::{StreamConfig, chain};
 use crate::Frames;
 
@@ -33,8 +35,9 @@ impl<'a> Pool<'a> {
                 let class = data.labels[item].filter(|_| animations.within_class);
                 groups.entry(class).or_default().push(item);
             }
-            for items in groups.values() {
-                let chain = chain::chain(data, items, cache);
+            let chains: Vec<_> =
+                groups.par_iter().map(|(_, items)| chain::chain(data, items, cache)).collect();
+            for chain in chains {
                 chain.chunks(animations.frames).for_each(|clip| pool.push(clip.iter().copied()));
             }
         } else {
