@@ -97,3 +97,56 @@ impl Frames<'_> {
         }
     }
 }
+
+impl std::fmt::Display for Shape {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}×{}×{}", self.height, self.width, self.channels)
+    }
+}
+
+impl Values<'_> {
+    /// All the values as one row.
+    pub fn as_row(&self) -> Row<'_> {
+        self.slice(0..self.count())
+    }
+
+    /// The same values, copied if they were borrowed.
+    pub fn into_owned(self) -> Values<'static> {
+        match self {
+            Self::Bytes(bytes) => Values::Bytes(bytes.into_owned().into()),
+            Self::Floats(floats) => Values::Floats(floats.into_owned().into()),
+        }
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        match self {
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Floats(floats) => floats.len(),
+        }
+    }
+
+    pub(crate) fn slice(&self, range: std::ops::Range<usize>) -> Row<'_> {
+        match self {
+            Self::Bytes(bytes) => Row::Bytes(&bytes[range]),
+            Self::Floats(floats) => Row::Floats(&floats[range]),
+        }
+    }
+
+    /// The values at `indices`, in that order.
+    pub(crate) fn gather(&self, indices: impl Iterator<Item = usize>) -> Values<'static> {
+        match self {
+            Self::Bytes(bytes) => Values::Bytes(indices.map(|index| bytes[index]).collect()),
+            Self::Floats(floats) => Values::Floats(indices.map(|index| floats[index]).collect()),
+        }
+    }
+}
+
+impl Row<'_> {
+    /// The number stored at `index`, unscaled.
+    pub(crate) fn stored(self, index: usize) -> f32 {
+        match self {
+            Self::Bytes(bytes) => bytes[index].into(),
+            Self::Floats(floats) => floats[index],
+        }
+    }
+}

@@ -1,6 +1,26 @@
 //! areanet's data sets, file formats and streams.
+//!
+//! [`read`] or [`named::load`] gives a [`Dataset`]. An [`Encoding`] is fitted to it, and turns it
+//! and any later data into the [`Frames`] that a learner takes.
 
+mod array;
+mod dataset;
+mod encoding;
+mod error;
 mod frames;
+mod hold_out;
+mod labels;
+pub mod limits;
+pub mod named;
+mod picture;
+mod progress;
+mod read;
 pub mod stream;
 
+pub use dataset::Dataset;
+pub use encoding::{Encoding, EncodingOptions, Input, Kind};
+pub use error::{Error, Result};
 pub use frames::{Frame, Frames, Row, Shape, Values};
+pub use picture::{Picture, Size};
+pub use progress::{Progress, Step};
+pub use read::{Column, ReadOptions, read};

@@ -1,0 +1,114 @@
+//! Items of equal length in one block of numbers: an array of pictures, or a table.
+
+use rayon::prelude::*;
+
+use crate::{Row, Shape, Values};
+
+/// Items one after another, with the numbers as the source had them. NaN is an empty cell.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Array<'a> {
+    pub values: Values<'a>,
+    /// Values in an item; above 0.
+    pub width: usize,
+    /// The shape of an item, if the source says that it is a picture.
+    pub shape: Option<Shape>,
+    /// The heading of each column; empty if the source has none.
+    pub headings: Vec<String>,
+    /// For each column of text, the words that its numbers index; empty if there is no text.
+    pub words: Vec<Option<Vec<String>>>,
+}
+
+impl<'a> Array<'a> {
+    pub fn new(values: Values<'a>, width: usize, shape: Option<Shape>) -> Self {
+        Self { values, width, shape, headings: Vec::new(), words: Vec::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.count() / self.width
+    }
+
+    pub fn row(&self, index: usize) -> Row<'_> {
+        self.values.slice(index * self.width..(index + 1) * self.width)
+    }
+
+    pub fn words_of(&self, column: usize) -> Option<&[String]> {
+        self.words.get(column)?.as_deref()
+    }
+
+    /// The column as a message names it.
+    pub fn column_name(&self, column: usize) -> String {
+        self.headings
+            .get(column)
+            .map_or((column + 1).to_string(), |name| crate::error::quoted(name))
+    }
+
+    /// The first row and column that holds text or nothing, where a picture has a number.
+    pub fn first_gap(&self) -> Option<(usize, usize)> {
+        if let Some(column) = self.words.iter().position(Option::is_some) {
+            return Some((0, column));
+        }
+        let index = self.position(f32::is_nan)?;
+        Some((index / self.width, index % self.width))
+    }
+
+    /// The index of the first float that is `wanted`.
+    pub fn position(&self, wanted: impl Fn(f32) -> bool + Sync) -> Option<usize> {
+        let Values::Floats(floats) = &self.values else { return None };
+        // A fold with no early exit is vectorised; the search for the place is rare.
+        let holds = |block: &[f32]| block.iter().fold(false, |found, &value| found | wanted(value));
+        floats
+            .par_chunks(BLOCK)
+            .any(holds)
+            .then(|| floats.iter().position(|&value| wanted(value)))?
+    }
+
+    /// The least and the greatest value.
+    pub fn extent(&self) -> [f32; 2] {
+        let widen = |[low, high]: [f32; 2], [a, b]: [f32; 2]| [low.min(a), high.max(b)];
+        let nothing = [f32::INFINITY, f32::NEG_INFINITY];
+        match &self.values {
+            // Bytes cannot be negative, and only how far up they reach matters.
+            Values::Bytes(bytes) => {
+                let saturated = bytes.chunks(BLOCK).any(|block| block.contains(&u8::MAX));
+                let high = if saturated { u8::MAX } else { bytes.iter().copied().fold(0, u8::max) };
+                [0.0, high.into()]
+            }
+            Values::Floats(floats) => floats
+                .par_chunks(BLOCK)
+                .map(|block| block.iter().map(|&value| [value; 2]).fold(nothing, widen))
+                .reduce(|| nothing, widen),
+        }
+    }
+
+    pub fn select_rows(&self, rows: &[usize]) -> Array<'static> {
+        fn pick<T: Copy>(values: &[T], width: usize, rows: &[usize]) -> Vec<T> {
+            rows.iter().map(|row| &values[row * width..][..width]).collect::<Vec<_>>().concat()
+        }
+        let values = match &self.values {
+            Values::Bytes(bytes) => Values::Bytes(pick(bytes, self.width, rows).into()),
+            Values::Floats(floats) => Values::Floats(pick(floats, self.width, rows).into()),
+        };
+        let (headings, words) = (self.headings.clone(), self.words.clone());
+        Array { values, width: self.width, shape: self.shape, headings, words }
+    }
+}
+
+const BLOCK: usize = 1 << 16;
+
+/// Where each value of a picture lies when it is stored a whole channel at a time.
+pub(crate) fn planar_order(shape: Shape) -> impl Iterator<Item = usize> + Clone {
+    let plane = shape.height * shape.width;
+    (0..plane)
+        .flat_map(move |pixel| (0..shape.channels).map(move |channel| channel * plane + pixel))
+}
+
+/// A heading or a word as it is compared: without case or surrounding space.
+pub(crate) fn folded(text: &str) -> String {
+    text.trim().to_lowercase()
+}
+
+/// At most `most` indices spread over `0..count`.
+pub(crate) fn spread(count: usize, most: usize) -> impl Iterator<Item = usize> + Clone {
+    let taken = count.min(most);
+    (0..taken).map(move |index| index * count / taken)
+}

@@ -1,0 +1,217 @@
+//! Data as it was read, before it is encoded.
+
+use std::hash::Hash;
+
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::array::{Array, planar_order};
+use crate::labels::Labels;
+use crate::picture::check_shape;
+use crate::{Error, Picture, Result, Shape, Values};
+
+/// Pictures or the rows of a table, with their names and labels.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dataset<'a> {
+    pub(crate) origin: String,
+    pub(crate) content: Content<'a>,
+    pub(crate) labels: Labels,
+    /// Empty when items go by their index.
+    pub(crate) names: Vec<String>,
+    pub(crate) clip_starts: Vec<usize>,
+    /// The heading of the table's label column or, with no header, its number from 1.
+    pub(crate) label_column: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Content<'a> {
+    /// Its items have one size, which must be the one that a model knows.
+    Array(Array<'a>),
+    /// Each has its own size, and is resized to fit a model.
+    Pictures(Vec<Picture>),
+}
+
+impl<'a> Dataset<'a> {
+    pub(crate) fn new(origin: impl ToString, content: Content<'a>, labels: Labels) -> Self {
+        let (names, clip_starts) = (Vec::new(), Vec::new());
+        Self { origin: origin.to_string(), content, labels, names, clip_starts, label_column: None }
+    }
+
+    /// Wraps an array in C order, without copying it unless its channels come before its rows.
+    ///
+    /// `dims` is `(n, features)`, `(n, height, width)`, `(n, height, width, channels)` or, for
+    /// clips, `(n, frames, height, width, channels)`. The numbers may be on any scale, and among
+    /// features NaN is an empty cell. `labels` index `classes`, and may be empty.
+    pub fn from_array(
+        dims: &[usize],
+        values: Values<'a>,
+        labels: Vec<Option<u32>>,
+        classes: Vec<String>,
+    ) -> Result<Self> {
+        Self::checked_array("the array", dims, values, Labels { indices: labels, classes })
+    }
+
+    pub(crate) fn checked_array(
+        origin: &str,
+        dims: &[usize],
+        mut values: Values<'a>,
+        mut labels: Labels,
+    ) -> Result<Self> {
+        let bad = |problem: String| Error::bad_input(origin, problem);
+        let (frames, item) = match dims {
+            [_, frames, item @ ..] if item.len() == 3 => (*frames, item),
+            _ => (1, dims.get(1..).unwrap_or_default()),
+        };
+        let (shape, planar) = match *item {
+            [width] => (Shape { height: 1, width, channels: 1 }, false),
+            [height, width] => (Shape { height, width, channels: 1 }, false),
+            [channels @ (1 | 3), height, width @ (5..)] => {
+                (Shape { height, width, channels }, true)
+            }
+            [height, width, channels] => (Shape { height, width, channels }, false),
+            _ => {
+                return Err(bad(format!(
+                    "its dimensions are {dims:?}; expected (items, features), \
+                     (items, height, width) or (items, height, width, channels)"
+                )));
+            }
+        };
+        check_shape(shape).map_err(bad)?;
+        let (items, width) = (dims[0], shape.size());
+        if items == 0 || frames == 0 {
+            return Err(bad("it holds no items".into()));
+        }
+        if items.saturating_mul(frames).saturating_mul(width) != values.count() {
+            return Err(bad(format!("{} values do not fill dimensions {dims:?}", values.count())));
+        }
+        if labels.indices.is_empty() {
+            labels.indices = vec![None; items];
+        } else if labels.indices.len() != items {
+            return Err(bad(format!("it has {items} items but {} labels", labels.indices.len())));
+        }
+        let classes = labels.classes.len();
+        if let Some(label) = labels.indices.iter().flatten().find(|&&at| at as usize >= classes) {
+            return Err(bad(format!("it has label {label} but only {classes} classes")));
+        }
+        if planar && shape.channels > 1 {
+            let starts = (0..items * frames).map(|item| item * width);
+            values = values.gather(starts.flat_map(|at| planar_order(shape).map(move |i| at + i)));
+        }
+
+        let is_flat = item.len() == 1;
+        let array = Array::new(values, width, (!is_flat).then_some(shape));
+        if let Some(at) = array.position(|value| value.is_infinite() | value.is_nan() & !is_flat) {
+            return Err(bad(format!(
+                "item {}, value {} (both from 0) is {}; expected a finite number below 3.4e38",
+                at / width,
+                at % width,
+                array.values.as_row().stored(at)
+            )));
+        }
+        let mut dataset = Self::new(origin, Content::Array(array), labels);
+        if frames > 1 {
+            let clips = std::mem::take(&mut dataset.labels.indices).into_iter();
+            dataset.labels.indices = clips.flat_map(|it| std::iter::repeat_n(it, frames)).collect();
+            dataset.clip_starts = (0..items).map(|clip| clip * frames).collect();
+        }
+        Ok(dataset)
+    }
+
+    /// The file or folder that it was read from, or its name.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// How many items there are. Each frame of a clip is one.
+    pub fn len(&self) -> usize {
+        self.labels.indices.len()
+    }
+
+    /// Whether there are no items.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// A picture's path within its folder, a row's id, or else the item's index from 0.
+    pub fn item_name(&self, index: usize) -> String {
+        self.names.get(index).cloned().unwrap_or_else(|| index.to_string())
+    }
+
+    /// The names of its classes; none if it has no labels.
+    pub fn classes(&self) -> &[String] {
+        &self.labels.classes
+    }
+
+    /// `known`, followed by those of its classes that `known` lacks.
+    pub fn classes_after(&self, known: &[String]) -> Vec<String> {
+        self.labels.merge_into(known).0
+    }
+
+    /// Each item's index in [`classes`](Self::classes), if it has a label.
+    pub fn labels(&self) -> &[Option<u32>] {
+        &self.labels.indices
+    }
+
+    /// Fails, saying how labels are given, unless some item has one.
+    pub fn require_labels(&self) -> Result<()> {
+        if self.labels().iter().any(Option::is_some) {
+            return Ok(());
+        }
+        let remedy = match &self.content {
+            Content::Pictures(_) => "put the pictures in a subfolder for each class",
+            Content::Array(_) => "name a table's `label_column`, or give a `labels_file`",
+        };
+        Err(Error::bad_input(&self.origin, format!("it has no labels; {remedy}")))
+    }
+
+    /// The first frame of each clip, ascending from 0. Empty when the items are stills.
+    pub fn clip_starts(&self) -> &[usize] {
+        &self.clip_starts
+    }
+
+    /// A copy of the items at `indices`, with their names and all classes. Frames that follow each
+    /// other here and in a clip stay one clip. Panics on an index past the end.
+    pub fn select(&self, indices: &[usize]) -> Dataset<'static> {
+        let starts_clip = |&at: &usize| {
+            at == 0
+                || indices[at] != indices[at - 1] + 1
+                || self.clip_starts.binary_search(&indices[at]).is_ok()
+        };
+        let frames_in_clips = if self.clip_starts.is_empty() { 0 } else { indices.len() };
+        Dataset {
+            origin: self.origin.clone(),
+            content: match &self.content {
+                Content::Array(array) => Content::Array(array.select_rows(indices)),
+                Content::Pictures(pictures) => {
+                    Content::Pictures(indices.iter().map(|&at| pictures[at].clone()).collect())
+                }
+            },
+            labels: Labels {
+                indices: indices.iter().map(|&at| self.labels.indices[at]).collect(),
+                classes: self.labels.classes.clone(),
+            },
+            names: indices.iter().map(|&at| self.item_name(at)).collect(),
+            clip_starts: (0..frames_in_clips).filter(starts_clip).collect(),
+            label_column: self.label_column.clone(),
+        }
+    }
+
+    /// A hash of the values, labels and clips, to tell whether data has changed. Not cryptographic.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = Xxh3::new();
+        match &self.content {
+            Content::Array(array) => {
+                (array.width, array.shape, &array.headings, &array.words).hash(&mut hasher);
+                hasher.update(match &array.values {
+                    Values::Bytes(bytes) => bytes,
+                    Values::Floats(floats) => bytemuck::cast_slice(floats),
+                });
+            }
+            Content::Pictures(pictures) => {
+                pictures.iter().for_each(|it| (it.shape, &it.pixels).hash(&mut hasher));
+            }
+        }
+        let labels: Vec<_> = self.labels().iter().map(|it| it.unwrap_or(u32::MAX)).collect();
+        (labels, self.classes(), &self.clip_starts).hash(&mut hasher);
+        hasher.digest()
+    }
+}

@@ -1,0 +1,279 @@
+//! How data becomes frames. An encoding is fitted to the training data and stored in the model.
+
+mod flat;
+mod paper;
+mod pictures;
+mod table;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use self::pictures::PictureEncoding;
+use self::table::TableEncoding;
+use crate::array::{Array, folded};
+use crate::dataset::Content;
+use crate::error::some_of;
+use crate::labels::Labels;
+use crate::picture::{check_shape, to_byte};
+use crate::read::{Expected, read_expecting};
+use crate::{
+    Dataset, Error, Frames, Picture, Progress, ReadOptions, Result, Row, Shape, Size, Values,
+};
+
+/// How data is encoded. Whatever is left out is chosen from the data.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct EncodingOptions {
+    /// Whether rows of numbers are flattened pictures or a table.
+    pub kind: Option<Kind>,
+    /// Whether every picture is inverted. By default, only dark ink on light paper is.
+    pub invert: Option<bool>,
+    /// The size that pictures are brought to.
+    pub size: Option<Size>,
+    /// Whether each pixel is also given inverted, which doubles the channels. Off by default.
+    pub complement: Option<bool>,
+    /// How many channels encode a number in a table, from 2 to 256.
+    pub channels: Option<usize>,
+}
+
+/// What items are taken for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// Pixels on one scale, where neighbours belong together.
+    Pictures,
+    /// Columns, each on its own scale.
+    Table,
+}
+
+/// One frame of a live stream, before it is encoded.
+#[derive(Clone, Copy, Debug)]
+pub enum Input<'a> {
+    /// A flattened picture, in 0..1 or 0..255, or a table's row with NaN for an empty cell.
+    Numbers(&'a [f32]),
+    /// A table's row as text, in the order of the training data's columns.
+    Cells(&'a [String]),
+    /// A picture of any size.
+    Picture(&'a Picture),
+}
+
+/// The way from data to frames. One that is deserialised has been checked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Parts")]
+pub struct Encoding(Parts);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Parts {
+    /// The headings of the training table's features, if it had any.
+    headings: Vec<String>,
+    label_column: Option<String>,
+    method: Method,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Method {
+    Pictures(PictureEncoding),
+    Table(TableEncoding),
+}
+
+impl TryFrom<Parts> for Encoding {
+    type Error = String;
+
+    fn try_from(parts: Parts) -> Result<Self, String> {
+        match &parts.method {
+            Method::Pictures(pictures) => pictures.check()?,
+            Method::Table(table) => table.check()?,
+        }
+        let encoding = Self(parts);
+        check_shape(encoding.shape())?;
+        match encoding.headings().len() {
+            count if count == 0 || count == encoding.input_width() => Ok(encoding),
+            count => Err(format!("{count} headings for {} columns", encoding.input_width())),
+        }
+    }
+}
+
+impl Encoding {
+    /// Chooses an encoding for the training data. Labels play no part in it.
+    pub fn fit(dataset: &Dataset, options: &EncodingOptions) -> Result<Self> {
+        let bad = |problem| Error::bad_input(&dataset.origin, problem);
+        if dataset.is_empty() {
+            return Err(bad("it holds no items".into()));
+        }
+        let (method, headings) = match &dataset.content {
+            Content::Pictures(_) if options.kind == Some(Kind::Table) => {
+                return Err(bad("picture files cannot be encoded as a table".into()));
+            }
+            Content::Pictures(all) => {
+                (Method::Pictures(PictureEncoding::fit_files(all, options).map_err(bad)?), vec![])
+            }
+            Content::Array(array) => {
+                let method = match flat::layout(array, options.kind).map_err(bad)? {
+                    Some(layout) => {
+                        PictureEncoding::fit_array(array, layout, options).map(Method::Pictures)
+                    }
+                    None => TableEncoding::fit(array, options).map(Method::Table),
+                };
+                (method.map_err(bad)?, array.headings.clone())
+            }
+        };
+        Parts { headings, label_column: dataset.label_column.clone(), method }
+            .try_into()
+            .map_err(bad)
+    }
+
+    /// Whether it encodes pictures or a table.
+    pub fn kind(&self) -> Kind {
+        match self.0.method {
+            Method::Pictures(_) => Kind::Pictures,
+            Method::Table(_) => Kind::Table,
+        }
+    }
+
+    /// The shape of its frames.
+    pub fn shape(&self) -> Shape {
+        match &self.0.method {
+            Method::Pictures(pictures) => pictures.shape(),
+            Method::Table(table) => table.shape(),
+        }
+    }
+
+    /// How many numbers or cells an item of the training data had, without its label.
+    pub fn input_width(&self) -> usize {
+        match &self.0.method {
+            Method::Pictures(pictures) => pictures.input_width(),
+            Method::Table(table) => table.input_width(),
+        }
+    }
+
+    /// The headings of the training table's features; none if it had no header.
+    pub fn headings(&self) -> &[String] {
+        &self.0.headings
+    }
+
+    /// A sentence on what was chosen.
+    pub fn describe(&self) -> String {
+        let method = match &self.0.method {
+            Method::Pictures(pictures) => pictures.describe(),
+            Method::Table(table) => table.describe(),
+        };
+        match &self.0.label_column {
+            Some(column) => format!("{method}; labels from column {}.", some_of([column])),
+            None => format!("{method}."),
+        }
+    }
+
+    /// Reads data for a model that has this encoding: test data, or data to predict or learn next.
+    /// Unlike [`read`](crate::read), it never has to guess which of a table's columns is the label.
+    pub fn read(
+        &self,
+        path: &Path,
+        options: &ReadOptions,
+        progress: Progress,
+    ) -> Result<Dataset<'static>> {
+        let expected = Expected {
+            headings: self.headings(),
+            label_column: self.0.label_column.as_deref(),
+            width: self.input_width(),
+            kind: self.kind(),
+        };
+        read_expecting(path, options, Some(expected), progress)
+    }
+
+    /// Encodes a data set. An array of pictures that needs no change is borrowed, not copied.
+    ///
+    /// Labels index [`Dataset::classes_after`]`(classes)`. A class that `classes` lacks therefore
+    /// has an index past its end: no prediction equals it, and a model that appends the new classes
+    /// can learn it.
+    pub fn encode<'a>(&self, dataset: &'a Dataset, classes: &[String]) -> Result<Frames<'a>> {
+        let places = dataset.labels.merge_into(classes).1;
+        Ok(Frames {
+            shape: self.shape(),
+            values: self.values(dataset)?,
+            labels: dataset.labels().iter().map(|&label| Some(places[label? as usize])).collect(),
+            clip_starts: dataset.clip_starts.clone(),
+        })
+    }
+
+    /// Encodes one frame just as [`encode`](Self::encode) would. See [`Values::as_row`].
+    pub fn encode_row(&self, input: Input) -> Result<Values<'static>> {
+        const ORIGIN: &str = "the frame";
+        let of_one = |content| Dataset::new(ORIGIN, content, Labels::none(1));
+        let dataset = match input {
+            Input::Numbers(numbers) => {
+                let values = Values::Floats(numbers.to_vec().into());
+                Dataset::checked_array(ORIGIN, &[1, numbers.len()], values, Labels::none(1))?
+            }
+            Input::Cells([]) => return Err(Error::bad_input(ORIGIN, "it has no cells")),
+            Input::Cells(cells) => {
+                let zeros = Values::Bytes(vec![0; cells.len()].into());
+                let words = cells.iter().map(|cell| Some(vec![cell.clone()])).collect();
+                of_one(Content::Array(Array { words, ..Array::new(zeros, cells.len(), None) }))
+            }
+            Input::Picture(picture) => {
+                let size = Size::of(self.shape());
+                let is_large = size.within(crate::limits::KEPT_SIDE) != size;
+                of_one(Content::Pictures(vec![picture.clone().kept(is_large.then_some(size))]))
+            }
+        };
+        Ok(self.values(&dataset)?.into_owned())
+    }
+
+    /// A frame as the network sees it, in grey or RGB. A table's row has a column of pixels for
+    /// each position, and a row of them for each channel.
+    pub fn picture(&self, frame: Row) -> Picture {
+        let Shape { height, width, channels } = self.shape();
+        let scale = if matches!(frame, Row::Bytes(_)) { 1.0 } else { 255.0 };
+        let byte = |index| to_byte(frame.stored(index) * scale);
+        match &self.0.method {
+            Method::Pictures(pictures) => {
+                let shape = Shape { height, width, channels: pictures.visible_channels() };
+                let source = |at| at / shape.channels * channels + at % shape.channels;
+                Picture { shape, pixels: (0..shape.size()).map(source).map(byte).collect() }
+            }
+            Method::Table(_) => {
+                let shape = Shape { height: channels, width, channels: 1 };
+                let source = |at| at % width * channels + (channels - 1 - at / width);
+                Picture { shape, pixels: (0..shape.size()).map(source).map(byte).collect() }
+            }
+        }
+    }
+
+    fn values<'a>(&self, dataset: &'a Dataset) -> Result<Values<'a>> {
+        match (&self.0.method, &dataset.content) {
+            (Method::Pictures(method), Content::Pictures(all)) => method.encode_files(all),
+            (Method::Pictures(method), Content::Array(array)) => {
+                // Pixels under other headings, such as `1x1` for `pixel0`, go by their order.
+                method.encode_array(array, self.columns_by_name(array).ok().flatten())
+            }
+            (Method::Table(method), Content::Array(array)) => {
+                self.columns_by_name(array).and_then(|columns| method.encode(array, columns))
+            }
+            (Method::Table(_), Content::Pictures(_)) => {
+                Err("it holds pictures, but the model was trained on a table".into())
+            }
+        }
+        .map_err(|problem| Error::bad_input(&dataset.origin, problem))
+    }
+
+    /// Where `array` has each of the training data's columns, if both have headings.
+    fn columns_by_name(&self, array: &Array) -> Result<Option<Vec<usize>>, String> {
+        if self.headings().is_empty() || array.headings.is_empty() {
+            return Ok(None);
+        }
+        let places: HashMap<_, _> = array.headings.iter().map(|it| folded(it)).zip(0..).collect();
+        let place = |heading: &String| places.get(&folded(heading)).copied();
+        self.headings().iter().map(place).collect::<Option<_>>().map(Some).ok_or_else(|| {
+            let missing = some_of(self.headings().iter().filter(|it| place(it).is_none()));
+            format!(
+                "its header lacks the model's columns {missing}; it has {}",
+                some_of(&array.headings)
+            )
+        })
+    }
+}
