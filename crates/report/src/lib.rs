@@ -1,20 +1,45 @@
 //! Turns an areanet run folder into a page and pictures.
+//!
+//! `run` and `sweep` each read a folder into a `page::Report`, whose figures `chart` draws. A new
+//! plot is a function that returns a `page::Figure`, and a line in its section's list.
 
+mod chart;
 mod error;
 mod files;
+mod page;
+mod picture;
+mod run;
+mod sweep;
+mod table;
+mod text;
 
 use std::path::{Path, PathBuf};
 
 pub use error::Error;
 
 /// Writes `report.html` for the run or sweep in `dir`, and returns its path.
+///
+/// Each chart is also saved as `charts/NAME.svg`, and a sweep's main ones together as
+/// `charts/overview.svg`. Every file is replaced in one step, and none before all inputs are read.
 pub fn write(dir: &Path) -> Result<PathBuf, Error> {
-    let source = ["sweep.json", "summary.json"].map(|name| dir.join(name));
-    let source = source.iter().find(|path| path.exists());
-    let source = source.ok_or_else(|| Error::NothingToReport(dir.to_owned()))?;
-    let figures: serde_json::Value = files::read_json(source)?;
-    let page =
-        maud::html! { (maud::DOCTYPE) meta charset="utf-8"; pre { (format!("{figures:#}")) } };
-    files::replace(dir, "report.html", &page.0)?;
+    let full_path = dir.canonicalize().map_err(|cause| Error::Read { path: dir.into(), cause })?;
+    let holds = |name| dir.join(name).exists();
+    let report = if holds("results.csv") {
+        sweep::report(dir)?
+    } else if holds("summary.json") {
+        run::report(dir)?
+    } else {
+        return Err(Error::NothingToReport(dir.to_owned()));
+    };
+
+    let charts = dir.join("charts");
+    for figure in report.figures() {
+        files::replace(&charts, &figure.file_name(), &figure.drawing.standalone(&figure.title))?;
+    }
+    if let Some(overview) = &report.overview {
+        files::replace(&charts, "overview.svg", &overview.standalone("Overview of the sweep"))?;
+    }
+    let name = full_path.file_name().unwrap_or_default().to_string_lossy();
+    files::replace(dir, "report.html", &report.html(&name))?;
     Ok(dir.join("report.html"))
 }

@@ -1,0 +1,133 @@
+//! The curves of a run: `metrics.csv` over frames, and how evenly neurons won.
+
+use areanet_experiment::record::Details;
+
+use crate::Error;
+use crate::chart::{Axis, COLOURS, Drawing, Scale, Series, line_chart};
+use crate::page::Figure;
+use crate::table::Table;
+use crate::text::Unit;
+
+pub struct Metrics {
+    table: Table,
+    frames: Vec<Option<f64>>,
+}
+
+impl Metrics {
+    pub fn new(table: Table) -> Result<Self, Error> {
+        table.require("frame")?;
+        Ok(Self { frames: table.numbers("frame")?, table })
+    }
+
+    pub fn learning_curve(&self, test_accuracy: Option<f64>) -> Result<Option<Figure>, Error> {
+        let training = self.series("accuracy", "training", 0)?;
+        let end = training.points.last().map(|point| point.x);
+        let test = end.zip(test_accuracy).into_iter().flat_map(|(x, y)| [(0.0, y), (x, y)]);
+        let series = vec![training, Series::line("test, at the end", 1, test).dashed()];
+        let note = "Accuracy over each interval. A frame is predicted before it is learned.";
+        let drawing = over_frames("accuracy", Unit::Share, Scale::Fitted, series);
+        Ok(drawing.map(|drawing| Figure::new("learning-curve", "Learning curve", note, drawing)))
+    }
+
+    pub fn speed(&self) -> Result<Option<Figure>, Error> {
+        let series = vec![self.series("frames_per_second", "", 0)?];
+        let note = "Frames learned in a second, over each interval.";
+        let drawing = over_frames("frames a second", Unit::Count, Scale::FromZero, series);
+        Ok(drawing.map(|drawing| Figure::new("speed", "Training speed", note, drawing)))
+    }
+
+    pub fn neurons_in_use(&self) -> Result<Option<Figure>, Error> {
+        let series = self.each_part("in_use", "")?;
+        let note = "The share of each layer's neurons that won in the interval.";
+        let drawing = over_frames("neurons that won", Unit::Share, Scale::FromZero, series);
+        Ok(drawing.map(|drawing| Figure::new("neurons-in-use", "Neurons in use", note, drawing)))
+    }
+
+    /// Nothing for a learner without projections.
+    pub fn pruning_profile(&self) -> Result<Vec<Figure>, Error> {
+        let figures = [self.live()?, self.turnover()?, self.memory()?, self.order()?];
+        Ok(figures.into_iter().flatten().collect())
+    }
+
+    fn live(&self) -> Result<Option<Figure>, Error> {
+        let mut series = self.each_part("live", "")?;
+        if series.len() > 1 {
+            series.push(self.series("live_connections", "all", COLOURS.len() - 1)?.dashed());
+        }
+        let note = "Connections in each projection at the end of each interval.";
+        let drawing = over_frames("connections", Unit::Count, Scale::FromZero, series);
+        Ok(drawing
+            .map(|drawing| Figure::new("live-connections", "Live connections", note, drawing)))
+    }
+
+    fn turnover(&self) -> Result<Option<Figure>, Error> {
+        let mut series = self.each_part("cut", ", cut")?;
+        series.extend(self.each_part("regrown", ", regrown")?.into_iter().map(Series::dashed));
+        series.retain(|series| series.points.iter().any(|point| point.y > 0.0));
+        for series in &mut series {
+            let mut total = 0.0;
+            for point in &mut series.points {
+                total += point.y;
+                point.y = total;
+            }
+        }
+        let note = "Running totals since training began.";
+        let drawing = over_frames("connections so far", Unit::Count, Scale::FromZero, series);
+        Ok(drawing.map(|drawing| Figure::new("cut-and-regrown", "Cut and regrown", note, drawing)))
+    }
+
+    fn memory(&self) -> Result<Option<Figure>, Error> {
+        let series = self.each_part("bytes", "")?;
+        let note = "The lists, weights and tiles of each projection.";
+        let drawing = over_frames("memory", Unit::Bytes, Scale::FromZero, series);
+        Ok(drawing.map(|drawing| Figure::new("memory", "Memory", note, drawing)))
+    }
+
+    fn order(&self) -> Result<Option<Figure>, Error> {
+        let mut series = self.each_part("sorted", "")?;
+        let established = self.each_part("sorted_established", ", established")?;
+        series.extend(established.into_iter().map(Series::dashed));
+        let note = "The share of neighbouring list entries with the stronger first. \
+                    Each win gives a neuron's lists one bubble pass.";
+        let drawing = over_frames("entries in order", Unit::Share, Scale::Fitted, series);
+        Ok(drawing
+            .map(|drawing| Figure::new("list-order", "How sorted the lists are", note, drawing)))
+    }
+
+    /// A line for each column `PART.field`, in the same colour for a part whatever the field.
+    fn each_part(&self, field: &str, suffix: &str) -> Result<Vec<Series>, Error> {
+        let parts = self.table.columns().filter_map(|column| {
+            column.rsplit_once('.').filter(|(_, end)| *end == field).map(|(part, _)| (column, part))
+        });
+        let line =
+            |(colour, (column, part))| self.series(column, &format!("{part}{suffix}"), colour);
+        parts.take(2 * COLOURS.len()).enumerate().map(line).collect()
+    }
+
+    fn series(&self, column: &str, name: &str, colour: usize) -> Result<Series, Error> {
+        let cells = self.frames.iter().zip(self.table.numbers(column)?);
+        Ok(Series::line(name, colour, cells.filter_map(|(frame, value)| frame.zip(value))))
+    }
+}
+
+pub fn wins(details: &Details) -> Option<Figure> {
+    let layers = details.wins.iter().filter(|layer| !layer.shares.is_empty());
+    let lines = layers.take(COLOURS.len() - 1).enumerate().map(|(colour, layer)| {
+        let last = (layer.shares.len() - 1).max(1) as f64;
+        let shares = layer.shares.iter().enumerate();
+        Series::line(&layer.name, colour, shares.map(|(rank, &s)| (rank as f64 / last, s.into())))
+    });
+    let mut series: Vec<_> = lines.collect();
+    if !series.is_empty() {
+        series.push(Series::line("even", COLOURS.len() - 1, [(0.0, 1.0), (1.0, 1.0)]).dashed());
+    }
+    let x = Axis::new("neurons, from most wins to fewest", Unit::Share, Scale::FromZero);
+    let y = Axis::new("wins over the area's mean", Unit::Plain, Scale::FromZero);
+    let note = "A flat line at 1 would mean that all neurons of an area won equally often.";
+    Some(Figure::new("wins", "How evenly neurons win", note, line_chart(&x, &y, series)?))
+}
+
+fn over_frames(title: &str, unit: Unit, scale: Scale, series: Vec<Series>) -> Option<Drawing> {
+    let frames = Axis::new("frames", Unit::Count, Scale::FromZero);
+    line_chart(&frames, &Axis::new(title, unit, scale), series)
+}

@@ -1,0 +1,206 @@
+//! A sweep's jobs, gathered into settings: the jobs that differ only in their seed.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::chart::{Point, extent};
+use crate::table::Table;
+use crate::text::{Unit, shorten};
+use crate::{Error, files};
+
+/// A figure of each job that the report draws.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Measure {
+    Validation,
+    Accuracy,
+    TrainingTime,
+    TestSpeed,
+    Connections,
+    Memory,
+}
+
+impl Measure {
+    pub const ALL: [Self; 6] = [
+        Self::Validation,
+        Self::Accuracy,
+        Self::TrainingTime,
+        Self::TestSpeed,
+        Self::Connections,
+        Self::Memory,
+    ];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Validation => "Validation accuracy",
+            Self::Accuracy => "Test accuracy",
+            Self::TrainingTime => "Training time",
+            Self::TestSpeed => "Test speed",
+            Self::Connections => "Live connections",
+            Self::Memory => "Memory",
+        }
+    }
+
+    pub fn unit(self) -> Unit {
+        match self {
+            Self::Validation | Self::Accuracy => Unit::Share,
+            Self::TrainingTime => Unit::Seconds,
+            Self::TestSpeed | Self::Connections => Unit::Count,
+            Self::Memory => Unit::Bytes,
+        }
+    }
+
+    fn read(self, table: &Table) -> Result<Vec<Option<f64>>, Error> {
+        match self {
+            Self::Validation => table.numbers("validation_accuracy"),
+            Self::Accuracy => table.numbers("accuracy"),
+            Self::TrainingTime => table.numbers("train_seconds"),
+            Self::Connections => table.numbers("live_connections"),
+            Self::Memory => table.numbers("graph_bytes"),
+            Self::TestSpeed => {
+                let jobs =
+                    table.numbers("test_items")?.into_iter().zip(table.numbers("test_seconds")?);
+                Ok(jobs
+                    .map(|(items, seconds)| Some(items? / seconds.filter(|&s| s > 0.0)?))
+                    .collect())
+            }
+        }
+    }
+}
+
+/// A varied path and its values: numbers in rising order, anything else as first met.
+pub struct Varied {
+    pub path: String,
+    pub values: Vec<String>,
+    /// The values again, if all are numbers.
+    pub numbers: Option<Vec<f64>>,
+}
+
+pub struct Setting {
+    /// For each varied path, an index into its values.
+    pub choice: Vec<usize>,
+    /// The rows of its finished jobs.
+    pub jobs: Vec<usize>,
+}
+
+pub struct Failure {
+    pub choice: Vec<usize>,
+    pub seed: String,
+    pub reason: String,
+}
+
+/// A measure over some jobs.
+#[derive(Clone, Copy)]
+pub struct Spread {
+    pub mean: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+pub struct Results {
+    pub varied: Vec<Varied>,
+    pub settings: Vec<Setting>,
+    pub failures: Vec<Failure>,
+    /// By measure, then by row.
+    figures: Vec<Vec<Option<f64>>>,
+}
+
+#[derive(Deserialize)]
+struct SweepFile {
+    paths: Vec<String>,
+}
+
+impl Results {
+    pub fn read(dir: &Path) -> Result<Self, Error> {
+        let SweepFile { mut paths } = files::read_json(&dir.join("sweep.json"))?;
+        let table = Table::read(&dir.join("results.csv"))?;
+        paths.iter().try_for_each(|path| table.require(path))?;
+        if paths.len() > 1 {
+            paths.retain(|path| path != "seed");
+        }
+        let (varied, indices): (Vec<_>, Vec<_>) =
+            paths.iter().map(|path| Varied::new(path, &table.texts(path))).unzip();
+
+        let mut settings = BTreeMap::<Vec<usize>, Vec<usize>>::new();
+        let mut failures = Vec::new();
+        let rows = table.texts("error").into_iter().zip(table.texts("seed"));
+        for (row, (reason, seed)) in rows.enumerate() {
+            let choice = indices.iter().map(|column| column[row]).collect();
+            match reason {
+                "" => settings.entry(choice).or_default().push(row),
+                _ => failures.push(Failure { choice, seed: seed.into(), reason: reason.into() }),
+            }
+        }
+        let settings =
+            settings.into_iter().map(|(choice, jobs)| Setting { choice, jobs }).collect();
+        let figures = Measure::ALL.iter().map(|m| m.read(&table)).collect::<Result<_, _>>()?;
+        Ok(Self { varied, settings, failures, figures })
+    }
+
+    /// Where `path` is among the varied paths.
+    pub fn position(&self, path: &str) -> Option<usize> {
+        self.varied.iter().position(|varied| varied.path == path)
+    }
+
+    pub fn has(&self, measure: Measure) -> bool {
+        self.figures[measure as usize].iter().any(Option::is_some)
+    }
+
+    /// The accuracy to compare settings by: on validation data, if any was held out.
+    pub fn score(&self) -> Measure {
+        if self.has(Measure::Validation) { Measure::Validation } else { Measure::Accuracy }
+    }
+
+    pub fn spread(&self, jobs: &[usize], measure: Measure) -> Option<Spread> {
+        let values = jobs.iter().filter_map(|&row| self.figures[measure as usize][row]);
+        let (low, high) = extent(values.clone())?;
+        Some(Spread { mean: values.clone().sum::<f64>() / values.count() as f64, low, high })
+    }
+
+    /// The jobs of all settings, gathered by a key.
+    pub fn jobs_by<K: Ord>(&self, key: impl Fn(&[usize]) -> K) -> BTreeMap<K, Vec<usize>> {
+        let mut groups = BTreeMap::<K, Vec<usize>>::new();
+        for setting in &self.settings {
+            groups.entry(key(&setting.choice)).or_default().extend(&setting.jobs);
+        }
+        groups
+    }
+
+    /// The value of each varied path.
+    pub fn values<'a>(&'a self, choice: &'a [usize]) -> impl Iterator<Item = String> {
+        self.varied.iter().zip(choice).map(|(varied, &index)| shorten(&varied.values[index], 60))
+    }
+}
+
+impl Varied {
+    /// The path, and each cell's index among its values.
+    fn new(path: &str, cells: &[&str]) -> (Self, Vec<usize>) {
+        let mut places = HashMap::new();
+        let mut values = cells.to_vec();
+        values.retain(|&cell| places.insert(cell, 0).is_none());
+        let number = |text: &str| text.parse().ok().filter(|n: &f64| n.is_finite());
+        let mut numbers: Option<Vec<f64>> = values.iter().map(|value| number(value)).collect();
+        if let Some(numbers) = &mut numbers {
+            let mut pairs: Vec<_> = numbers.iter().copied().zip(values).collect();
+            pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+            (*numbers, values) = pairs.into_iter().unzip();
+        }
+        places.extend(values.iter().copied().zip(0..));
+        let indices = cells.iter().map(|cell| places[cell]).collect();
+        let values = values.into_iter().map(String::from).collect();
+        (Self { path: shorten(path, 80), values, numbers }, indices)
+    }
+
+    /// Such as `area_size 64`.
+    pub fn describe(&self, index: usize) -> String {
+        let last_part = self.path.rsplit('.').next().unwrap_or_default();
+        format!("{last_part} {}", shorten(&self.values[index], 60))
+    }
+}
+
+impl Spread {
+    pub fn at(self, x: f64) -> Point {
+        Point { x, y: self.mean, spread: (self.low < self.high).then_some((self.low, self.high)) }
+    }
+}

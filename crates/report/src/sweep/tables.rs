@@ -1,0 +1,98 @@
+//! A sweep's settings by rank, and its failed jobs.
+
+use maud::{Markup, html};
+
+use super::results::{Measure, Results, Setting};
+use crate::page::Section;
+use crate::text::{Unit, counted, shorten};
+
+const MOST_ROWS: usize = 100;
+
+/// Best first on validation data. Without any they keep their order: test data chooses nothing.
+pub fn ranked(results: &Results) -> Vec<&Setting> {
+    let score = |setting: &Setting| {
+        results.spread(&setting.jobs, Measure::Validation).map_or(f64::MIN, |spread| spread.mean)
+    };
+    let mut settings: Vec<_> = results.settings.iter().collect();
+    settings.sort_by(|a, b| score(b).total_cmp(&score(a)));
+    settings
+}
+
+pub fn ranking(results: &Results, ranked: &[&Setting]) -> Section {
+    let is_ranked = results.has(Measure::Validation);
+    let measures: Vec<_> = Measure::ALL.into_iter().filter(|&m| results.has(m)).collect();
+    Section::new(if is_ranked { "Ranking" } else { "Settings" }, []).followed_by(html! {
+        @if !ranked.is_empty() {
+            div.wide {
+                div.scroll { table {
+                    thead { tr {
+                        @if is_ranked { th.number { "Rank" } }
+                        @for varied in &results.varied { th { (varied.path) } }
+                        @for measure in &measures { th.number { (measure.title()) } }
+                        th.number { "Seeds" }
+                    } }
+                    @for (index, setting) in ranked.iter().take(MOST_ROWS).enumerate() {
+                        tr.best[is_ranked && index == 0] {
+                            @if is_ranked { td.number { (index + 1) } }
+                            @for value in results.values(&setting.choice) { td { (value) } }
+                            @for &measure in &measures { td.number { (cell(results, setting, measure)) } }
+                            td.number { (setting.jobs.len()) }
+                        }
+                    }
+                } }
+                p.note {
+                    "Means over seeds; ± is half the range. "
+                    @if is_ranked {
+                        "Ranked by validation accuracy, so the test data chooses nothing."
+                    } @else {
+                        "Not ranked: set data.validation to hold out data for choosing a setting."
+                    }
+                    (rest_of(ranked.len(), "setting"))
+                }
+            }
+        }
+    })
+}
+
+fn cell(results: &Results, setting: &Setting, measure: Measure) -> Markup {
+    html! {
+        @if let Some(spread) = results.spread(&setting.jobs, measure) {
+            (measure.unit().full(spread.mean))
+            @if measure == Measure::TestSpeed { "/s" }
+            @if measure.unit() == Unit::Share && setting.jobs.len() > 1 {
+                small { (format!(" ± {:.2}", 100.0 * (spread.high - spread.low) / 2.0)) }
+            }
+        }
+    }
+}
+
+pub fn failures(results: &Results) -> Section {
+    Section::new("Failed jobs", []).followed_by(html! {
+        @if !results.failures.is_empty() {
+            div.wide {
+                div.scroll { table {
+                    thead { tr {
+                        @for varied in &results.varied { th { (varied.path) } }
+                        th { "Seed" } th { "Reason" }
+                    } }
+                    @for failure in results.failures.iter().take(MOST_ROWS) {
+                        tr {
+                            @for value in results.values(&failure.choice) { td { (value) } }
+                            td { (shorten(&failure.seed, 20)) }
+                            td.wrong { (shorten(&failure.reason, 400)) }
+                        }
+                    }
+                } }
+                p.note { "The charts leave these out." (rest_of(results.failures.len(), "job")) }
+            }
+        }
+    })
+}
+
+fn rest_of(rows: usize, noun: &str) -> Markup {
+    html! {
+        @if rows > MOST_ROWS {
+            " These are the first " (MOST_ROWS) " of " (counted(rows, noun)) "; results.csv has all."
+        }
+    }
+}

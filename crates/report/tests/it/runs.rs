@@ -1,0 +1,137 @@
+//! The report of a run.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::folder::{Folder, SCRIPT, details};
+
+#[test]
+fn a_pruned_run_gets_every_chart() {
+    let run = Folder::run();
+    let page = run.report();
+    assert_eq!(
+        run.charts().join(" "),
+        "confusion cut-and-regrown kernels-0 kernels-0-before-pruning learning-curve list-order \
+         live-connections memory neurons-in-use speed weights-in-out wins"
+    );
+    for shown in ["98.71%", "10,000 items", "40% of those at the start", "4.8 kB", "--frames:2"] {
+        assert!(page.contains(shown), "{shown}");
+    }
+    assert!(!page.contains(SCRIPT) && !page.contains("<img src=x"));
+    assert!(run.texts("confusion").contains(&SCRIPT.into()));
+    // 300 and 310 cuts add up to more than the 600 that an axis would otherwise end at.
+    assert!(run.texts("cut-and-regrown").contains(&"800".into()));
+}
+
+#[test]
+fn one_interval_of_a_learner_without_kernels_on_a_table() {
+    let run = Folder::run();
+    run.put("metrics.csv", "\u{feff}frame,seconds,accuracy\r\n100,0.1,1\r\n");
+    fs::remove_file(run.path().join("histograms.csv")).unwrap();
+    let mut details = details(1, 1);
+    for name in ["kernels", "kernels_before_pruning", "wins", "clip"] {
+        details[name] = json!([]);
+    }
+    details["mistakes"] =
+        json!([{"item": "row 17", "label": 1, "predicted": 0, "confidence": 0.6}]);
+    run.put("details.json", details);
+
+    let page = run.report();
+    assert_eq!(run.charts(), ["confusion", "learning-curve"]);
+    assert_eq!(run.dots("learning-curve").len(), 1);
+    assert!(page.contains("<td>row 17</td><td>cat &amp; dog</td>"));
+    assert!(!page.contains("Kernels") && !page.contains("<img"));
+}
+
+#[test]
+fn of_many_classes_the_confused_ones_are_shown() {
+    let run = Folder::run();
+    let mut details = details(4, 1);
+    details["classes"] = (0..700).map(|class| format!("c{class}")).collect();
+    let right = (0..700).map(|class| json!([class, class, 9]));
+    details["confusion"] = right.chain([json!([654, 321, 5])]).collect();
+    run.put("details.json", details);
+
+    assert!(run.report().contains("Of 700 classes, these 20"));
+    let texts = run.texts("confusion");
+    assert!(["c654", "c321", "5"].iter().all(|text| texts.contains(&text.to_string())));
+}
+
+#[test]
+fn a_long_run_on_large_pictures_stays_under_two_megabytes() {
+    let run = Folder::run();
+    let mut details = details(48, 3);
+    for sheets in ["kernels", "kernels_before_pruning"] {
+        details[sheets][0]["kernels"] = json!(vec![&details["clip"][0]["picture"]; 70]);
+    }
+    for examples in ["clip", "mistakes"] {
+        details[examples] = json!(vec![&details[examples][0]; 70]);
+    }
+    run.put("details.json", details);
+    let rows: String = (0..50_000).map(|frame| format!("{frame},0.{frame}\n")).collect();
+    run.put("metrics.csv", format!("frame,accuracy\n{rows}"));
+    let bin = |i| format!("{},p{},{}\n", i / 512, i / 64 % 8, i + 1);
+    let rows: String = (0..51_200).map(bin).collect();
+    run.put("histograms.csv", format!("frame,projection,count\n{rows}"));
+
+    let size = run.report().len();
+    assert!(size < 2_000_000, "{size}");
+}
+
+#[test]
+fn names_from_the_files_cannot_steer_a_chart_out_of_its_folder() {
+    let run = Folder::run();
+    run.put("histograms.csv", "frame,projection,from,to,count\n1,/../../out,0,1,5\n");
+    run.report();
+    assert!(run.charts().contains(&"weights--------out".into()));
+}
+
+#[test]
+fn damaged_files_are_named_and_the_earlier_page_is_kept() {
+    let changed = |pointer: &str, value| {
+        let mut details = details(4, 1);
+        *details.pointer_mut(pointer).unwrap() = value;
+        details.to_string()
+    };
+    let cases = [
+        ("summary.json", "{\"accuracy\": ".into(), "line 1 column 13"),
+        ("summary.json", "[1]".into(), "expected a map"),
+        (
+            "metrics.csv",
+            "frame,accuracy\n1,0.5\n2,high\n".into(),
+            "line 3 has `high` for `accuracy`",
+        ),
+        ("metrics.csv", "frame,accuracy\n1,0.5\n2".into(), "line: 3"),
+        ("metrics.csv", String::new(), "no column `frame`"),
+        ("histograms.csv", "frame,projection\n1,a\n".into(), "no column `count`"),
+        (
+            "details.json",
+            changed("/confusion/0/1", json!(3)),
+            "class 3, but `classes` names only 3",
+        ),
+        ("details.json", changed("/clip/0/picture/pixels", json!([1])), "does not fill"),
+        ("details.json", changed("/kernels/0/kernels/1/shape/width", json!(u64::MAX)), "`layer0`"),
+    ];
+    for (file, contents, expected) in cases {
+        let run = Folder::run();
+        let page = run.report();
+        run.put(file, contents);
+        let error = run.error();
+        assert!(
+            error.contains(&format!("{file} is damaged")) && error.contains(expected),
+            "{error}"
+        );
+        assert_eq!(run.get("report.html"), page);
+    }
+}
+
+#[test]
+fn missing_files_are_named() {
+    assert!(Folder::empty().error().contains("no summary.json and no results.csv"));
+    for file in ["config.json", "metrics.csv", "details.json"] {
+        let run = Folder::run();
+        fs::remove_file(run.path().join(file)).unwrap();
+        assert!(run.error().contains(file));
+    }
+}
