@@ -11,6 +11,8 @@ mod plan;
 mod pool;
 mod preview;
 mod reader;
+#[cfg(test)]
+mod tests;
 mod warp;
 
 use std::path::PathBuf;
