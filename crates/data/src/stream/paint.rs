@@ -6,7 +6,7 @@ use rand::{Rng, RngExt};
 
 use super::cursor::{Origin, Step};
 use super::plan::Content;
-use super::warp::{Motion, Value, Warper};
+use super::warp::{LONGEST_SIDE, Motion, Value, Warper};
 use super::{Purpose, Stream, StreamConfig, StreamError};
 use crate::{Frame, Row, Shape};
 
@@ -18,8 +18,12 @@ pub(super) fn check_fit(config: &StreamConfig, shape: Shape) -> Result<(), Strea
         let problem = format!("found {size}, but frames of {height}×{width} fit at most {largest}");
         return Err(StreamError::new("occlusion.size", problem));
     }
-    if config.variations.is_some_and(|variations| variations.moves()) && height < 2 {
-        let problem = "only images can move, and this data has one row; leave this out";
+    let is_image = height > 1 && height.max(width) <= LONGEST_SIDE;
+    if config.variations.is_some_and(|variations| variations.moves()) && !is_image {
+        let problem = format!(
+            "frames are {height}×{width}, but only images of two rows or more and at most \
+             {LONGEST_SIDE} pixels a side can move"
+        );
         return Err(StreamError::new("variations", problem));
     }
     Ok(())
@@ -99,20 +103,23 @@ impl<'s> Painter<'s> {
             let location = match step.origin {
                 Origin::Item { values, .. } if plain => Location::Data(values),
                 Origin::Item { values: Row::Bytes(image), .. } => {
-                    Location::Bytes(append(&mut chunk.bytes, size, |frame| {
-                        self.change(image, &step, frame)
-                    }))
+                    let range = append(&mut chunk.bytes, size, frames);
+                    self.change(image, &step, &mut chunk.bytes[range.clone()]);
+                    Location::Bytes(range)
                 }
                 Origin::Item { values: Row::Floats(image), .. } => {
-                    Location::Floats(append(&mut chunk.floats, size, |frame| {
-                        self.change(image, &step, frame)
-                    }))
+                    let range = append(&mut chunk.floats, size, frames);
+                    self.change(image, &step, &mut chunk.floats[range.clone()]);
+                    Location::Floats(range)
                 }
-                Origin::Noise => Location::Bytes(append(&mut chunk.bytes, size, |frame| {
-                    self.stream.rng(Purpose::NoiseFrame, &[step.place]).fill_bytes(frame);
-                })),
+                Origin::Noise => {
+                    let range = append(&mut chunk.bytes, size, frames);
+                    let mut rng = self.stream.rng(Purpose::NoiseFrame, &[step.place]);
+                    rng.fill_bytes(&mut chunk.bytes[range.clone()]);
+                    Location::Bytes(range)
+                }
                 Origin::Black => Location::Bytes(
-                    black.get_or_insert_with(|| append(&mut chunk.bytes, size, |_| ())).clone(),
+                    black.get_or_insert_with(|| append(&mut chunk.bytes, size, 1)).clone(),
                 ),
             };
             let Step { item, label, reset, ends_clip, .. } = step;
@@ -150,10 +157,10 @@ impl<'s> Painter<'s> {
     }
 }
 
-/// Adds a black frame of `size` values, lets `draw` fill it, and says where it lies.
-fn append<T: Value>(values: &mut Vec<T>, size: usize, draw: impl FnOnce(&mut [T])) -> Range<usize> {
+/// Adds a black frame of `size` values and says where it lies. The first makes room for `frames`.
+fn append<T: Value>(values: &mut Vec<T>, size: usize, frames: usize) -> Range<usize> {
     let start = values.len();
+    values.reserve((size * frames).saturating_sub(start));
     values.resize(start + size, T::default());
-    draw(&mut values[start..]);
     start..start + size
 }

@@ -1,13 +1,17 @@
 //! Rotates, zooms, stretches and shifts an image, with bilinear sampling.
 
+use fearless_simd::{Level, dispatch};
 use rand::{Rng, RngExt};
 
 use super::Variations;
 use crate::Shape;
 
-/// Positions are fixed-point numbers with this many binary places, so whole pixels stay exact.
-const PLACES: u32 = 16;
-const ONE: i64 = 1 << PLACES;
+/// Adding this, 1.5 · 2²³, leaves the nearest whole number in a float's low bits. Unlike a cast or
+/// `round`, it vectorises on every instruction set.
+const ROUNDER: f32 = 12_582_912.0;
+
+/// Up to this many pixels, an `f32` places a point to a small share of a pixel.
+pub(super) const LONGEST_SIDE: usize = 1 << 16;
 
 /// A type that frames hold.
 pub(super) trait Value: Copy + Default + Into<f32> + Send + Sync {
@@ -22,8 +26,7 @@ impl Value for u8 {
     const WHITE: f32 = 255.0;
 
     fn nearest(level: f32) -> Self {
-        // Adding 2²³ leaves the rounded number in the low bits. Unlike a cast, this vectorises.
-        (level.clamp(0.0, Self::WHITE) + 8_388_608.0).to_bits() as u8
+        (level.clamp(0.0, Self::WHITE) + ROUNDER).to_bits() as u8
     }
 }
 
@@ -77,61 +80,106 @@ impl Motion {
     }
 }
 
+/// Where each pixel of the frame lies along one axis of the padded image.
+#[derive(Default)]
+struct Axis {
+    /// The pixel before it.
+    before: Vec<u32>,
+    /// How far it is from there to the next, from 0 to 1.
+    share: Vec<f32>,
+}
+
+impl Axis {
+    #[inline(always)]
+    fn place(&mut self, sampling: [f64; 3], side: usize, extend_edges: bool, grid: &[Vec<f32>; 2]) {
+        let [first, right, down] = sampling.map(|pixels| pixels as f32);
+        let low = f32::from(extend_edges);
+        let high = side as f32 + 1.0 - low;
+        self.before.resize(grid[0].len(), 0);
+        self.share.resize(grid[0].len(), 0.0);
+        let places = self.before.iter_mut().zip(&mut self.share);
+        for ((before, share), (x, y)) in places.zip(grid[0].iter().zip(&grid[1])) {
+            let at = (1.0 + first + right * x + down * y).max(low).min(high);
+            let rounded = at - 0.5 + ROUNDER;
+            *before = rounded.to_bits().wrapping_sub(ROUNDER.to_bits());
+            *share = at - (rounded - ROUNDER);
+        }
+    }
+}
+
 /// Scratch space for warping images of one shape.
+///
+/// Each stage is a loop of its own, so that all but the look-up of the corners vectorise.
 pub(super) struct Warper {
     shape: Shape,
-    /// The image in a black border, one pixel wide before it and two after, so that sampling needs
-    /// no test for the edge.
+    /// The x and the y of each pixel.
+    grid: [Vec<f32>; 2],
+    across: Axis,
+    down: Axis,
+    /// One channel in a black border, one pixel wide before it and two after, so that no look-up
+    /// needs a test for the edge.
     padded: Vec<f32>,
+    /// For each pixel, the two values above its place and the two below.
+    corners: [Vec<[f32; 2]>; 2],
 }
 
 impl Warper {
     pub fn new(shape: Shape) -> Self {
-        Self { shape, padded: Vec::new() }
+        let Shape { height, width, .. } = shape;
+        let pixels = (0..height * width).map(|at| ((at % width) as f32, (at / width) as f32));
+        Self {
+            shape,
+            grid: pixels.unzip().into(),
+            across: Axis::default(),
+            down: Axis::default(),
+            padded: vec![0.0; (height + 3) * (width + 3)],
+            corners: [(); 2].map(|()| vec![[0.0; 2]; height * width]),
+        }
     }
 
     /// Draws `image` as it stands at `progress`, from 0 to 1, along `motion`.
     pub fn warp<T: Value>(&mut self, image: &[T], motion: &Motion, progress: f32, frame: &mut [T]) {
-        let Shape { height, width, channels } = self.shape;
-        let stride = (width + 3) * channels;
-        self.padded.resize((height + 3) * stride, 0.0);
-        let rows = self.padded.chunks_exact_mut(stride).skip(1);
-        for (padded, row) in rows.zip(image.chunks_exact(width * channels)) {
-            padded[channels..].iter_mut().zip(row).for_each(|(to, &from)| *to = from.into());
-        }
-        // A constant number of channels lets the compiler unroll the innermost loop.
-        match channels {
-            1 => self.sample(1, motion, progress, frame),
-            3 => self.sample(3, motion, progress, frame),
-            _ => self.sample(channels, motion, progress, frame),
-        }
+        let shape = self.shape;
+        let [across, down] = motion.sampling(progress, shape);
+        let extend_edges = motion.limits.extend_edges;
+        dispatch!(Level::new(), _ => {
+            self.across.place(across, shape.width, extend_edges, &self.grid);
+            self.down.place(down, shape.height, extend_edges, &self.grid);
+            // A constant number of channels lets the loops over them vectorise too.
+            match shape.channels {
+                1 => self.sample(Shape { channels: 1, ..shape }, image, frame),
+                3 => self.sample(Shape { channels: 3, ..shape }, image, frame),
+                _ => self.sample(shape, image, frame),
+            }
+        });
     }
 
     #[inline(always)]
-    fn sample<T: Value>(&self, channels: usize, motion: &Motion, progress: f32, frame: &mut [T]) {
-        let Shape { height, width, .. } = self.shape;
-        let stride = (width + 3) * channels;
-        let [[first_x, right_x, down_x], [first_y, right_y, down_y]] = motion
-            .sampling(progress, self.shape)
-            .map(|axis| axis.map(|pixels| (pixels * ONE as f64).round() as i64));
-        let low = if motion.limits.extend_edges { ONE } else { 0 };
-        let [high_x, high_y] = [width, height].map(|side| (side as i64 + 1) * ONE - low);
-        let split = |at: i64| ((at >> PLACES) as usize, f32::from(at as u16) / ONE as f32);
-        let blend = |from: f32, to: f32, share: f32| from + (to - from) * share;
-        for (line, row) in (0..).zip(frame.chunks_exact_mut(width * channels)) {
-            let (mut x, mut y) = (ONE + first_x + line * down_x, ONE + first_y + line * down_y);
-            for pixel in row.chunks_exact_mut(channels) {
-                let (left, across) = split(x.max(low).min(high_x));
-                let (top, down) = split(y.max(low).min(high_y));
-                let corner = top * stride + left * channels;
-                let upper = &self.padded[corner..corner + 2 * channels];
-                let lower = &self.padded[corner + stride..corner + stride + 2 * channels];
-                for (channel, value) in pixel.iter_mut().enumerate() {
-                    let upper = blend(upper[channel], upper[channels + channel], across);
-                    let lower = blend(lower[channel], lower[channels + channel], across);
-                    *value = T::nearest(blend(upper, lower, down));
+    fn sample<T: Value>(&mut self, shape: Shape, image: &[T], frame: &mut [T]) {
+        let Shape { width, channels, .. } = shape;
+        let stride = width + 3;
+        let blend = |[from, to]: [f32; 2], share: f32| from + (to - from) * share;
+        for channel in 0..channels {
+            let rows = self.padded.chunks_exact_mut(stride).skip(1);
+            for (padded, row) in rows.zip(image.chunks_exact(width * channels)) {
+                for (to, pixel) in padded[1..].iter_mut().zip(row.chunks_exact(channels)) {
+                    *to = pixel[channel].into();
                 }
-                (x, y) = (x + right_x, y + right_y);
+            }
+            let [uppers, lowers] = &mut self.corners;
+            let places = self.across.before.iter().zip(&self.down.before);
+            for ((upper, lower), (&left, &top)) in uppers.iter_mut().zip(&mut *lowers).zip(places) {
+                let around = &self.padded[top as usize * stride + left as usize..][..stride + 2];
+                upper.copy_from_slice(&around[..2]);
+                lower.copy_from_slice(&around[stride..]);
+            }
+            let corners = uppers.iter().zip(&*lowers);
+            let shares = self.across.share.iter().zip(&self.down.share);
+            for (pixel, ((&upper, &lower), (&across, &down))) in
+                frame.chunks_exact_mut(channels).zip(corners.zip(shares))
+            {
+                pixel[channel] =
+                    T::nearest(blend([blend(upper, across), blend(lower, across)], down));
             }
         }
     }
