@@ -1,0 +1,22 @@
+"""What the side-by-side benchmarks share."""
+
+import gzip
+import os
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def read_mnist(part: str) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """The images, one in each row, and the labels of `train` or `t10k`."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    folder = Path(os.environ.get("AREANET_DATA") or cache / "areanet") / "mnist"
+
+    def read(name: str, header: int) -> NDArray[np.uint8]:
+        content = gzip.decompress((folder / f"{part}-{name}-ubyte.gz").read_bytes())
+        return np.frombuffer(content, np.uint8, offset=header)
+
+    return read("images-idx3", 16).reshape(-1, 28 * 28), read("labels-idx1", 8)
