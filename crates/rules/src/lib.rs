@@ -1,1 +1,32 @@
 //! areanet's formulas, tiles and SIMD kernels.
+//!
+//! Every sum here is taken in 16 lanes and in a fixed order, with no fused multiply-add, so each
+//! instruction set gives the same bits.
+
+#[macro_use]
+mod simd;
+
+mod activation;
+mod buffers;
+mod down;
+mod fairness;
+mod learning;
+pub mod margin;
+mod matching;
+mod push;
+mod readout;
+mod tile;
+mod up;
+mod view;
+
+pub use activation::{Activation, Competition, Drives, score};
+pub use buffers::{Codes, Floats, Precision};
+pub use down::Down;
+pub use fairness::{Fairness, FairnessTarget};
+pub use learning::{Centroid, LearningRule, rate};
+pub use matching::{Match, Matching};
+pub use readout::Readout;
+pub use simd::{Isa, LANES, prefetch};
+pub use tile::{MAX_BYTE_SLOTS, Tile};
+pub use up::{Up, UpScratch};
+pub use view::View;

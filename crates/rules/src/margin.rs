@@ -1,0 +1,134 @@
+//! The label's `margin` rule.
+//!
+//! It teaches a working value beside each weight. The weight itself, which predictions and `down`
+//! read, is the working value's average over time.
+
+use areanet_graph::Bank;
+
+use crate::buffers::{Codes, Floats};
+use crate::simd::{Isa, dot};
+
+/// One projection into the label, as a lesson needs it.
+pub struct Pupil {
+    /// The bank's working values, lent by [`Bank::take_working`].
+    pub working: Vec<f32>,
+    /// The source activations of the frame being taught.
+    sources: Floats,
+}
+
+impl Pupil {
+    /// Borrows the working values of `bank`.
+    pub fn new(bank: &mut Bank) -> Self {
+        Self { working: bank.take_working(), sources: Floats::zeros(bank.slots()) }
+    }
+}
+
+/// With `z = w·a`: `step = min(1, max(0, 1 − (z_true − z_rival)) / (2|a|²))`. The true label gains
+/// `step · a`, and its strongest rival loses it. `inputs` gives each pupil's bank and sources.
+pub fn teach<'a>(
+    isa: Isa,
+    pupils: &mut [Pupil],
+    inputs: impl Iterator<Item = (&'a Bank, &'a Codes)> + Clone,
+    label: usize,
+    z: &mut [f32],
+) {
+    dispatch!(isa, simd => {
+        z.fill(0.0);
+        let mut energy = 0.0;
+        for (pupil, (bank, codes)) in pupils.iter_mut().zip(inputs.clone()) {
+            codes.decode(simd, &mut pupil.sources);
+            let sources = &pupil.sources[..bank.slots()];
+            energy += dot(simd, sources, sources);
+            for (class, z) in z.iter_mut().enumerate() {
+                let (kernel, working) = (bank.kernel(class), &pupil.working[bank.span(class)]);
+                if kernel.is_full() {
+                    *z += dot(simd, working, sources);
+                } else {
+                    let mut sums = [0.0; 4];
+                    kernel.for_each_slot(#[inline(always)] |place, slot| sums[place % 4] += working[place] * sources[slot]);
+                    *z += sums.iter().sum::<f32>();
+                }
+            }
+        }
+        let others = (0..z.len()).filter(|&class| class != label);
+        let Some(rival) = others.reduce(|best, class| if z[class] > z[best] { class } else { best }) else {
+            return;
+        };
+        let shortfall = 1.0 - (z[label] - z[rival]);
+        if shortfall <= 0.0 || energy == 0.0 {
+            return;
+        }
+        let step = (shortfall / (2.0 * energy)).min(1.0);
+        for (pupil, (bank, _)) in pupils.iter_mut().zip(inputs) {
+            for (class, step) in [(label, step), (rival, -step)] {
+                let (kernel, working) = (bank.kernel(class), &mut pupil.working[bank.span(class)]);
+                let sources = &*pupil.sources;
+                if kernel.is_full() {
+                    working.iter_mut().zip(sources).for_each(|(value, source)| *value += step * source);
+                } else {
+                    kernel.for_each_slot(#[inline(always)] |place, slot| working[place] += step * sources[slot]);
+                }
+            }
+        }
+    });
+}
+
+/// The most lessons between two updates of the average.
+pub const LONGEST_INTERVAL: u64 = 256;
+
+/// The lessons between two updates of the average, once there have been `lessons`: the largest
+/// power of two up to `lessons / 16`, within 1..=256. The average moves slowly, so sampling it
+/// loses nothing, and frames between two updates can settle side by side.
+pub fn interval(lessons: u64) -> u64 {
+    1 << (lessons / 16).clamp(1, LONGEST_INTERVAL).ilog2()
+}
+
+/// How far the average moves after lesson number `lessons`, if it moves then:
+/// `min(1, 3 · interval / lessons)`, so that a frame counts as the square of its number. Past
+/// 2¹⁸ lessons the rate stays level, so a long stream never stalls.
+pub fn averaging_rate(lessons: u64) -> Option<f32> {
+    let interval = interval(lessons);
+    let rate = 3.0 * interval as f32 / lessons.min(1 << 18) as f32;
+    lessons.is_multiple_of(interval).then_some(rate.min(1.0))
+}
+
+/// Moves each weight towards its working value by `rate`. Then each source's smallest weight is
+/// taken from all of its weights and working values, which changes no prediction; a source that
+/// has lost a connection clamps both at zero instead.
+pub fn average(isa: Isa, bank: &mut Bank, working: &mut [f32], rate: f32) {
+    let (classes, slots) = (bank.neurons(), bank.slots());
+    dispatch!(isa, _simd => {
+        let mut smallest = vec![f32::MAX; slots];
+        for class in 0..classes {
+            let span = bank.span(class);
+            for (weight, value) in bank.weights_mut(class).iter_mut().zip(&working[span]) {
+                *weight += rate * (value - *weight);
+            }
+            let kernel = bank.kernel(class);
+            let lower = |smallest: &mut f32, weight: f32| *smallest = if weight < *smallest { weight } else { *smallest };
+            if kernel.is_full() {
+                smallest.iter_mut().zip(kernel.weights).for_each(|(smallest, &weight)| lower(smallest, weight));
+            } else {
+                kernel.for_each_slot(#[inline(always)] |place, slot| lower(&mut smallest[slot], kernel.weights[place]));
+            }
+        }
+        let mut shifts = Vec::new();
+        for class in 0..classes {
+            let working = &mut working[bank.span(class)];
+            if !bank.is_full() {
+                shifts.resize(working.len(), 0.0);
+                bank.kernel(class).for_each_slot(#[inline(always)] |place, slot| {
+                    let is_whole = bank.fan_out(slot) == classes;
+                    shifts[place] = if is_whole { smallest[slot] } else { 0.0 };
+                    working[place] = if is_whole { working[place] } else { working[place].max(0.0) };
+                });
+            }
+            let shifts = if bank.is_full() { &smallest } else { &shifts };
+            for ((weight, value), shift) in bank.weights_mut(class).iter_mut().zip(working).zip(shifts) {
+                let shifted = *weight - shift;
+                *weight = if shifted > 1e-12 { shifted } else { 0.0 };
+                *value -= shift;
+            }
+        }
+    });
+}

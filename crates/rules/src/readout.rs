@@ -1,0 +1,135 @@
+//! The cache of the label's weights under the `margin` rule.
+
+use areanet_graph::Bank;
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, u32x16};
+
+use crate::buffers::{Codes, FULL_CODE, Floats, Line, Precision};
+use crate::matching::{Match, Matching};
+use crate::simd::{Isa, LANES, dot_words, load, store, word_sums};
+use crate::tile::code_gain;
+
+/// A label has few neurons and many sources, so here the sources lie in the lanes. All classes
+/// share one scale, because their sums are compared as they are.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Readout {
+    /// Each class's weights, with zeros where they are cut.
+    rows: Vec<Codes>,
+    /// The weight that a code of 1 stands for.
+    unit: f32,
+    /// By source, `1 / |w|` over its codes. Empty if nothing flows down.
+    source_scales: Floats,
+}
+
+impl Readout {
+    /// The cache of `bank`.
+    pub fn new(isa: Isa, bank: &Bank, precision: Precision, flows_down: bool) -> Self {
+        let rows = vec![Codes::zeros(bank.slots(), precision); bank.neurons()];
+        let source_scales = Floats::zeros(if flows_down { bank.slots() + LANES } else { 0 });
+        let mut readout = Self { rows, unit: 0.0, source_scales };
+        readout.refresh(isa, bank);
+        readout
+    }
+
+    /// Reads the weights again.
+    pub fn refresh(&mut self, isa: Isa, bank: &Bank) {
+        let mut row = vec![0.0; bank.slots()];
+        dispatch!(isa, simd => {
+            let mut strongest = 0.0_f32;
+            for class in 0..bank.neurons() {
+                strongest = strongest.max(bank.kernel(class).strongest());
+            }
+            let (gain, unit) = match self.rows[0].precision() {
+                Precision::Byte => (code_gain(strongest) / FULL_CODE, strongest / FULL_CODE),
+                Precision::Float => (1.0, 1.0),
+            };
+            self.unit = unit;
+            for (class, codes) in self.rows.iter_mut().enumerate() {
+                let kernel = bank.kernel(class);
+                if kernel.is_full() {
+                    row.iter_mut().zip(kernel.weights).for_each(|(value, weight)| *value = weight * gain);
+                } else {
+                    row.fill(0.0);
+                    kernel.for_each_slot(#[inline(always)] |place, slot| row[slot] = kernel.weights[place] * gain);
+                }
+                codes.set_floats(isa, &row);
+            }
+            if !self.source_scales.is_empty() {
+                for start in (0..bank.slots()).step_by(LANES) {
+                    let mut squares = f32x16::splat(simd, 0.0);
+                    for row in &self.rows {
+                        squares += row.load_codes(simd, start) * row.load_codes(simd, start);
+                    }
+                    store(squares, &mut self.source_scales, start);
+                }
+                let cosine = Matching { form: Match::Cosine, epsilon: 0.0 };
+                self.source_scales.iter_mut().for_each(|scale| *scale = cosine.weight_scale(0.0, *scale, 1));
+            }
+        });
+    }
+
+    /// Adds `w·a` to each class's entry in `z`.
+    pub fn add_up(&self, isa: Isa, sources: &Codes, z: &mut [f32]) {
+        let unit = self.unit * sources.precision().unit();
+        dispatch!(isa, simd => for (z, row) in z.iter_mut().zip(&self.rows) {
+            *z += unit * match sources.precision() {
+                Precision::Byte => dot_lines::<_, true>(simd, sources.lines(), row.lines()),
+                Precision::Float => dot_lines::<_, false>(simd, sources.lines(), row.lines()),
+            };
+        });
+    }
+
+    /// The classes that are active in `label`, each with `a / sqrt(|a|² + ε)`.
+    pub fn expectations(label: &Codes, epsilon: f32) -> impl Iterator<Item = (usize, f32)> {
+        let energy = label.iter().map(|activation| activation * activation).sum();
+        let scale =
+            Matching { form: Match::Cosine, epsilon }.activation_scale(0.0, energy, 1.0, 1.0);
+        label
+            .iter()
+            .map(move |activation| activation * scale)
+            .enumerate()
+            .filter(|class| class.1 > 0.0)
+    }
+
+    /// Adds `share · down`, the cosine with [`Readout::expectations`], for the sources from
+    /// `first` on. The padding of `down` gets values of no meaning.
+    pub fn add_down(
+        &self,
+        isa: Isa,
+        expected: &[(usize, f32)],
+        first: usize,
+        share: f32,
+        down: &mut [f32],
+    ) {
+        dispatch!(isa, simd => for start in (0..down.len()).step_by(LANES) {
+            let mut sum = f32x16::splat(simd, 0.0);
+            for &(class, activation) in expected {
+                sum += self.rows[class].load_codes(simd, first + start) * activation;
+            }
+            let cosine = sum * load(simd, &self.source_scales, first + start);
+            store(load(simd, down, start) + cosine * share, down, start);
+        });
+    }
+
+    /// The memory it holds.
+    pub fn bytes(&self) -> usize {
+        let rows = self.rows.iter().map(|row| size_of::<Codes>() + row.heap_bytes());
+        size_of::<Self>() + rows.sum::<usize>() + size_of_val(&*self.source_scales)
+    }
+}
+
+#[inline(always)]
+fn dot_lines<S: Simd, const BYTES: bool>(simd: S, a: &[Line], w: &[Line]) -> f32 {
+    let mut sums = [u32x16::splat(simd, 0); 4];
+    let ((a_fours, a), (w_fours, w)) = (a.as_chunks::<4>(), w.as_chunks::<4>());
+    for (a, w) in a_fours.iter().zip(w_fours) {
+        for (part, sum) in sums.iter_mut().enumerate() {
+            *sum = dot_words::<S, BYTES>(*sum, a[part].load(simd), w[part].load(simd));
+        }
+    }
+    for (a, w) in a.iter().zip(w) {
+        sums[0] = dot_words::<S, BYTES>(sums[0], a.load(simd), w.load(simd));
+    }
+    let first = word_sums::<S, BYTES>(sums[0]) + word_sums::<S, BYTES>(sums[1]);
+    (first + (word_sums::<S, BYTES>(sums[2]) + word_sums::<S, BYTES>(sums[3]))).reduce_sum()
+}

@@ -1,0 +1,189 @@
+//! A source layer as one projection sees it in one frame.
+
+use areanet_graph::{Field, Fields};
+use fearless_simd::prelude::*;
+
+use crate::buffers::{Codes, Floats, Precision};
+use crate::matching::{Match, Matching};
+use crate::simd::{Isa, LANES, dot, load, store, total};
+
+/// The padded source activations, and what `match` needs to know of each place a kernel can be.
+///
+/// A *spot* numbers those places: a window's first cell, or the area for other fields.
+#[derive(Clone, Debug)]
+pub struct View {
+    pub(crate) codes: Codes,
+    /// The codes as floats.
+    pub(crate) values: Floats,
+    /// By spot, `Σ a²`.
+    energies: Floats,
+    /// By spot, `Σ a`. Kept only for the centred match.
+    pub(crate) sums: Floats,
+    /// By spot, the activations' scale in `match`.
+    pub(crate) scales: Floats,
+    /// The same sums for single cells, and for the columns of a kernel.
+    cells: Floats,
+    columns: Floats,
+}
+
+impl View {
+    /// A silent view.
+    pub fn new(fields: &Fields, precision: Precision) -> Self {
+        let padded = fields.padded();
+        // One spare vector lets a row of sums run past the last cell.
+        let by_spot = || Floats::zeros(padded.areas().max(fields.areas()) + 2 * LANES);
+        Self {
+            codes: Codes::zeros(padded.neurons(), precision),
+            values: Floats::zeros(padded.neurons()),
+            energies: by_spot(),
+            sums: by_spot(),
+            scales: by_spot(),
+            cells: by_spot(),
+            columns: by_spot(),
+        }
+    }
+
+    /// The source activations, padding included.
+    pub fn codes(&self) -> &Codes {
+        &self.codes
+    }
+
+    /// Takes the activations of a whole source layer.
+    pub fn set_layer(&mut self, fields: &Fields, layer: &Codes) {
+        let source = fields.source();
+        let rows = if fields.padded() == source { 1 } else { source.height };
+        let length = source.neurons() / rows;
+        for row in 0..rows {
+            let start = fields.cell_of(row * source.width) * source.size;
+            self.codes.copy_from(start, layer, row * length..(row + 1) * length);
+        }
+    }
+
+    /// Takes the activations of each source area in turn.
+    pub fn set_areas<'a>(&mut self, fields: &Fields, mut areas: impl Iterator<Item = &'a Codes>) {
+        let source = fields.source();
+        for row in 0..source.height {
+            let first = fields.cell_of(row * source.width);
+            for (cell, area) in (first..first + source.width).zip(&mut areas) {
+                self.codes.copy_from(cell * source.size, area, 0..source.size);
+            }
+        }
+    }
+
+    /// Works out the sums and scales for the activations that were set.
+    pub fn measure(&mut self, isa: Isa, fields: &Fields, matching: Matching) {
+        dispatch!(isa, simd => {
+            self.codes.decode(simd, &mut self.values);
+            let spots = self.sum_kernels::<_, true>(simd, fields);
+            if matching.form == Match::Centred {
+                self.sum_kernels::<_, false>(simd, fields);
+            }
+            let (slots, size) = (fields.slots() as f32, fields.source().size as f32);
+            let measured = self.sums.iter().zip(&self.energies[..spots.next_multiple_of(LANES)]);
+            for (scale, (&sum, &energy)) in self.scales.iter_mut().zip(measured) {
+                *scale = matching.activation_scale(sum, energy, slots, size);
+            }
+        });
+    }
+
+    /// Sums the activations, or their `SQUARES`, at each spot. Returns the number of spots.
+    #[inline(always)]
+    fn sum_kernels<S: Simd, const SQUARES: bool>(&mut self, simd: S, fields: &Fields) -> usize {
+        let padded = fields.padded();
+        let values = &self.values[..padded.neurons()];
+        let out = if SQUARES { &mut self.energies } else { &mut self.sums };
+        if fields.field() == Field::All {
+            out[0] = if SQUARES { dot(simd, values, values) } else { total(simd, values) };
+            return 1;
+        }
+        let term = |value: &f32| if SQUARES { value * value } else { *value };
+        if padded.size == 1 {
+            self.cells.iter_mut().zip(values).for_each(|(cell, value)| *cell = term(value));
+        } else {
+            for (cell, values) in self.cells.iter_mut().zip(values.chunks_exact(padded.size)) {
+                *cell = match padded.size {
+                    ..LANES => values.iter().map(term).sum(),
+                    _ if SQUARES => dot(simd, values, values),
+                    _ => total(simd, values),
+                };
+            }
+        }
+        let Field::Window(window) = fields.field() else {
+            for (area, out) in out[..fields.areas()].iter_mut().enumerate() {
+                *out = fields.cells(area).iter().map(|&cell| self.cells[cell as usize]).sum();
+            }
+            return fields.areas();
+        };
+        let [height, width] = window.kernel;
+        let tops = (padded.height - height + 1) * padded.width;
+        sum_runs(simd, &self.cells, padded.width, height, &mut self.columns, tops);
+        sum_runs(simd, &self.columns, 1, width, out, tops - width + 1);
+        tops - width + 1
+    }
+
+    /// The spot of an area's first move. Other moves add their offset in the move table.
+    #[inline(always)]
+    pub(crate) fn spot(fields: &Fields, area: usize) -> usize {
+        match fields.field() {
+            Field::All | Field::Window(_) => fields.origin(area),
+            Field::Random(_) | Field::Gaussian { .. } => area,
+        }
+    }
+
+    /// `Σ a²` under an area's kernel at a move.
+    #[inline]
+    pub fn energy(&self, fields: &Fields, area: usize, shift: usize) -> f32 {
+        self.energies[Self::spot(fields, area) + fields.moves()[shift] as usize]
+    }
+
+    /// The first of an area's moves with the most energy.
+    pub fn loudest_move(&self, fields: &Fields, area: usize) -> usize {
+        let energy = |shift| self.energy(fields, area, shift);
+        (0..fields.moves().len())
+            .fold(0, |best, shift| if energy(shift) > energy(best) { shift } else { best })
+    }
+
+    /// The activations in each slot of an area's kernel at a move, times `scale`.
+    pub fn pattern(
+        &self,
+        fields: &Fields,
+        area: usize,
+        shift: usize,
+        scale: f32,
+        out: &mut Vec<f32>,
+    ) {
+        let size = fields.source().size;
+        let values = &self.values[(fields.origin(area) + fields.moves()[shift] as usize) * size..];
+        let run = match fields.field() {
+            Field::All => fields.source().areas(),
+            Field::Window(window) => window.kernel[1],
+            Field::Random(_) | Field::Gaussian { .. } => 1,
+        };
+        out.resize(fields.slots(), 0.0);
+        for (out, &cell) in
+            out.chunks_exact_mut(run * size).zip(fields.cells(area).iter().step_by(run))
+        {
+            let values = &values[cell as usize * size..][..out.len()];
+            out.iter_mut().zip(values).for_each(|(out, value)| *out = value * scale);
+        }
+    }
+}
+
+/// `out[i] = Σ values[i + k·gap]` over `k < terms`, for each `i < count`.
+#[inline(always)]
+fn sum_runs<S: Simd>(
+    simd: S,
+    values: &[f32],
+    gap: usize,
+    terms: usize,
+    out: &mut [f32],
+    count: usize,
+) {
+    for start in (0..count).step_by(LANES) {
+        let mut sum = load(simd, values, start);
+        for term in 1..terms {
+            sum += load(simd, values, start + term * gap);
+        }
+        store(sum, out, start);
+    }
+}

@@ -1,0 +1,66 @@
+//! Teaching a `margin` label, which can go on while other frames settle.
+
+use areanet_rules::Codes;
+use areanet_rules::margin::{self, Pupil};
+
+use crate::network::Network;
+
+/// Holds the label's working values while a batch is learned. Settling never reads them.
+pub(crate) struct MarginTeacher {
+    pupils: Vec<Pupil>,
+    z: Vec<f32>,
+}
+
+impl MarginTeacher {
+    /// Borrows the working values. Under the `winner` rule there are none, and it does nothing.
+    pub fn begin(network: &mut Network) -> Self {
+        let projections = network.margin_projections().to_vec();
+        let pupils = projections
+            .into_iter()
+            .map(|projection| Pupil::new(network.graph.bank_mut(projection, 0)));
+        Self {
+            pupils: pupils.collect(),
+            z: vec![0.0; network.plan.layers[network.plan.label()].grid.size],
+        }
+    }
+
+    /// Gives the working values back.
+    pub fn end(&mut self, network: &mut Network) {
+        let label = network.plan.label();
+        for (bank, pupil) in
+            network.graph.layers[label].areas[0].banks.iter_mut().zip(self.pupils.drain(..))
+        {
+            bank.put_working(pupil.working);
+        }
+    }
+
+    /// One lesson, on the free activations of each of the label's sources.
+    pub fn teach<'a>(
+        &mut self,
+        network: &'a Network,
+        sources: impl Iterator<Item = &'a Codes> + Clone,
+        label: u32,
+    ) {
+        if !self.pupils.is_empty() {
+            let banks = &network.graph.layers[network.plan.label()].areas[0].banks;
+            margin::teach(
+                network.isa,
+                &mut self.pupils,
+                banks.iter().zip(sources),
+                label as usize,
+                &mut self.z,
+            );
+        }
+    }
+
+    /// Updates the average, if that is due after so many lessons.
+    pub fn average(&mut self, network: &mut Network, lessons: u64) {
+        let Some(rate) = margin::averaging_rate(lessons) else { return };
+        let label = network.plan.label();
+        let banks = network.graph.layers[label].areas[0].banks.iter_mut();
+        for ((bank, readout), pupil) in banks.zip(&mut network.readouts).zip(&mut self.pupils) {
+            margin::average(network.isa, bank, &mut pupil.working, rate);
+            readout.refresh(network.isa, bank);
+        }
+    }
+}

@@ -1,0 +1,358 @@
+//! Checks a config against the data's shape, and resolves every default.
+
+use std::fmt::Display;
+use std::ops::{Range, RangeInclusive};
+
+use areanet_graph::{Field, Grid, Window};
+use areanet_rules::{Competition, MAX_BYTE_SLOTS, Matching};
+
+use crate::config::*;
+
+/// The largest network. Ids are 32 bits wide, and a connection takes about ten bytes.
+const MAX_CONNECTIONS: usize = 1 << 30;
+const MAX_NEURONS: usize = 1 << 26;
+const MAX_AREAS: u32 = 1 << 20;
+const MAX_LAYERS: usize = 64;
+/// The widest kernel, move table or stride.
+const MAX_SIDE: u32 = 4096;
+/// The label passes `softmax(3z)` down under the `margin` rule.
+const MARGIN_TEMPERATURE: f32 = 1.0 / 3.0;
+
+/// A valid network.
+#[derive(Clone, Debug)]
+pub(crate) struct Plan {
+    /// By the graph's layer index, so the input is first and the label last.
+    pub layers: Vec<LayerPlan>,
+    pub order: Order,
+    pub sweeps: usize,
+    pub pruning: Pruning,
+    pub precision: Precision,
+    pub rule: LabelRule,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct LayerPlan {
+    pub grid: Grid,
+    pub inputs: Vec<InputPlan>,
+    pub matching: Matching,
+    pub competition: Competition,
+    pub guidance: f32,
+    /// The frames that it learns from.
+    pub learning: Range<u64>,
+    /// The settings that need no resolving.
+    pub settings: LayerConfig,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct InputPlan {
+    pub source: usize,
+    pub field: Field,
+    pub taught_by: TaughtBy,
+}
+
+impl LayerPlan {
+    fn new(settings: LayerConfig, grid: Grid, inputs: Vec<InputPlan>) -> Self {
+        let LayerConfig { activation, threshold, temperature, learn_from, .. } = settings;
+        Self {
+            grid,
+            inputs,
+            matching: Matching { form: settings.matching, epsilon: settings.epsilon },
+            competition: Competition { activation, threshold: Some(threshold), temperature },
+            guidance: settings.guidance.unwrap_or(settings.expectation),
+            learning: learn_from
+                ..learn_from.saturating_add(settings.learn_frames.unwrap_or(u64::MAX)),
+            settings,
+        }
+    }
+
+    /// Whether drive from above ever reaches it.
+    pub fn listens(&self) -> bool {
+        self.settings.expectation > 0.0 || self.guidance > 0.0
+    }
+}
+
+impl Plan {
+    pub fn new(config: &NetworkConfig, input: Grid, classes: usize) -> Result<Self, String> {
+        within("the number of layers", config.layers.len(), 0..=MAX_LAYERS)?;
+        within("the number of values in a frame", input.neurons(), 1..=MAX_NEURONS)?;
+        within("the number of classes", classes, 1..=MAX_AREAS as usize)?;
+        let sweeps = config.schedule.sweeps.unwrap_or(config.layers.len() as u32 + 2);
+        within("schedule.sweeps", sweeps, 1..=1000)?;
+        check_pruning(&config.pruning)?;
+        let mut plan = Self {
+            layers: vec![LayerPlan::new(LayerConfig::default(), input, Vec::new())],
+            order: config.schedule.order,
+            sweeps: sweeps as usize,
+            pruning: config.pruning,
+            precision: config.precision,
+            rule: config.label.rule,
+        };
+        for (index, layer) in config.layers.iter().enumerate() {
+            let layer = plan.hidden(layer).map_err(|fault| format!("layers.{index}.{fault}"))?;
+            plan.layers.push(layer);
+        }
+        let label =
+            plan.label_layer(&config.label, classes).map_err(|fault| format!("label.{fault}"))?;
+        plan.layers.push(label);
+        plan.check_size()?;
+        Ok(plan)
+    }
+
+    /// The label's layer index.
+    pub fn label(&self) -> usize {
+        self.layers.len() - 1
+    }
+
+    /// The hidden layers' indices.
+    pub fn hidden_layers(&self) -> Range<usize> {
+        1..self.label()
+    }
+
+    pub fn is_margin(&self, layer: usize) -> bool {
+        layer == self.label() && self.rule == LabelRule::Margin
+    }
+
+    pub fn sorts(&self) -> bool {
+        self.pruning.enabled || self.pruning.sort
+    }
+
+    pub fn regrows(&self) -> bool {
+        self.pruning.enabled && self.pruning.regrow_below > 0.0
+    }
+
+    /// Whether one pass from the input upwards gives what all the sweeps would: nothing flows down,
+    /// and each sweep makes at least one more layer final.
+    pub fn is_feed_forward(&self) -> bool {
+        self.layers.iter().all(|layer| layer.settings.expectation == 0.0)
+            && (self.order == Order::Layered || self.sweeps >= self.label())
+    }
+
+    pub fn name(&self, layer: usize) -> String {
+        if layer == self.label() { "label".into() } else { source_name(layer) }
+    }
+
+    fn hidden(&self, layer: &LayerConfig) -> Result<LayerPlan, String> {
+        within("area_size", layer.area_size, 1..=MAX_AREAS)?;
+        within("epsilon", layer.epsilon, 1e-6..=1e6)?;
+        within("threshold", layer.threshold, 0.0..=0.999)?;
+        within("temperature", layer.temperature, 1e-4..=1e4)?;
+        within("expectation", layer.expectation, 0.0..=100.0)?;
+        within("guidance", layer.guidance.unwrap_or(0.0), 0.0..=100.0)?;
+        within("hold", layer.hold, 0.0..=1.0)?;
+        within("fairness.counter", layer.fairness.counter, 0.0..=100.0)?;
+        within("fairness.timer", layer.fairness.timer, 0.0..=100.0)?;
+        within("min_rate", layer.min_rate, 0.0..=1.0)?;
+        within("recruit_every", layer.recruit_every, 1..=u32::MAX)?;
+        within("more_fields: their number", layer.more_fields.len(), 0..=MAX_LAYERS)?;
+        if (layer.matching, layer.activation, self.precision)
+            == (Match::Sum, Activation::Graded, Precision::Byte)
+        {
+            return Err("match `sum` can pass 1, which `graded` cannot hold in bytes; \
+                        set activation to `scaled`, or precision to `float`"
+                .into());
+        }
+        let first =
+            self.source(layer.field.from.as_deref()).map_err(|fault| format!("field.{fault}"))?;
+        let [height, width] = lay_out(layer.areas, self.layers[first].grid)?;
+        let grid = Grid { height, width, size: layer.area_size as usize };
+        let more = layer
+            .more_fields
+            .iter()
+            .enumerate()
+            .map(|(index, field)| (format!("more_fields.{index}"), field));
+        let inputs =
+            [("field".into(), &layer.field)].into_iter().chain(more).map(|(key, field)| {
+                self.input(field, grid, layer.tied).map_err(|fault| format!("{key}.{fault}"))
+            });
+        Ok(LayerPlan::new(layer.clone(), grid, inputs.collect::<Result<_, _>>()?))
+    }
+
+    fn label_layer(&self, label: &LabelConfig, classes: usize) -> Result<LayerPlan, String> {
+        within("threshold", label.threshold, 0.0..=0.999)?;
+        within("min_rate", label.min_rate, 0.0..=1.0)?;
+        within("from: its length", label.from.len(), 0..=MAX_LAYERS + 1)?;
+        let mut sources =
+            label.from.iter().map(|name| self.source(Some(name))).collect::<Result<Vec<_>, _>>()?;
+        if sources.is_empty() {
+            sources.push(self.layers.len() - 1);
+        }
+        let inputs = sources.into_iter().map(|source| {
+            // The input has no winners to teach with.
+            let by_label = source == 0 || self.rule == LabelRule::Margin;
+            let taught_by = if by_label { TaughtBy::Destination } else { label.taught_by };
+            InputPlan { source, field: Field::All, taught_by }
+        });
+        let settings = LayerConfig {
+            matching: label.matching,
+            activation: Activation::Scaled,
+            threshold: label.threshold,
+            min_rate: label.min_rate,
+            ..LayerConfig::default()
+        };
+        let mut plan =
+            LayerPlan::new(settings, Grid { height: 1, width: 1, size: classes }, inputs.collect());
+        if self.rule == LabelRule::Margin {
+            plan.competition = Competition {
+                activation: Activation::Softmax,
+                threshold: None,
+                temperature: MARGIN_TEMPERATURE,
+            };
+        }
+        Ok(plan)
+    }
+
+    /// The index of a layer planned so far; by default, the last.
+    fn source(&self, name: Option<&str>) -> Result<usize, String> {
+        let Some(name) = name else { return Ok(self.layers.len() - 1) };
+        let names: Vec<String> = (0..self.layers.len()).map(source_name).collect();
+        names.iter().position(|known| known == name).ok_or_else(|| {
+            format!("from is `{name}`, but the layers below are: {}", names.join(", "))
+        })
+    }
+
+    fn input(&self, config: &FieldConfig, grid: Grid, tied: bool) -> Result<InputPlan, String> {
+        let source = self.source(config.from.as_deref())?;
+        let seen = self.layers[source].grid;
+        within("share", config.share, 1e-6..=1.0)?;
+        within("spread", config.spread, 1e-3..=1e3)?;
+        if source == 0 && config.taught_by != TaughtBy::Destination {
+            return Err("taught_by must be `destination`, because the input has no winners".into());
+        }
+        if tied && matches!(config.kind, FieldKind::Random | FieldKind::Gaussian) {
+            return Err(
+                "kind must be `window` or `all` in a tied layer, as subsets differ in shape".into(),
+            );
+        }
+        let count = ((config.share * seen.areas() as f32).round() as usize).clamp(1, seen.areas());
+        let field = match config.kind {
+            FieldKind::All => Field::All,
+            FieldKind::Random => Field::Random(count),
+            FieldKind::Gaussian => Field::Gaussian { count, spread: config.spread },
+            FieldKind::Window => Field::Window(window(config, grid, seen, &source_name(source))?),
+        };
+        let slots = slots(field, seen);
+        if slots > MAX_BYTE_SLOTS && self.precision == Precision::Byte {
+            return Err(format!(
+                "kind gives a kernel {slots} sources, and bytes can sum {MAX_BYTE_SLOTS}; \
+                 make the field smaller, or set precision to `float`"
+            ));
+        }
+        Ok(InputPlan { source, field, taught_by: config.taught_by })
+    }
+
+    pub fn check_size(&self) -> Result<(), String> {
+        let neurons: usize = self.layers.iter().map(|layer| layer.grid.neurons()).sum();
+        within("the number of neurons (areas times area_size)", neurons, 1..=MAX_NEURONS)?;
+        let connections = self.layers.iter().flat_map(|layer| {
+            let kernels = if layer.settings.tied { layer.grid.size } else { layer.grid.neurons() };
+            layer
+                .inputs
+                .iter()
+                .map(move |input| kernels * slots(input.field, self.layers[input.source].grid))
+        });
+        let connections = connections.fold(0, usize::saturating_add);
+        within(
+            "the number of connections (neurons times their sources)",
+            connections,
+            1..=MAX_CONNECTIONS,
+        )
+    }
+}
+
+fn source_name(layer: usize) -> String {
+    layer.checked_sub(1).map_or("input".into(), |hidden| format!("layer{hidden}"))
+}
+
+fn slots(field: Field, source: Grid) -> usize {
+    source.size
+        * match field {
+            Field::All => source.areas(),
+            Field::Window(window) => window.kernel[0] * window.kernel[1],
+            Field::Random(count) | Field::Gaussian { count, .. } => count,
+        }
+}
+
+/// The rows and columns of a layer's areas.
+fn lay_out(areas: Extent, source: Grid) -> Result<[usize; 2], String> {
+    let sides = sides("areas", areas, MAX_AREAS)?;
+    let Extent::One(count) = areas else {
+        return within("areas: their number", sides[0] * sides[1], 1..=MAX_AREAS as usize)
+            .map(|()| sides);
+    };
+    let count = count as usize;
+    let grids = (1..=count)
+        .filter(|&height| count.is_multiple_of(height))
+        .map(|height| [height, count / height]);
+    let distortion = |[height, width]: &[usize; 2]| {
+        let ratio = (height * source.width) as f64 / (width * source.height) as f64;
+        ratio.max(1.0 / ratio)
+    };
+    Ok(grids
+        .min_by(|one, other| distortion(one).total_cmp(&distortion(other)))
+        .unwrap_or([1, count]))
+}
+
+fn window(config: &FieldConfig, grid: Grid, source: Grid, name: &str) -> Result<Window, String> {
+    within("step", config.step, 1..=MAX_SIDE)?;
+    let (kernel, moves) =
+        (sides("kernel", config.kernel, MAX_SIDE)?, sides("moves", config.moves, 64)?);
+    let (step, seen, areas) =
+        (config.step as usize, [source.height, source.width], [grid.height, grid.width]);
+    let shape = format!("{name} is {}×{} positions", source.height, source.width);
+    if kernel[0] > seen[0] || kernel[1] > seen[1] {
+        let [height, width] = kernel;
+        return Err(format!(
+            "kernel is {height}×{width}, but {shape}; make it smaller, or set kind to `all`"
+        ));
+    }
+    let window = [0, 1].map(|axis| kernel[axis] + (moves[axis] - 1) * step);
+    let spanning = [0, 1].map(|axis| {
+        let (room, gaps) = (seen[axis].saturating_sub(window[axis]), (areas[axis] - 1).max(1));
+        ((2 * room + gaps) / (2 * gaps)).max(1)
+    });
+    let stride = config.stride.map_or(Ok(spanning), |stride| sides("stride", stride, MAX_SIDE))?;
+    let extent = [0, 1].map(|axis| (areas[axis] - 1) * stride[axis] + window[axis]);
+    let overhangs = |axis: usize| {
+        extent[axis].saturating_sub(seen[axis]).div_ceil(2) >= window[axis]
+            || window[axis] > 3 * seen[axis]
+    };
+    if overhangs(0) || overhangs(1) {
+        return Err(format!(
+            "stride and moves spread {}×{} areas over {}×{} positions, but {shape}, so some would \
+             see only padding; use fewer areas or moves, or a smaller stride",
+            areas[0], areas[1], extent[0], extent[1]
+        ));
+    }
+    Ok(Window { kernel, moves, step, stride })
+}
+
+fn sides(key: &str, extent: Extent, most: u32) -> Result<[usize; 2], String> {
+    let sides = match extent {
+        Extent::One(side) => [side; 2],
+        Extent::Two(sides) => sides,
+    };
+    sides.iter().try_for_each(|&side| within(key, side, 1..=most))?;
+    Ok(sides.map(|side| side as usize))
+}
+
+fn check_pruning(pruning: &Pruning) -> Result<(), String> {
+    within("pruning.threshold", pruning.threshold, 0.0..=1.0)?;
+    within("pruning.label_factor", pruning.label_factor, 0.0..=100.0)?;
+    within("pruning.budget", pruning.budget.unwrap_or(1), 1..=u64::MAX)?;
+    within("pruning.every", pruning.every, 1..=u64::from(u32::MAX))?;
+    within("pruning.established_wins", pruning.established_wins, 1..=60_000)?;
+    within("pruning.established_swaps", pruning.established_swaps, 0.0..=1.0)?;
+    within("pruning.regrow_below", pruning.regrow_below, 0.0..=1.0)
+}
+
+/// Not a number is within no range.
+fn within<T: PartialOrd + Display>(
+    key: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<(), String> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    Err(format!("{key} is {value}, but must be from {} to {}", range.start(), range.end()))
+}

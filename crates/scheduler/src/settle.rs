@@ -1,0 +1,279 @@
+//! Settling: one frame's sweeps, with the label free.
+
+use areanet_rules::{Readout, score};
+
+use crate::config::{FairnessTarget, Order};
+use crate::crew::Crew;
+use crate::drive::drives;
+use crate::engine::{Input, Values};
+use crate::network::Network;
+use crate::order::{Wave, shuffled_units};
+use crate::state::{Activity, AreaState, Due, Phase, Scratch, Shared, State};
+
+/// Below this many nanoseconds of work, handing half of a layer to another core costs more than it saves.
+const WORTH_SHARING: usize = 700;
+
+/// What a wave does to each of its areas.
+#[derive(Clone, Copy)]
+struct Steps<'a> {
+    /// Starts the frame, from a cleared state if true.
+    begin: Option<bool>,
+    compete: bool,
+    /// Under `neuron` order, the only neurons whose scores change.
+    chosen: Option<&'a [bool]>,
+    keep_moves: bool,
+}
+
+impl Network {
+    /// Settles a frame. `frame` is its number in the training stream, or `None` when predicting.
+    pub fn settle(&self, state: &mut State, input: &Input, frame: Option<u64>, crew: &Crew) {
+        let shared = &mut state.shared;
+        match input.values {
+            Values::Bytes(bytes) => shared.input.set_bytes(self.isa, bytes),
+            Values::Floats(floats) => shared.input.set_floats(self.isa, floats),
+        }
+        shared.age = if input.reset { 0 } else { shared.age + 1 };
+        for layer in &mut shared.layers {
+            layer.version += 1;
+            layer.is_guided = false;
+        }
+        let tick = frame.unwrap_or(shared.age);
+
+        let at_once = self.plan.is_feed_forward();
+        for layer in 1..self.graph.layers.len() {
+            // The input stays as it is all frame, so its drive is best computed in one even wave.
+            let needs_up =
+                at_once || self.plan.layers[layer].inputs.iter().all(|input| input.source == 0);
+            let below = if needs_up { self.versions(&state.shared, layer).0 } else { 0 };
+            state.shared.layers[layer].seen.fill((below, u64::MAX));
+            state.due.clear();
+            state.due.extend(
+                (0..self.graph.layers[layer].grid.areas() as u32)
+                    .map(|area| Due { area, needs_up }),
+            );
+            self.run_due(state, layer, (Some(input.reset), at_once), frame, crew);
+        }
+        if at_once {
+            return;
+        }
+        let mut sweep = std::mem::take(&mut state.sweep);
+        for number in 0..self.plan.sweeps {
+            shuffled_units(&self.graph, self.plan.order, self.seed, tick, number, &mut sweep.units);
+            for wave in sweep.split(&self.graph) {
+                self.run_wave(state, wave, frame, crew);
+            }
+        }
+        state.sweep = sweep;
+    }
+
+    /// The summed versions of the layers that drive a layer from below and from above.
+    fn versions(&self, shared: &Shared, layer: usize) -> (u64, u64) {
+        let (links, listens) =
+            (&self.graph.projections, self.plan.layers[layer].settings.expectation > 0.0);
+        let layer = &self.graph.layers[layer];
+        let below = layer.incoming.iter().map(|&link| shared.layers[links[link].source].version);
+        let above =
+            layer.outgoing.iter().map(|&link| shared.layers[links[link].destination].version);
+        (below.sum(), if listens { above.sum() } else { 0 })
+    }
+
+    /// Updates a wave's units, but for areas whose neighbours have not changed since last time.
+    fn run_wave(&self, state: &mut State, wave: &Wave, frame: Option<u64>, crew: &Crew) {
+        let versions = self.versions(&state.shared, wave.layer);
+        let size = self.graph.layers[wave.layer].grid.size as u32;
+        let seen = &mut state.shared.layers[wave.layer].seen;
+        let by_neuron = self.plan.order == Order::Neuron;
+        state.due.clear();
+        for &unit in &wave.units {
+            let area = if by_neuron { unit / size } else { unit };
+            let before = std::mem::replace(&mut seen[area as usize], versions);
+            let is_due = if by_neuron {
+                state.chosen[unit as usize] = true;
+                !std::mem::replace(&mut state.listed[area as usize], true)
+            } else {
+                before != versions
+            };
+            if is_due {
+                state.due.push(Due { area, needs_up: before.0 != versions.0 });
+            }
+        }
+        self.run_due(state, wave.layer, (None, true), frame, crew);
+        if by_neuron {
+            wave.units.iter().for_each(|&unit| state.chosen[unit as usize] = false);
+            state.due.iter().for_each(|due| state.listed[due.area as usize] = false);
+        }
+    }
+
+    fn run_due(
+        &self,
+        state: &mut State,
+        layer: usize,
+        (begin, compete): (Option<bool>, bool),
+        frame: Option<u64>,
+        crew: &Crew,
+    ) {
+        if state.due.is_empty() || state.shared.layers[layer].is_clamped {
+            return;
+        }
+        if state.due.iter().any(|due| due.needs_up) {
+            self.look(&mut state.shared, layer);
+        }
+        let plan = &self.plan.layers[layer];
+        let keep_moves = frame.is_some_and(|frame| plan.learning.contains(&frame))
+            || plan.inputs.iter().any(|input| self.plan.layers[input.source].listens());
+        state.staff(crew.size());
+        let chosen =
+            (self.plan.order == Order::Neuron && begin.is_none()).then_some(&state.chosen[..]);
+        let (steps, due) = (Steps { begin, compete, chosen, keep_moves }, &state.due);
+        self.share_areas(
+            &mut state.shared,
+            &mut state.scratch,
+            layer,
+            crew,
+            |shared, first, areas, scratch| {
+                for &due in due {
+                    if let Some(area) = areas.get_mut((due.area as usize).wrapping_sub(first)) {
+                        self.update(shared, layer, due, area, steps, scratch);
+                    }
+                }
+            },
+        );
+        // A confident label passes down the same as before, and then the layers below can rest.
+        if !self.plan.is_margin(layer) || self.pass_down(&mut state.shared, Phase::Free) {
+            state.shared.layers[layer].version += 1;
+        }
+    }
+
+    /// How many of a layer's areas each thread takes.
+    pub fn share_size(&self, layer: usize, crew: &Crew) -> usize {
+        let areas = self.graph.layers[layer].grid.areas();
+        if crew.size() > 1 && self.cost(layer) >= WORTH_SHARING {
+            areas.div_ceil(crew.size())
+        } else {
+            areas
+        }
+    }
+
+    /// Gives each thread its run of a layer's areas, with the first one's index, and all other layers to read.
+    pub fn share_areas(
+        &self,
+        shared: &mut Shared,
+        scratch: &mut [Scratch],
+        layer: usize,
+        crew: &Crew,
+        work: impl Fn(&Shared, usize, &mut [AreaState], &mut Scratch) + Sync,
+    ) {
+        let size = self.share_size(layer, crew);
+        let mut areas = std::mem::take(&mut shared.layers[layer].areas);
+        let shares = areas.chunks_mut(size).zip(scratch).enumerate();
+        crew.each(shares, |(share, (areas, scratch))| work(shared, share * size, areas, scratch));
+        shared.layers[layer].areas = areas;
+    }
+
+    /// Brings a layer's views of its sources up to date.
+    pub fn look(&self, shared: &mut Shared, layer: usize) {
+        for &projection in &self.graph.layers[layer].incoming {
+            let link = &self.graph.projections[projection];
+            let (source, (view, version)) =
+                (&shared.layers[link.source], &mut shared.views[projection]);
+            if std::mem::replace(version, source.version) == source.version {
+                continue;
+            }
+            if link.source == 0 {
+                view.set_layer(&link.fields, &shared.input);
+            } else {
+                view.set_areas(
+                    &link.fields,
+                    source.areas.iter().map(|area| &area.free.activations),
+                );
+            }
+            if !self.plan.is_margin(layer) {
+                view.measure(self.isa, &link.fields, self.plan.layers[layer].matching);
+            }
+        }
+    }
+
+    /// Lists what a `margin` label passes down, and says whether that changed.
+    pub fn pass_down(&self, shared: &mut Shared, phase: Phase) -> bool {
+        let label = self.plan.label();
+        let plan = &self.plan.layers[label];
+        if !plan.inputs.iter().any(|input| self.plan.layers[input.source].listens()) {
+            return false;
+        }
+        let expected = &mut shared.expected[phase as usize];
+        let known = expected.len();
+        expected.extend(Readout::expectations(
+            &shared.layers[label].activity(0, phase).activations,
+            plan.matching.epsilon,
+        ));
+        let changed = expected[..known] != expected[known..];
+        expected.drain(..known);
+        changed
+    }
+
+    fn update(
+        &self,
+        shared: &Shared,
+        layer: usize,
+        due: Due,
+        area: &mut AreaState,
+        steps: Steps,
+        scratch: &mut Scratch,
+    ) {
+        let (settings, index) = (&self.plan.layers[layer].settings, due.area as usize);
+        if let Some(reset) = steps.begin {
+            if reset && !steps.compete {
+                area.free.scores.fill(0.0);
+                area.free.activations.clear();
+                area.free.winner = None;
+                if steps.keep_moves {
+                    area.best_moves.iter_mut().for_each(|moves| moves.fill(0.0));
+                }
+            }
+            let hold = if reset { 0.0 } else { settings.hold };
+            for (held, score) in area.held.iter_mut().zip(area.free.scores.iter()) {
+                // Cut off before a long silence decays a score into the slow subnormal range.
+                *held = if hold * score > 1e-12 { hold * score } else { 0.0 };
+            }
+        }
+        if due.needs_up {
+            self.drive_up(shared, layer, index, area, steps.keep_moves, scratch);
+        }
+        if !steps.compete {
+            return;
+        }
+        let has_down = settings.expectation > 0.0
+            && self.drive_down(shared, layer, index, Phase::Free, scratch);
+        let drives =
+            drives(&area.up, &area.held, has_down.then_some((&scratch.down, settings.expectation)));
+        if let Some(chosen) = steps.chosen {
+            score(self.isa, drives, &mut scratch.part);
+            let size = area.free.activations.len();
+            let fresh = scratch.part.iter().zip(&chosen[index * size..][..size]);
+            for (score, (&fresh, &is_chosen)) in area.free.scores.iter_mut().zip(fresh) {
+                *score = if is_chosen { fresh } else { *score };
+            }
+        } else {
+            score(self.isa, drives, &mut area.free.scores);
+        }
+        self.activate(layer, index, &mut area.free, scratch);
+    }
+
+    /// Turns an area's scores into its activations and its winner.
+    pub fn activate(
+        &self,
+        layer: usize,
+        index: usize,
+        activity: &mut Activity,
+        scratch: &mut Scratch,
+    ) {
+        let (plan, layer) = (&self.plan.layers[layer], &self.graph.layers[layer]);
+        let fairness = plan.settings.fairness;
+        let bias = (fairness.acts_on == FairnessTarget::Activation).then(|| {
+            fairness.bias(self.isa, &layer.areas[layer.owner(index)].counters, &mut scratch.part);
+            &scratch.part[..]
+        });
+        activity.winner =
+            plan.competition.activate(self.isa, &activity.scores, bias, &mut activity.activations);
+    }
+}

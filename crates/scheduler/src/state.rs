@@ -1,0 +1,169 @@
+//! The state of a frame: all that settling writes.
+
+use areanet_rules::{Codes, Down, Floats, UpScratch, View};
+use smallvec::SmallVec;
+
+use crate::network::Network;
+use crate::order::Sweep;
+
+/// Scores and activations of one phase.
+#[derive(Clone, Debug)]
+pub(crate) struct Activity {
+    pub scores: Floats,
+    pub activations: Codes,
+    pub winner: Option<u32>,
+}
+
+/// One area. Aligned so that two threads' areas share no cache line.
+#[derive(Clone, Debug)]
+#[repr(align(64))]
+pub(crate) struct AreaState {
+    /// With the label free. Only this carries over to the next frame.
+    pub free: Activity,
+    /// With the label clamped, where [`LayerState::is_guided`].
+    pub guided: Activity,
+    pub up: Floats,
+    /// `hold` times the previous frame's scores. Empty in a layer with no hold.
+    pub held: Floats,
+    /// For each incoming projection, each neuron's best move.
+    pub best_moves: SmallVec<[Floats; 1]>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LayerState {
+    pub areas: Vec<AreaState>,
+    /// Rises whenever the free activations may have changed.
+    pub version: u64,
+    /// For each area, the summed versions below and above that its scores came from.
+    pub seen: Vec<(u64, u64)>,
+    /// Whether the caller has fixed its activations.
+    pub is_clamped: bool,
+    /// Whether the clamped label has given it other winners in this frame.
+    pub is_guided: bool,
+}
+
+/// Which activity a step reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Phase {
+    Free,
+    Guided,
+}
+
+impl LayerState {
+    pub fn activity(&self, area: usize, phase: Phase) -> &Activity {
+        let area = &self.areas[area];
+        if phase == Phase::Guided && self.is_guided { &area.guided } else { &area.free }
+    }
+}
+
+/// What the areas of a frame read of each other.
+#[derive(Clone, Debug)]
+pub(crate) struct Shared {
+    pub input: Codes,
+    /// By the graph's layer index. The input's has no areas.
+    pub layers: Vec<LayerState>,
+    /// By projection, with the version of the source that it shows.
+    pub views: Vec<(View, u64)>,
+    /// What a `margin` label passes down: its active classes, by [`Phase`].
+    pub expected: [Vec<(usize, f32)>; 2],
+    /// Frames since the state was cleared, this one not counted.
+    pub age: u64,
+}
+
+/// Buffers of one thread.
+#[derive(Clone, Debug, Default)]
+#[repr(align(128))]
+pub(crate) struct Scratch {
+    pub up: UpScratch,
+    pub sums: Down,
+    /// Each holds the largest area.
+    pub down: Floats,
+    pub part: Floats,
+    pub pattern: Vec<f32>,
+    pub live_pattern: Vec<f32>,
+}
+
+/// An area that a wave updates.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Due {
+    pub area: u32,
+    /// Whether its sources changed since it last computed `up`.
+    pub needs_up: bool,
+}
+
+#[derive(Clone, Debug)]
+#[repr(align(128))]
+pub(crate) struct State {
+    pub shared: Shared,
+    pub sweep: Sweep,
+    pub due: Vec<Due>,
+    /// Under `neuron` order, which neurons and areas of the wave's layer are in the wave.
+    pub chosen: Vec<bool>,
+    pub listed: Vec<bool>,
+    /// One for each thread that has worked on this state.
+    pub scratch: Vec<Scratch>,
+}
+
+impl State {
+    /// A cleared state.
+    pub fn new(network: &Network) -> Self {
+        let (graph, precision) = (&network.graph, network.plan.precision);
+        let layers = graph.layers.iter().zip(&network.plan.layers).map(|(layer, plan)| {
+            if layer.incoming.is_empty() {
+                return LayerState::default();
+            }
+            let floats = Floats::zeros(layer.grid.size);
+            let free = Activity {
+                scores: floats.clone(),
+                activations: Codes::zeros(layer.grid.size, precision),
+                winner: None,
+            };
+            let area = AreaState {
+                guided: free.clone(),
+                free,
+                held: if plan.settings.hold > 0.0 { floats.clone() } else { Floats::default() },
+                best_moves: SmallVec::from_elem(floats.clone(), layer.incoming.len()),
+                up: floats,
+            };
+            let count = layer.grid.areas();
+            LayerState {
+                areas: vec![area; count],
+                seen: vec![(0, 0); count],
+                ..LayerState::default()
+            }
+        });
+        let grids = graph.layers[1..].iter().map(|layer| layer.grid);
+        let largest = Floats::zeros(grids.clone().map(|grid| grid.size).max().unwrap_or(0));
+        Self {
+            shared: Shared {
+                input: Codes::zeros(graph.layers[0].grid.neurons(), precision),
+                layers: layers.collect(),
+                views: graph
+                    .projections
+                    .iter()
+                    .map(|link| (View::new(&link.fields, precision), 0))
+                    .collect(),
+                expected: Default::default(),
+                age: 0,
+            },
+            sweep: Sweep::default(),
+            due: Vec::new(),
+            chosen: vec![false; grids.clone().map(|grid| grid.neurons()).max().unwrap_or(0)],
+            listed: vec![false; grids.map(|grid| grid.areas()).max().unwrap_or(0)],
+            scratch: vec![Scratch { down: largest.clone(), part: largest, ..Scratch::default() }],
+        }
+    }
+
+    /// Makes sure that so many threads have a scratch.
+    pub fn staff(&mut self, threads: usize) {
+        if self.scratch.len() < threads {
+            self.scratch.resize(threads, self.scratch[0].clone());
+        }
+    }
+
+    /// The label's free scores.
+    pub fn label_scores(&self) -> &[f32] {
+        let label = &self.shared.layers[self.shared.layers.len() - 1].areas[0].free;
+        &label.scores[..label.activations.len()]
+    }
+}
