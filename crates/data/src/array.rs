@@ -42,13 +42,21 @@ impl<'a> Array<'a> {
             .map_or((column + 1).to_string(), |name| crate::error::quoted(name))
     }
 
-    /// The first row and column that holds text or nothing, where a picture has a number.
-    pub fn first_gap(&self) -> Option<(usize, usize)> {
+    /// Fails if a cell holds text or nothing, where a picture has a number.
+    pub fn require_pixels(&self) -> Result<(), String> {
         if let Some(column) = self.words.iter().position(Option::is_some) {
-            return Some((0, column));
+            return Err(format!("column {} holds text; expected pixels", self.column_name(column)));
         }
-        let index = self.position(f32::is_nan)?;
-        Some((index / self.width, index % self.width))
+        // An array that came as pictures was checked then.
+        match self.shape.is_none().then(|| self.position(f32::is_nan)).flatten() {
+            None => Ok(()),
+            Some(index) => {
+                let (item, column) = (index / self.width, self.column_name(index % self.width));
+                Err(format!(
+                    "item {item} (from 0) has no number in column {column}; expected a pixel"
+                ))
+            }
+        }
     }
 
     /// The index of the first float that is `wanted`.

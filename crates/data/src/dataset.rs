@@ -93,8 +93,7 @@ impl<'a> Dataset<'a> {
             return Err(bad(format!("it has label {label} but only {classes} classes")));
         }
         if planar && shape.channels > 1 {
-            let starts = (0..items * frames).map(|item| item * width);
-            values = values.gather(starts.flat_map(|at| planar_order(shape).map(move |i| at + i)));
+            values = values.reordered(&planar_order(shape).collect::<Vec<_>>());
         }
 
         let is_flat = item.len() == 1;

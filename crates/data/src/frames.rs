@@ -132,11 +132,18 @@ impl Values<'_> {
         }
     }
 
-    /// The values at `indices`, in that order.
-    pub(crate) fn gather(&self, indices: impl Iterator<Item = usize>) -> Values<'static> {
+    /// A copy in which each item of `order.len()` values has them in that order.
+    pub(crate) fn reordered(&self, order: &[usize]) -> Values<'static> {
+        fn reorder<T: Copy>(values: &[T], order: &[usize]) -> Vec<T> {
+            let mut reordered = Vec::with_capacity(values.len());
+            for item in values.chunks(order.len()) {
+                reordered.extend(order.iter().map(|&index| item[index]));
+            }
+            reordered
+        }
         match self {
-            Self::Bytes(bytes) => Values::Bytes(indices.map(|index| bytes[index]).collect()),
-            Self::Floats(floats) => Values::Floats(indices.map(|index| floats[index]).collect()),
+            Self::Bytes(bytes) => Values::Bytes(reorder(bytes, order).into()),
+            Self::Floats(floats) => Values::Floats(reorder(floats, order).into()),
         }
     }
 }

@@ -3,6 +3,10 @@
 use std::collections::HashMap;
 
 use crate::limits::MAX_CLASSES;
+use crate::read::table::is_missing;
+
+/// Labels with more distinct fractions than this are no grades or ratings.
+const MOST_FRACTIONS: usize = 20;
 
 /// Each item's class, if it has one.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,6 +39,33 @@ impl Labels {
         }
         indices.iter_mut().flatten().for_each(|index| *index = ranks[*index as usize]);
         Ok(Self { indices, classes: sorted.into_iter().map(|(name, _)| name.into()).collect() })
+    }
+
+    /// Labels as a table spells them: `1.0` is `1`, and `Cat` is `cat`, under its commonest spelling.
+    pub fn from_cells(cells: &[impl AsRef<str>]) -> Result<Self, String> {
+        let mut counts: HashMap<&str, usize> = HashMap::new();
+        cells.iter().for_each(|cell| *counts.entry(cell.as_ref()).or_default() += 1);
+        let number = |cell: &str| cell.parse::<f64>().ok().filter(|number| number.is_finite());
+        let are_numbers = counts.keys().all(|cell| is_missing(cell) || number(cell).is_some());
+        let fractions =
+            counts.keys().filter_map(|cell| number(cell)).filter(|it| it.fract() != 0.0);
+        if are_numbers && fractions.count() > MOST_FRACTIONS {
+            return Err("its labels are measurements, but areanet learns classes".into());
+        }
+
+        let mut commonest_first: Vec<_> = counts.into_iter().collect();
+        commonest_first.sort_by(|a, b| b.1.cmp(&a.1).then(a.cmp(b)));
+        let (mut spellings, mut names) = (HashMap::new(), HashMap::new());
+        for (cell, _) in commonest_first {
+            // Among words, `none` or `NA` may well be a class.
+            let is_absent = if are_numbers { is_missing(cell) } else { ["", "?"].contains(&cell) };
+            let name = match number(cell) {
+                Some(number) if are_numbers && cell.contains(['.', 'e', 'E']) => number.to_string(),
+                _ => spellings.entry(spelling_key(cell)).or_insert(cell).to_string(),
+            };
+            names.insert(cell, (!is_absent).then_some(name));
+        }
+        Self::from_names(cells.iter().map(|cell| names[cell.as_ref()].as_deref()))
     }
 
     /// Labels from class numbers. `names` holds the name of each number, where there are names.

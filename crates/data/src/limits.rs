@@ -12,3 +12,5 @@ pub const MAX_COLUMNS: usize = 1 << 20;
 pub const MAX_CLASSES: usize = 10_000;
 /// Pictures from files are shrunk to this longest side as they are read, unless a size is given.
 pub const KEPT_SIDE: usize = 128;
+/// Levels of folders below a folder of pictures.
+pub const MAX_DEPTH: usize = 8;

@@ -32,14 +32,14 @@ pub(super) fn layout(array: &Array, kind: Option<Kind>) -> Result<Option<Layout>
         .map(|layout| (layout, roughness(array, layout)))
         .min_by(|(_, a), (_, b)| a.total_cmp(b));
     match (smoothest, kind) {
-        (Some((layout, _)), Some(_)) => Ok(Some(layout)),
+        (Some((layout, _)), Some(_)) => array.require_pixels().map(|()| Some(layout)),
         (None, Some(_)) => Err(format!(
             "rows of {} values are no square pictures; give their `picture_size`",
             array.width
         )),
         (Some((layout, roughness)), None) => {
             let looks_right = layout.shape.width >= LEAST_SIDE && roughness < MOST_ROUGHNESS;
-            Ok((looks_right && array.first_gap().is_none()).then_some(layout))
+            Ok((looks_right && array.require_pixels().is_ok()).then_some(layout))
         }
         (None, None) => Ok(None),
     }

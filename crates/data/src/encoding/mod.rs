@@ -1,6 +1,7 @@
 //! How data becomes frames. An encoding is fitted to the training data and stored in the model.
 
 mod flat;
+mod options;
 mod paper;
 mod pictures;
 mod table;
@@ -8,9 +9,9 @@ mod table;
 use std::collections::HashMap;
 use std::path::Path;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::options::{EncodingOptions, Input, Kind};
 use self::pictures::PictureEncoding;
 use self::table::TableEncoding;
 use crate::array::{Array, folded};
@@ -18,47 +19,10 @@ use crate::dataset::Content;
 use crate::error::some_of;
 use crate::labels::Labels;
 use crate::picture::{check_shape, to_byte};
-use crate::read::{Expected, read_expecting};
+use crate::read::Request;
 use crate::{
     Dataset, Error, Frames, Picture, Progress, ReadOptions, Result, Row, Shape, Size, Values,
 };
-
-/// How data is encoded. Whatever is left out is chosen from the data.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct EncodingOptions {
-    /// Whether rows of numbers are flattened pictures or a table.
-    pub kind: Option<Kind>,
-    /// Whether every picture is inverted. By default, only dark ink on light paper is.
-    pub invert: Option<bool>,
-    /// The size that pictures are brought to.
-    pub size: Option<Size>,
-    /// Whether each pixel is also given inverted, which doubles the channels. Off by default.
-    pub complement: Option<bool>,
-    /// How many channels encode a number in a table, from 2 to 256.
-    pub channels: Option<usize>,
-}
-
-/// What items are taken for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    /// Pixels on one scale, where neighbours belong together.
-    Pictures,
-    /// Columns, each on its own scale.
-    Table,
-}
-
-/// One frame of a live stream, before it is encoded.
-#[derive(Clone, Copy, Debug)]
-pub enum Input<'a> {
-    /// A flattened picture, in 0..1 or 0..255, or a table's row with NaN for an empty cell.
-    Numbers(&'a [f32]),
-    /// A table's row as text, in the order of the training data's columns.
-    Cells(&'a [String]),
-    /// A picture of any size.
-    Picture(&'a Picture),
-}
 
 /// The way from data to frames. One that is deserialised has been checked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -168,7 +132,7 @@ impl Encoding {
         }
     }
 
-    /// Reads data for a model that has this encoding: test data, or data to predict or learn next.
+    /// Reads data to test or predict for a model that has this encoding.
     /// Unlike [`read`](crate::read), it never has to guess which of a table's columns is the label.
     pub fn read(
         &self,
@@ -176,13 +140,30 @@ impl Encoding {
         options: &ReadOptions,
         progress: Progress,
     ) -> Result<Dataset<'static>> {
-        let expected = Expected {
-            headings: self.headings(),
-            label_column: self.0.label_column.as_deref(),
-            width: self.input_width(),
-            kind: self.kind(),
-        };
-        read_expecting(path, options, Some(expected), progress)
+        Request { options, model: Some(self), is_for_training: false, progress }.read(path)
+    }
+
+    /// As [`read`](Self::read), but takes the training split of a file or folder that holds both.
+    pub fn read_to_learn(
+        &self,
+        path: &Path,
+        options: &ReadOptions,
+        progress: Progress,
+    ) -> Result<Dataset<'static>> {
+        Request { options, model: Some(self), is_for_training: true, progress }.read(path)
+    }
+
+    /// The heading of the training table's label column or, with no header, its number from 1.
+    pub(crate) fn label_column(&self) -> Option<&str> {
+        self.0.label_column.as_deref()
+    }
+
+    /// Whether the training data had numbers in this column of features.
+    pub(crate) fn takes_number(&self, column: usize) -> bool {
+        match &self.0.method {
+            Method::Pictures(_) => true,
+            Method::Table(table) => table.takes_number(column),
+        }
     }
 
     /// Encodes a data set. An array of pictures that needs no change is borrowed, not copied.

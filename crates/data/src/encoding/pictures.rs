@@ -9,9 +9,10 @@ use super::EncodingOptions;
 use super::flat::Layout;
 use super::paper::Invert;
 use crate::array::{Array, planar_order, spread};
+use crate::levels::{level, to_picture, usual_range};
 use crate::limits::MAX_BYTES;
-use crate::picture::{check_shape, to_byte};
-use crate::{Picture, Row, Shape, Size, Values};
+use crate::picture::check_shape;
+use crate::{Picture, Shape, Size, Values};
 
 /// Pictures of one size keep it up to this side.
 const LARGEST_UNCHANGED: usize = 64;
@@ -54,10 +55,7 @@ impl PictureEncoding {
         options: &EncodingOptions,
     ) -> Result<Self, String> {
         let [low, high] = array.extent();
-        let usual = match array.values {
-            Values::Bytes(_) => Some([0.0, 255.0]),
-            Values::Floats(_) => usual_range(low, high),
-        };
+        let usual = usual_range(low, high);
         // Data that fills little of a usual range, such as 0..16, has a range of its own.
         let fits = usual.is_some_and(|[_, white]| high > white / 4.0 || white == 1.0);
         let range = (!fits && low.min(0.0) < high).then_some([low.min(0.0), high]);
@@ -155,12 +153,7 @@ impl PictureEncoding {
         array: &'a Array,
         columns: Option<Vec<usize>>,
     ) -> Result<Values<'a>, String> {
-        if let Some((row, column)) = array.shape.is_none().then(|| array.first_gap()).flatten() {
-            return Err(format!(
-                "column {} holds text or is empty, from item {row} on; pictures need a number there",
-                array.column_name(column)
-            ));
-        }
+        array.require_pixels()?;
         let layout = if columns.is_some() { self.source } else { self.layout_of(array)? };
         self.check_channels(layout.shape)?;
         let order = match (storage_order(layout), columns) {
@@ -227,16 +220,16 @@ impl PictureEncoding {
 
     /// The numbers that stand for black and white in `array`.
     fn levels_of(&self, array: &Array) -> Result<[f32; 2], String> {
-        if let Some(range) = self.range {
-            return Ok(range);
-        }
-        if let Values::Bytes(_) = array.values {
-            return Ok([0.0, 255.0]);
-        }
         let [low, high] = array.extent();
-        usual_range(low, high).ok_or_else(|| {
-            format!("its values range from {low} to {high}, but the model takes 0..1 or 0..255")
-        })
+        let usual = usual_range(low, high);
+        match (self.range, usual) {
+            // Pictures that were trained on as 0..16, say, may now come as 0..1 or 0..255.
+            (Some([0.0, white]), Some(usual)) if high > 2.0 * white || high <= 1.0 => Ok(usual),
+            (Some(range), _) | (None, Some(range)) => Ok(range),
+            (None, None) => Err(format!(
+                "its values range from {low} to {high}, but the model takes 0..1 or 0..255"
+            )),
+        }
     }
 
     fn convert(
@@ -270,26 +263,6 @@ fn conform(picture: Picture, shape: Shape) -> Picture {
     picture.with_channels(shape.channels).resized(Size::of(shape))
 }
 
-/// The usual range that holds `low..=high`, allowing for the overshoot of resampling or noise.
-fn usual_range(low: f32, high: f32) -> Option<[f32; 2]> {
-    let holds = |white: &f32| low >= -0.25 * white && high <= 1.25 * white;
-    let is_black_at_zero = |white: &f32| holds(white) && low >= -0.25 * high.max(1.0);
-    [1.0, 255.0, 65535.0].into_iter().find(is_black_at_zero).map(|white| [0.0, white])
-}
-
 fn storage_order(layout: Layout) -> Option<Vec<usize>> {
     layout.planar.then(|| planar_order(layout.shape).collect())
-}
-
-fn level(value: f32, [black, white]: [f32; 2]) -> u8 {
-    to_byte((value - black) * (255.0 / (white - black)))
-}
-
-fn to_picture(row: Row, shape: Shape, order: Option<&[usize]>, levels: [f32; 2]) -> Picture {
-    let pixels = match (order, row) {
-        (Some(order), _) => order.iter().map(|&at| level(row.stored(at), levels)).collect(),
-        (None, Row::Bytes(bytes)) => bytes.iter().map(|&it| level(it.into(), levels)).collect(),
-        (None, Row::Floats(floats)) => floats.iter().map(|&it| level(it, levels)).collect(),
-    };
-    Picture { shape, pixels }
 }

@@ -14,6 +14,7 @@ use crate::array::{Array, folded, spread};
 use crate::error::quoted;
 use crate::limits::MAX_BYTES;
 use crate::picture::to_byte;
+use crate::read::table::is_missing;
 use crate::{Shape, Values};
 
 const DEFAULT_CHANNELS: usize = 8;
@@ -92,6 +93,10 @@ impl TableEncoding {
 
     pub fn input_width(&self) -> usize {
         self.columns.len()
+    }
+
+    pub fn takes_number(&self, column: usize) -> bool {
+        matches!(self.columns.get(column), Some(Code::Number(_)))
     }
 
     pub fn describe(&self) -> String {
@@ -179,7 +184,7 @@ fn reader(code: &Code, array: &Array, column: usize) -> Result<Reader, String> {
         (Code::Number(_), Some(words)) => {
             let number = |word: &String| match word.trim().parse::<f32>() {
                 Ok(number) if number.is_finite() => Ok(Some(number)),
-                _ if word.trim().is_empty() => Ok(None),
+                _ if is_missing(word.trim()) => Ok(None),
                 _ => Err(format!(
                     "column {} holds {}, but the model takes a number there",
                     array.column_name(column),

@@ -8,7 +8,6 @@ use crate::{Dataset, Error, Result, Values};
 /// A type of stored number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Element {
-    Bool,
     Unsigned,
     Signed,
     Float,
@@ -50,15 +49,11 @@ impl Tensor {
     pub(crate) fn to_labels(&self, names: &[String]) -> Result<Labels> {
         let cells = self.bytes.chunks_exact(self.width);
         let numbers = || cells.clone().map(|cell| self.number(cell));
-        let is_text = matches!(self.element, Element::Bytes | Element::Unicode);
-        match self.dims[..] {
-            [_] | [_, 1] if is_text => {
-                let names: Vec<_> = cells.clone().map(|cell| self.text(cell)).collect();
-                Labels::from_names(
-                    names.iter().map(|it| Some(it.trim()).filter(|it| !it.is_empty())),
-                )
-            }
-            [_] | [_, 1] => match numbers().enumerate().find(|(_, it)| it.fract() != 0.0) {
+        match (&self.dims[..], self.to_names()) {
+            ([_] | [_, 1], Some(names)) => Labels::from_names(
+                names.iter().map(|it| Some(it.trim()).filter(|it| !it.is_empty())),
+            ),
+            ([_] | [_, 1], None) => match numbers().enumerate().find(|(_, it)| it.fract() != 0.0) {
                 Some((index, number)) => {
                     Err(format!("label {index} is {number}; expected a whole number or a name"))
                 }
@@ -66,7 +61,7 @@ impl Tensor {
                     Labels::from_numbers(&numbers().map(|it| it as i64).collect::<Vec<_>>(), names)
                 }
             },
-            [_, classes @ (2..)] if !is_text => {
+            (&[_, classes @ (2..)], None) => {
                 let numbers: Vec<_> = numbers().collect();
                 let hot = numbers.chunks(classes).enumerate().map(|(index, row)| {
                     let is_one_hot = row.iter().filter(|&&it| it != 0.0).count() == 1;
@@ -78,6 +73,12 @@ impl Tensor {
             _ => Err(format!("its dimensions are {:?}; expected one label an item", self.dims)),
         }
         .map_err(|problem| Error::bad_input(&self.origin, problem))
+    }
+
+    /// The elements, if they are text.
+    pub(super) fn to_names(&self) -> Option<Vec<String>> {
+        let is_text = matches!(self.element, Element::Bytes | Element::Unicode);
+        is_text.then(|| self.bytes.chunks_exact(self.width).map(|cell| self.text(cell)).collect())
     }
 
     /// The element's bytes as an unsigned number.

@@ -1,0 +1,211 @@
+//! Finding, from a table's first rows, its separator, its header and where its body starts.
+
+use std::collections::{HashMap, HashSet};
+
+use super::number::{Notation, is_missing};
+use super::roles::is_label_heading;
+use crate::ReadOptions;
+use crate::array::folded;
+use crate::limits::MAX_COLUMNS;
+
+/// How much of a table is looked at.
+const SAMPLE_ROWS: usize = 500;
+const SAMPLE_CELLS: usize = 50_000;
+/// Rows are sampled even past that many cells, up to this count.
+const LEAST_ROWS: usize = 8;
+
+pub(super) struct Dialect {
+    pub separator: u8,
+    pub notation: Notation,
+    /// Cells in a row.
+    pub width: usize,
+    /// Empty with no header. An unnamed column has an empty heading.
+    pub headings: Vec<String>,
+    /// The offset of the first row of data.
+    pub body: usize,
+    /// Whether each column has text in the first rows.
+    pub has_text: Vec<bool>,
+}
+
+pub(super) struct Record {
+    offset: usize,
+    line: u64,
+    pub cells: Vec<String>,
+}
+
+impl Record {
+    fn filled(&self) -> impl Iterator<Item = &String> {
+        self.cells.iter().filter(|cell| !cell.is_empty())
+    }
+
+    fn has_numbers(&self) -> bool {
+        self.filled().any(|cell| Notation::could_be_number(cell))
+    }
+
+    fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", String::as_str)
+    }
+}
+
+pub(super) fn csv_reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes())
+}
+
+/// A cell without the space around it, nor the quotes that such a space hid from the parser.
+pub(super) fn trimmed(cell: &str) -> &str {
+    let inner =
+        cell.trim_matches(|it: char| it.is_whitespace() || "\u{feff}\u{200b}\u{1a}".contains(it));
+    let unquoted = inner.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
+    unquoted.filter(|_| cell.starts_with(' ')).unwrap_or(inner)
+}
+
+/// The rows that are not empty.
+pub(super) fn records(text: &str, separator: u8) -> impl Iterator<Item = Record> {
+    let records = csv_reader(text, separator).into_records().map_while(Result::ok).map(|record| {
+        let (offset, line) = record.position().map_or((0, 1), |at| (at.byte() as usize, at.line()));
+        let cells = record.iter().take(MAX_COLUMNS + 1).map(|cell| trimmed(cell).to_owned());
+        Record { offset, line, cells: cells.collect() }
+    });
+    records.filter(|record| record.filled().next().is_some())
+}
+
+fn sample(text: &str, separator: u8, most_rows: usize) -> Vec<Record> {
+    let mut cells = 0;
+    let has_room = |(index, record): &(usize, Record)| {
+        cells += record.cells.len();
+        cells < SAMPLE_CELLS || *index < LEAST_ROWS
+    };
+    let records = records(text, separator).take(most_rows).enumerate().take_while(has_room);
+    records.map(|(_, record)| record).collect()
+}
+
+/// The commonest count of cells, and how many records have it. Of equals, the earliest wins.
+fn usual_width(records: &[Record]) -> (usize, usize) {
+    let mut counts = HashMap::new();
+    records.iter().for_each(|record| *counts.entry(record.cells.len()).or_insert(0) += 1);
+    let widths =
+        records.iter().rev().map(|record| (record.cells.len(), counts[&record.cells.len()]));
+    widths.max_by_key(|&(width, count)| (count, width > 1)).unwrap_or((1, 0))
+}
+
+/// The character that splits the most rows alike, if any splits them.
+pub(super) fn find_separator(text: &str, candidates: &[u8]) -> Option<u8> {
+    let agreement = |&separator: &u8| {
+        let (width, count) = usual_width(&sample(text, separator, 2 * LEAST_ROWS));
+        (width > 1).then_some((separator, count))
+    };
+    // Of equals the earliest wins: a comma between semicolons is a decimal mark.
+    candidates.iter().rev().filter_map(agreement).max_by_key(|&(_, count)| count).map(|it| it.0)
+}
+
+impl Dialect {
+    /// `known` are the headings that a model was trained with.
+    pub fn detect(
+        text: &str,
+        separator: u8,
+        options: &ReadOptions,
+        known: &[String],
+    ) -> Result<Self, String> {
+        let sample = sample(text, separator, SAMPLE_ROWS);
+        let width = usual_width(&sample).0;
+        if width > MAX_COLUMNS {
+            return Err(format!("it has more than {MAX_COLUMNS} columns, the limit"));
+        }
+        let is_header = |at: usize| match &sample[at..] {
+            [first, rest @ ..] => {
+                options.header.unwrap_or_else(|| looks_like_header(first, rest, known))
+            }
+            [] => false,
+        };
+        // A row that fills little of the width is a title if a header follows, and data otherwise.
+        let is_sparse = |it: &&Record| {
+            let filled = it.filled().count();
+            it.cells.len() + 1 < width
+                || width > 1 && filled <= (width / 2).min(2) && !it.cell(0).is_empty()
+        };
+        let is_remark = |it: &&Record| {
+            it.cells.len() != width
+                && (it.cell(0).starts_with('#') || it.cells.len() == 1 && !it.has_numbers())
+        };
+        let mut first = sample.iter().take_while(|it| is_sparse(it) || is_remark(it)).count();
+        let is_plain_header = |it: &Record| it.cells.len() == width && !it.has_numbers();
+        if sample.get(first).is_some_and(|it| it.cells.len() != width)
+            && sample.get(first + 1).is_some_and(is_plain_header)
+            && sample.get(first + 2).is_some_and(Record::has_numbers)
+        {
+            first += 1;
+        }
+        if !is_header(first) {
+            first = sample.iter().take_while(is_remark).count();
+        }
+        let has_header = is_header(first);
+        let rows = &sample[first + usize::from(has_header)..];
+        let body = rows.first().ok_or("it has no rows of data")?.offset;
+
+        let cells = rows.iter().flat_map(|row| row.filled().map(|cell| (row.line, cell.as_str())));
+        let notation =
+            options.decimal.map_or_else(|| Notation::detect(cells, separator), Notation::given)?;
+        let is_text = |cell: &str| !is_missing(cell) && notation.parse(cell).is_none();
+        let has_text = (0..width).map(|at| rows.iter().any(|row| is_text(row.cell(at)))).collect();
+        let headings = if has_header { headings(&sample[first], rows, width)? } else { Vec::new() };
+        Ok(Self { separator, notation, width, headings, body, has_text })
+    }
+}
+
+fn looks_like_header(first: &Record, rest: &[Record], known: &[String]) -> bool {
+    let (numbers, words): (Vec<_>, Vec<_>) = (first.cells.iter().enumerate())
+        .filter(|(_, cell)| !is_missing(cell))
+        .partition(|(_, cell)| Notation::could_be_number(cell));
+    let recurs = |&&(at, word): &&(usize, &String)| rest.iter().any(|row| row.cell(at) == word);
+    let heads_numbers = |&&(at, _): &&(usize, &String)| {
+        let below = rest.iter().map(|row| row.cell(at)).filter(|cell| !is_missing(cell));
+        let (numbers, words): (Vec<_>, Vec<_>) =
+            below.partition(|it| Notation::could_be_number(it));
+        numbers.len() > words.len()
+    };
+    let known: HashSet<_> = known.iter().map(|heading| folded(heading)).collect();
+    let is_known = |word: &(usize, &String)| {
+        (is_label_heading(word.1) || known.contains(&folded(word.1))) && !recurs(&word)
+    };
+    // pandas numbers the columns of an array from 0.
+    let counts_up =
+        numbers.len() > 1 && numbers.iter().zip(0..).all(|(it, at)| *it.1 == at.to_string());
+    let recurring = words.iter().filter(recurs).count();
+    words.iter().any(is_known)
+        || words.iter().filter(heads_numbers).count() >= numbers.len().max(1)
+        || counts_up && recurring == 0
+        || numbers.is_empty() && recurring * 2 < words.len()
+}
+
+fn headings(header: &Record, rows: &[Record], width: usize) -> Result<Vec<String>, String> {
+    let mut headings = header.cells.clone();
+    // NumPy writes its header as a comment.
+    if let Some(heading) = headings[0].strip_prefix("# ") {
+        headings[0] = heading.into();
+    }
+    while headings.len() > width && headings.last().is_some_and(String::is_empty) {
+        headings.pop();
+    }
+    let rest_is_empty =
+        rows.iter().all(|row| row.cells.iter().skip(headings.len()).all(String::is_empty));
+    if headings.len() < width && rest_is_empty {
+        headings.resize(width, String::new());
+    } else if headings.len() + 1 == width {
+        // R gives the column of row names no heading.
+        headings.insert(0, String::new());
+    } else if headings.len() != width {
+        let (line, found) = (header.line, headings.len());
+        return Err(format!(
+            "line {line}: the header has {found} cells, but most rows have {width}"
+        ));
+    }
+    let mut uses = HashMap::new();
+    for heading in headings.iter_mut().filter(|heading| !heading.is_empty()) {
+        let earlier = uses.entry(folded(heading)).and_modify(|count| *count += 1).or_insert(0);
+        if *earlier > 0 {
+            *heading = format!("{heading}.{earlier}");
+        }
+    }
+    Ok(headings)
+}

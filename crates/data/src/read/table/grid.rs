@@ -1,0 +1,265 @@
+//! Parsing a table's body, on all threads, into numbers and indices of words.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::dialect::{Dialect, csv_reader, trimmed};
+use super::line_at;
+use super::number::is_missing;
+use crate::array::folded;
+use crate::error::quoted;
+use crate::{Progress, Step, Values};
+
+const BLOCK_BYTES: usize = 1 << 20;
+/// An `f32` holds every index below this exactly.
+const MOST_WORDS: usize = 1 << 24;
+
+/// All of a table's cells. A number is itself, a word is its index, and an empty cell is NaN.
+pub(super) struct Grid {
+    pub width: usize,
+    /// Runs of whole rows.
+    blocks: Vec<Vec<f32>>,
+    /// The words of each column of text.
+    pub words: Vec<Option<Words>>,
+}
+
+/// Distinct words, in the order of their first use.
+#[derive(Clone, Default)]
+pub(super) struct Words {
+    /// Each word, with the offset of the first row that has it.
+    pub list: Vec<(String, usize)>,
+    indices: HashMap<String, usize>,
+}
+
+impl Words {
+    fn index(&mut self, word: &str, offset: usize) -> f32 {
+        if let Some(&index) = self.indices.get(word) {
+            return index as f32;
+        }
+        self.indices.insert(word.into(), self.list.len());
+        self.list.push((word.into(), offset));
+        (self.list.len() - 1) as f32
+    }
+}
+
+struct Block {
+    cells: Vec<f32>,
+    words: Vec<Option<Words>>,
+    /// The columns that were taken for numbers but have text.
+    surprises: Vec<usize>,
+}
+
+impl Grid {
+    /// Parses the body. Columns that are `is_text`, or that turn out to have text, keep their words.
+    pub fn parse(
+        text: &str,
+        dialect: &Dialect,
+        mut is_text: Vec<bool>,
+        progress: Progress,
+    ) -> Result<Self, String> {
+        let (done, total) = (AtomicU64::new(0), (text.len() - dialect.body) as u64);
+        let parse = |range: Range<usize>| {
+            let block = parse_block(text, range.clone(), dialect, &is_text);
+            let done = done.fetch_add(range.len() as u64, Relaxed) + range.len() as u64;
+            progress(Step { task: "reading the table", done, total });
+            block
+        };
+        // Collected in order first, so that the error reported is the first in the file.
+        let blocks: Vec<_> = split(text, dialect.body).into_par_iter().map(parse).collect();
+        let blocks: Vec<_> = blocks.into_iter().collect::<Result<_, _>>()?;
+        if blocks.iter().any(|block| !block.surprises.is_empty()) {
+            blocks.into_iter().flat_map(|block| block.surprises).for_each(|at| is_text[at] = true);
+            return Self::parse(text, dialect, is_text, progress);
+        }
+
+        let words = is_text.iter().map(|&is_text| is_text.then(Words::default)).collect();
+        let mut grid = Self { width: dialect.width, blocks: Vec::new(), words };
+        blocks.into_iter().for_each(|block| grid.append(block));
+        if grid.words.iter().flatten().any(|words| words.list.len() > MOST_WORDS) {
+            return Err(format!("a column has more than {MOST_WORDS} distinct words, the limit"));
+        }
+        Ok(grid)
+    }
+
+    fn append(&mut self, mut block: Block) {
+        for (column, (all, own)) in self.words.iter_mut().zip(block.words).enumerate() {
+            let (Some(all), Some(own)) = (all, own) else { continue };
+            let indices: Vec<_> = own.list.iter().map(|(word, at)| all.index(word, *at)).collect();
+            let cells = block.cells.iter_mut().skip(column).step_by(self.width);
+            cells.filter(|cell| !cell.is_nan()).for_each(|cell| *cell = indices[*cell as usize]);
+        }
+        self.blocks.push(block.cells);
+    }
+
+    pub fn rows(&self) -> usize {
+        self.blocks.iter().map(Vec::len).sum::<usize>() / self.width
+    }
+
+    pub fn column(&self, column: usize) -> impl Iterator<Item = f32> + Clone {
+        self.blocks
+            .iter()
+            .flat_map(move |block| block.iter().skip(column).step_by(self.width))
+            .copied()
+    }
+
+    /// Each cell of a column as text.
+    pub fn texts(&self, column: usize) -> Vec<String> {
+        let text = |cell: f32| match &self.words[column] {
+            _ if cell.is_nan() => String::new(),
+            Some(words) => words.list[cell as usize].0.clone(),
+            None => cell.to_string(),
+        };
+        self.column(column).map(text).collect()
+    }
+
+    /// The given columns, row by row, and the words of each. Pixels take a byte each.
+    pub fn into_columns(
+        mut self,
+        columns: &[usize],
+    ) -> (Values<'static>, Vec<Option<Vec<String>>>) {
+        let mut words = Vec::new();
+        for &column in columns {
+            let list = self.words[column].take().map(|words| words.list.into_iter().map(|it| it.0));
+            let list: Option<Vec<_>> = list.map(Iterator::collect);
+            // Only now is it known to be no label, where `none` or `NA` may name a class.
+            if let Some(list) = &list {
+                let cells = self
+                    .blocks
+                    .iter_mut()
+                    .flat_map(|it| it.iter_mut().skip(column).step_by(self.width));
+                let missing =
+                    cells.filter(|cell| !cell.is_nan() && is_missing(&list[**cell as usize]));
+                missing.for_each(|cell| *cell = f32::NAN);
+            }
+            words.push(list);
+        }
+        let has_bytes = |row: &[f32]| columns.iter().all(|&at| f32::from(row[at] as u8) == row[at]);
+        let values = if self.blocks.par_iter().all(|block| block.chunks(self.width).all(has_bytes))
+        {
+            Values::Bytes(self.project(columns, |cell| cell as u8).into())
+        } else {
+            Values::Floats(self.project(columns, |cell| cell).into())
+        };
+        (values, if words.iter().any(Option::is_some) { words } else { Vec::new() })
+    }
+
+    fn project<T>(self, columns: &[usize], convert: impl Fn(f32) -> T) -> Vec<T> {
+        let mut values = Vec::with_capacity(self.rows() * columns.len());
+        for block in self.blocks {
+            for row in block.chunks(self.width) {
+                values.extend(columns.iter().map(|&column| convert(row[column])));
+            }
+        }
+        values
+    }
+}
+
+/// Runs of whole rows. From the first quote on there is one run, as a line end may be in a cell.
+fn split(text: &str, body: usize) -> Vec<Range<usize>> {
+    let first_quote = text[body..].find('"').map_or(text.len(), |at| body + at);
+    let (mut ranges, mut start) = (Vec::new(), body);
+    while let Some(plain) = text.as_bytes().get(start + BLOCK_BYTES..first_quote)
+        && let Some(line_end) = plain.iter().position(|&byte| byte == b'\n' || byte == b'\r')
+    {
+        let end = start + BLOCK_BYTES + line_end;
+        ranges.push(start..end);
+        start = end;
+    }
+    ranges.push(start..text.len());
+    ranges
+}
+
+fn parse_block(
+    text: &str,
+    range: Range<usize>,
+    dialect: &Dialect,
+    is_text: &[bool],
+) -> Result<Block, String> {
+    let words = is_text.iter().map(|&is_text| is_text.then(Words::default)).collect();
+    let mut block = Block { cells: Vec::new(), words, surprises: Vec::new() };
+    let mut reader = csv_reader(&text[range.clone()], dialect.separator);
+    let mut record = csv::StringRecord::new();
+    let mut offset = range.start;
+    while reader.read_record(&mut record).map_err(|error| error.to_string())? {
+        offset = range.start + record.position().map_or(0, |at| at.byte() as usize);
+        if !is_data(&record, dialect)
+            .map_err(|it| format!("line {}: {it}", line_at(text, offset)))?
+        {
+            continue;
+        }
+        for (column, (cell, words)) in record.iter().zip(&mut block.words).enumerate() {
+            if let (None, Some(number)) = (&words, small_integer(cell)) {
+                block.cells.push(number);
+                continue;
+            }
+            let cell = if cell.ends_with(|it: char| it.is_ascii_digit()) {
+                cell.trim_start()
+            } else {
+                trimmed(cell)
+            };
+            let value = match words {
+                _ if cell.is_empty() => f32::NAN,
+                Some(words) => words.index(cell, offset),
+                None => dialect.notation.parse(cell).map_or(f32::NAN, |number| number as f32),
+            };
+            if value.is_infinite() {
+                let (line, column) = (line_at(text, offset), dialect.column_name(column));
+                let cell = quoted(cell);
+                return Err(format!(
+                    "line {line}, column {column}: {cell} is no finite number below 3.4e38"
+                ));
+            }
+            if value.is_nan() && !is_missing(cell) && !block.surprises.contains(&column) {
+                block.surprises.push(column);
+            }
+            block.cells.push(value);
+        }
+    }
+    // The parser lets a quote that is never closed swallow the rest of the file.
+    let last = text[offset..range.end].trim_start();
+    let opens_quote = |cell: &str| cell.starts_with('"') && cell.matches('"').count() % 2 == 1;
+    if last.matches('"').count() % 2 == 1
+        && last.split(char::from(dialect.separator)).any(opens_quote)
+    {
+        return Err(format!("line {}: a quote is never closed", line_at(text, offset)));
+    }
+    Ok(block)
+}
+
+/// Empty rows, comments and the repeated headers of joined files are no data.
+fn is_data(record: &csv::StringRecord, dialect: &Dialect) -> Result<bool, String> {
+    let is_empty = |cell: &str| trimmed(cell).is_empty();
+    let mut headed = record.iter().zip(&dialect.headings);
+    let is_heading = |(cell, heading): (&str, &String)| {
+        trimmed(cell).len() == heading.len() && folded(trimmed(cell)) == folded(heading)
+    };
+    let is_header =
+        record.len() > 1 && dialect.headings.iter().any(|it| it.starts_with(char::is_alphabetic));
+    if record.iter().all(is_empty) || is_header && headed.all(is_heading) {
+        return Ok(false);
+    }
+    let (found, width) = (record.len(), dialect.width);
+    match found == width || found > width && record.iter().skip(width).all(is_empty) {
+        false if record[0].starts_with('#') => Ok(false),
+        false if found < width => Err(format!(
+            "it has {found} cells, but most rows have {width}; the file is cut, or this is no row of data"
+        )),
+        false => Err(format!(
+            "it has {found} cells, but most rows have {width}; quote any cell that holds the separator"
+        )),
+        true => Ok(true),
+    }
+}
+
+/// Most cells of a table of pixels are this simple.
+fn small_integer(cell: &str) -> Option<f32> {
+    let append =
+        |number: u32, byte: u8| byte.is_ascii_digit().then(|| number * 10 + u32::from(byte - b'0'));
+    (1..=7)
+        .contains(&cell.len())
+        .then(|| cell.bytes().try_fold(0, append))?
+        .map(|number| number as f32)
+}

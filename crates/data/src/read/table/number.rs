@@ -1,0 +1,101 @@
+//! Numbers as spreadsheets and people write them.
+
+use crate::error::quoted;
+
+/// How a table writes its numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Notation {
+    decimal: char,
+    /// Whether the other mark may group thousands. Not if the decimal mark is only assumed.
+    grouped: bool,
+}
+
+/// Whether the cell says that there is no value.
+pub(crate) fn is_missing(cell: &str) -> bool {
+    const WORDS: [&str; 11] =
+        ["", "na", "n/a", "nan", "null", "none", "?", "-", "–", "#n/a", "<na>"];
+    WORDS.iter().any(|word| cell.eq_ignore_ascii_case(word))
+}
+
+impl Notation {
+    const POINT: Self = Self { decimal: '.', grouped: true };
+    const COMMA: Self = Self { decimal: ',', grouped: true };
+
+    pub fn given(decimal: char) -> Result<Self, String> {
+        let known = [Self::POINT, Self::COMMA].into_iter().find(|it| it.decimal == decimal);
+        known.ok_or(format!("`decimal` is {decimal:?}; expected \".\" or \",\""))
+    }
+
+    /// Whether the cell is a number in any notation.
+    pub fn could_be_number(cell: &str) -> bool {
+        Self::POINT.parse(cell).or_else(|| Self::COMMA.parse(cell)).is_some()
+    }
+
+    /// The notation that most cells need. Each cell comes with its line.
+    pub fn detect<'a>(
+        cells: impl Iterator<Item = (u64, &'a str)>,
+        separator: u8,
+    ) -> Result<Self, String> {
+        let (mut points, mut commas, mut ambiguous) = (0, 0, None);
+        for (line, cell) in cells.filter(|(_, cell)| cell.contains(['.', ','])) {
+            match (Self::POINT.parse(cell), Self::COMMA.parse(cell)) {
+                (Some(_), None) => points += 1,
+                (None, Some(_)) => commas += 1,
+                // Semicolons are the sign of a locale where 1.234 may be a thousand.
+                (Some(_), Some(_)) if cell.contains(',') || separator == b';' => {
+                    ambiguous = ambiguous.or(Some((line, cell)));
+                }
+                _ => {}
+            }
+        }
+        match (points, commas, ambiguous) {
+            (0, 0, Some((line, cell))) => Err(format!(
+                "line {line}: {} may be a fraction or thousands; set `decimal` to \".\" or \",\"",
+                quoted(cell)
+            )),
+            (0, 0, None) => Ok(Self { grouped: false, ..Self::POINT }),
+            _ if commas > points => Ok(Self::COMMA),
+            _ => Ok(Self::POINT),
+        }
+    }
+
+    /// The number in a trimmed cell. It may be infinite, but is never NaN.
+    pub fn parse(self, cell: &str) -> Option<f64> {
+        if self.decimal == '.'
+            && let Ok(number) = cell.parse::<f64>()
+        {
+            return Some(number).filter(|number| !number.is_nan());
+        }
+        self.parse_formatted(cell)
+    }
+
+    /// With a currency, a per cent sign, a sign in any usual place, or groups of thousands.
+    fn parse_formatted(self, cell: &str) -> Option<f64> {
+        let bare =
+            |text| str::trim_matches(text, |it: char| "$€£¥".contains(it) || it.is_whitespace());
+        let cell = bare(cell);
+        let negated = (cell.strip_prefix(['-', '−', '–']).or_else(|| cell.strip_suffix('-')))
+            .or_else(|| cell.strip_prefix('(')?.strip_suffix(')'));
+        let (cell, sign) =
+            negated.map_or((cell.trim_start_matches('+'), 1.0), |it| (bare(it), -1.0));
+        let (cell, unit) = cell.strip_suffix('%').map_or((cell, 1.0), |it| (bare(it), 100.0));
+        if cell.eq_ignore_ascii_case("inf") || cell.eq_ignore_ascii_case("infinity") {
+            return Some(f64::INFINITY);
+        }
+
+        let (whole, fraction) = cell.split_once(self.decimal).unwrap_or((cell, ""));
+        let is_gap =
+            |it: char| it.is_whitespace() || "'’".contains(it) || self.grouped && ".,".contains(it);
+        let mut groups = whole.split(is_gap);
+        let mut plain = groups.next()?.to_owned();
+        let may_group = (1..=3).contains(&plain.len()) && !plain.starts_with('0');
+        for group in groups {
+            (may_group && group.len() == 3).then(|| plain.push_str(group))?;
+        }
+        if !fraction.is_empty() {
+            plain.extend([".", fraction]);
+        }
+        let starts_right = plain.starts_with(|it: char| it.is_ascii_digit() || it == '.');
+        Some(sign * plain.parse::<f64>().ok().filter(|_| starts_right)? / unit)
+    }
+}
