@@ -109,6 +109,15 @@ impl Default for LayerConfig {
     }
 }
 
+impl LayerConfig {
+    /// Each projection into the layer, with its key.
+    pub(crate) fn fields(&self) -> impl Iterator<Item = (String, &FieldConfig)> {
+        let more = self.more_fields.iter().enumerate();
+        let more = more.map(|(index, field)| (format!("more_fields.{index}"), field));
+        [("field".into(), &self.field)].into_iter().chain(more)
+    }
+}
+
 /// The part of a source layer that an area sees.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -95,11 +95,6 @@ impl Engine {
         })
     }
 
-    /// Says what [`Engine::new`] would find wrong, without building anything.
-    pub fn check_config(config: &NetworkConfig, input: Grid, classes: usize) -> Result<(), String> {
-        Plan::new(config, input, classes).map(drop)
-    }
-
     /// Replaces the k-means rule for every winner.
     pub fn set_rule(&mut self, rule: Arc<dyn LearningRule>) {
         self.network.rule = rule;

@@ -1,20 +1,13 @@
 //! Checks a config against the data's shape, and resolves every default.
 
-use std::fmt::Display;
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use areanet_graph::{Field, Grid, Window};
 use areanet_rules::{Competition, MAX_BYTE_SLOTS, Matching};
 
 use crate::config::*;
+use crate::limits::*;
 
-/// The largest network. Ids are 32 bits wide, and a connection takes about ten bytes.
-const MAX_CONNECTIONS: usize = 1 << 30;
-const MAX_NEURONS: usize = 1 << 26;
-const MAX_AREAS: u32 = 1 << 20;
-const MAX_LAYERS: usize = 64;
-/// The widest kernel, move table or stride.
-const MAX_SIDE: u32 = 4096;
 /// The label passes `softmax(3z)` down under the `margin` rule.
 const MARGIN_TEMPERATURE: f32 = 1.0 / 3.0;
 
@@ -73,12 +66,10 @@ impl LayerPlan {
 
 impl Plan {
     pub fn new(config: &NetworkConfig, input: Grid, classes: usize) -> Result<Self, String> {
-        within("the number of layers", config.layers.len(), 0..=MAX_LAYERS)?;
+        config.check()?;
         within("the number of values in a frame", input.neurons(), 1..=MAX_NEURONS)?;
         within("the number of classes", classes, 1..=MAX_AREAS as usize)?;
         let sweeps = config.schedule.sweeps.unwrap_or(config.layers.len() as u32 + 2);
-        within("schedule.sweeps", sweeps, 1..=1000)?;
-        check_pruning(&config.pruning)?;
         let mut plan = Self {
             layers: vec![LayerPlan::new(LayerConfig::default(), input, Vec::new())],
             order: config.schedule.order,
@@ -132,18 +123,6 @@ impl Plan {
     }
 
     fn hidden(&self, layer: &LayerConfig) -> Result<LayerPlan, String> {
-        within("area_size", layer.area_size, 1..=MAX_AREAS)?;
-        within("epsilon", layer.epsilon, 1e-6..=1e6)?;
-        within("threshold", layer.threshold, 0.0..=0.999)?;
-        within("temperature", layer.temperature, 1e-4..=1e4)?;
-        within("expectation", layer.expectation, 0.0..=100.0)?;
-        within("guidance", layer.guidance.unwrap_or(0.0), 0.0..=100.0)?;
-        within("hold", layer.hold, 0.0..=1.0)?;
-        within("fairness.counter", layer.fairness.counter, 0.0..=100.0)?;
-        within("fairness.timer", layer.fairness.timer, 0.0..=100.0)?;
-        within("min_rate", layer.min_rate, 0.0..=1.0)?;
-        within("recruit_every", layer.recruit_every, 1..=u32::MAX)?;
-        within("more_fields: their number", layer.more_fields.len(), 0..=MAX_LAYERS)?;
         if (layer.matching, layer.activation, self.precision)
             == (Match::Sum, Activation::Graded, Precision::Byte)
         {
@@ -155,22 +134,13 @@ impl Plan {
             self.source(layer.field.from.as_deref()).map_err(|fault| format!("field.{fault}"))?;
         let [height, width] = lay_out(layer.areas, self.layers[first].grid)?;
         let grid = Grid { height, width, size: layer.area_size as usize };
-        let more = layer
-            .more_fields
-            .iter()
-            .enumerate()
-            .map(|(index, field)| (format!("more_fields.{index}"), field));
-        let inputs =
-            [("field".into(), &layer.field)].into_iter().chain(more).map(|(key, field)| {
-                self.input(field, grid, layer.tied).map_err(|fault| format!("{key}.{fault}"))
-            });
+        let inputs = layer.fields().map(|(key, field)| {
+            self.input(field, grid, layer.tied).map_err(|fault| format!("{key}.{fault}"))
+        });
         Ok(LayerPlan::new(layer.clone(), grid, inputs.collect::<Result<_, _>>()?))
     }
 
     fn label_layer(&self, label: &LabelConfig, classes: usize) -> Result<LayerPlan, String> {
-        within("threshold", label.threshold, 0.0..=0.999)?;
-        within("min_rate", label.min_rate, 0.0..=1.0)?;
-        within("from: its length", label.from.len(), 0..=MAX_LAYERS + 1)?;
         let mut sources =
             label.from.iter().map(|name| self.source(Some(name))).collect::<Result<Vec<_>, _>>()?;
         if sources.is_empty() {
@@ -213,8 +183,6 @@ impl Plan {
     fn input(&self, config: &FieldConfig, grid: Grid, tied: bool) -> Result<InputPlan, String> {
         let source = self.source(config.from.as_deref())?;
         let seen = self.layers[source].grid;
-        within("share", config.share, 1e-6..=1.0)?;
-        within("spread", config.spread, 1e-3..=1e3)?;
         if source == 0 && config.taught_by != TaughtBy::Destination {
             return Err("taught_by must be `destination`, because the input has no winners".into());
         }
@@ -293,7 +261,6 @@ fn lay_out(areas: Extent, source: Grid) -> Result<[usize; 2], String> {
 }
 
 fn window(config: &FieldConfig, grid: Grid, source: Grid, name: &str) -> Result<Window, String> {
-    within("step", config.step, 1..=MAX_SIDE)?;
     let (kernel, moves) =
         (sides("kernel", config.kernel, MAX_SIDE)?, sides("moves", config.moves, 64)?);
     let (step, seen, areas) =
@@ -333,26 +300,4 @@ fn sides(key: &str, extent: Extent, most: u32) -> Result<[usize; 2], String> {
     };
     sides.iter().try_for_each(|&side| within(key, side, 1..=most))?;
     Ok(sides.map(|side| side as usize))
-}
-
-fn check_pruning(pruning: &Pruning) -> Result<(), String> {
-    within("pruning.threshold", pruning.threshold, 0.0..=1.0)?;
-    within("pruning.label_factor", pruning.label_factor, 0.0..=100.0)?;
-    within("pruning.budget", pruning.budget.unwrap_or(1), 1..=u64::MAX)?;
-    within("pruning.every", pruning.every, 1..=u64::from(u32::MAX))?;
-    within("pruning.established_wins", pruning.established_wins, 1..=60_000)?;
-    within("pruning.established_swaps", pruning.established_swaps, 0.0..=1.0)?;
-    within("pruning.regrow_below", pruning.regrow_below, 0.0..=1.0)
-}
-
-/// Not a number is within no range.
-fn within<T: PartialOrd + Display>(
-    key: &str,
-    value: T,
-    range: RangeInclusive<T>,
-) -> Result<(), String> {
-    if range.contains(&value) {
-        return Ok(());
-    }
-    Err(format!("{key} is {value}, but must be from {} to {}", range.start(), range.end()))
 }
