@@ -1,29 +1,9 @@
 //! The one trait through which a run drives a network, so every kind shares every command.
 
-use std::collections::BTreeMap;
-
 use areanet_data::Frame;
+pub use areanet_scheduler::{Array, Arrays};
 
 use crate::record::{KernelSheet, LayerWins, Profile};
-
-/// A flat array of a saved learner.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Array {
-    /// Small indices.
-    U8(Vec<u8>),
-    /// Indices.
-    U16(Vec<u16>),
-    /// Large indices.
-    U32(Vec<u32>),
-    /// Counters.
-    U64(Vec<u64>),
-    /// Weights and scores.
-    F32(Vec<f32>),
-}
-
-/// Everything a learner needs to go on, by name. Names that start with `state.` hold what carries
-/// over between frames, and are no part of the model's digest.
-pub type Arrays = BTreeMap<String, Array>;
 
 /// How large a learner is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

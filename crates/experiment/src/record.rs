@@ -1,6 +1,7 @@
 //! What a run measures and keeps for its report.
 
 use areanet_data::Shape;
+pub use areanet_scheduler::{LayerProfile, ProjectionProfile};
 use serde::{Deserialize, Serialize};
 
 /// The state of a network at the end of an interval.
@@ -13,36 +14,6 @@ pub struct Profile {
     pub projections: Vec<ProjectionProfile>,
     /// A row for each hidden layer.
     pub layers: Vec<LayerProfile>,
-}
-
-/// One projection over an interval.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ProjectionProfile {
-    /// Its two ends, such as `input-layer0` or `layer0-label`.
-    pub name: String,
-    /// Connections now.
-    pub live: u64,
-    /// Connections cut in the interval.
-    pub cut: u64,
-    /// Connections regrown in the interval.
-    pub regrown: u64,
-    /// The share of neighbouring list entries that are in order, where lists are being sorted.
-    pub sorted: Option<f64>,
-    /// The same among established neurons, once there are any.
-    pub sorted_established: Option<f64>,
-    /// Bytes of its lists, weights and tiles.
-    pub bytes: u64,
-    /// Live weights, as a share of their neuron's strongest, counted in equal bins over 0..=1.
-    pub histogram: Vec<u64>,
-}
-
-/// One hidden layer over an interval.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LayerProfile {
-    /// Such as `layer0`.
-    pub name: String,
-    /// The share of its neurons that won in the interval.
-    pub in_use: f64,
 }
 
 /// A small picture with 1 or 3 channels.

@@ -24,6 +24,6 @@ pub use areanet_graph as graph;
 pub use areanet_rules::{Centroid, Isa, LearningRule};
 pub use config::*;
 pub use engine::{Engine, Input, Values};
-pub use measure::{LayerMeasures, ProjectionMeasures};
+pub use measure::{LayerProfile, ProjectionProfile};
 pub use order::{Unit, shuffled_units};
 pub use store::{Array, Arrays};

@@ -1,6 +1,7 @@
 //! Measures a network for its profile.
 
 use areanet_graph::{Pairs, Projection};
+use serde::{Deserialize, Serialize};
 
 use crate::engine::Engine;
 use crate::network::Network;
@@ -39,8 +40,8 @@ impl Tally {
 }
 
 /// One projection, since it was last measured.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ProjectionMeasures {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProjectionProfile {
     /// Its two ends, such as `input-layer0`.
     pub name: String,
     /// Connections now.
@@ -60,8 +61,8 @@ pub struct ProjectionMeasures {
 }
 
 /// One hidden layer, since it was last measured.
-#[derive(Clone, Debug, PartialEq)]
-pub struct LayerMeasures {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LayerProfile {
     /// Such as `layer0`.
     pub name: String,
     /// The share of its neurons that won a frame.
@@ -104,14 +105,14 @@ impl Engine {
     }
 
     /// Measures each hidden layer, and starts its counts anew.
-    pub fn measure_layers(&mut self) -> Vec<LayerMeasures> {
+    pub fn measure_layers(&mut self) -> Vec<LayerProfile> {
         let layers = self.tally.wins.iter().zip(&mut self.tally.measured).zip(1..);
         layers
             .map(|(((_, wins), measured), layer)| {
                 let in_use =
                     wins.iter().zip(measured.iter()).filter(|(now, before)| now > before).count();
                 measured.clone_from(wins);
-                LayerMeasures {
+                LayerProfile {
                     name: self.network.plan.name(layer),
                     in_use: in_use as f64 / wins.len() as f64,
                 }
@@ -120,7 +121,7 @@ impl Engine {
     }
 
     /// Measures each projection, and starts its counts anew.
-    pub fn measure_projections(&mut self) -> Vec<ProjectionMeasures> {
+    pub fn measure_projections(&mut self) -> Vec<ProjectionProfile> {
         (0..self.graph().projections.len())
             .map(|link| {
                 let Changes { cut, regrown } = std::mem::take(&mut self.tally.changes[link]);
@@ -137,7 +138,7 @@ impl Engine {
                         .sum::<Pairs>()
                         .ordered_share()
                 };
-                ProjectionMeasures {
+                ProjectionProfile {
                     name: self.projection_name(link),
                     live: self.graph().banks(link).map(|bank| bank.live() as u64).sum(),
                     cut,

@@ -1,0 +1,57 @@
+//! Pictures of the kernels that look at the input.
+
+use areanet_data::Shape;
+use areanet_scheduler::Engine;
+use areanet_scheduler::graph::Field;
+
+use crate::record::{KernelSheet, Picture};
+
+/// The most kernels, and the most pixels, on a sheet.
+const MOST_KERNELS: usize = 96;
+const MOST_PIXELS: usize = 1 << 16;
+
+/// Kernels of a projection from pictures, spread evenly over its areas and neurons.
+pub fn sheet(engine: &Engine, projection: usize) -> Option<KernelSheet> {
+    let graph = engine.graph();
+    let link = &graph.projections[projection];
+    let (fields, layer, source) =
+        (&link.fields, &graph.layers[link.destination], link.fields.source());
+    let [height, width] = match fields.field() {
+        Field::Window(window) => window.kernel,
+        _ => [source.height, source.width],
+    };
+    let neurons = layer.areas.len() * layer.grid.size;
+    let count = neurons.min(MOST_KERNELS).min(MOST_PIXELS / (height * width));
+    if link.source != 0 || source.height == 1 || count == 0 {
+        return None;
+    }
+    // A picture's colours come first; a complement or an OFF channel would only cancel them.
+    let channels = if source.size.is_multiple_of(3) { 3 } else { 1 };
+    let shape = Shape { height, width, channels };
+    let title = format!("{}: {count} of {neurons} kernels", engine.projection_name(projection));
+    let mut sheet = KernelSheet { title, kernels: Vec::new(), cut: Vec::new() };
+    for index in (0..count).map(|number| number * neurons / count) {
+        let area = index / layer.grid.size;
+        let kernel = graph.bank(projection, area).kernel(index % layer.grid.size);
+        let position = |rank: usize| match fields.field() {
+            Field::Window(_) => rank,
+            _ => fields.cells(area)[rank] as usize,
+        };
+        let (mut pixels, mut cut) = (vec![0; shape.size()], vec![true; height * width]);
+        let gain = 255.0 / kernel.strongest().max(1e-20);
+        kernel.for_each_slot(|place, slot| {
+            let (position, channel) = (position(slot / source.size), slot % source.size);
+            cut[position] = false;
+            if channel < channels {
+                pixels[position * channels + channel] =
+                    (kernel.weights[place] * gain).round() as u8;
+            }
+        });
+        sheet.kernels.push(Picture { shape, pixels });
+        sheet.cut.push(cut);
+    }
+    if !sheet.cut.iter().flatten().any(|&cut| cut) {
+        sheet.cut.clear();
+    }
+    Some(sheet)
+}
