@@ -1,4 +1,27 @@
-//! areanet's configs, models, runs and sweeps.
+//! areanet's configs, models, runs and sweeps. Nothing here prints.
+//!
+//! A [`Model`] learns from a data set and predicts. A [`Run`] does so in a folder, with checkpoints
+//! and figures, and a [`sweep::Sweep`] makes many runs.
 
+mod auto;
+mod config;
+mod control;
+mod error;
+mod files;
 pub mod learner;
+mod learners;
+mod library;
+mod model;
+mod recipe;
 pub mod record;
+mod run;
+pub mod sweep;
+mod table;
+
+pub use config::{Config, DataConfig, RecordConfig, Setting};
+pub use control::{Control, Event, Stage, available_threads};
+pub use error::{Error, Result};
+pub use model::{Evaluation, FORMAT_VERSION, History, Interval, Model, Prediction, Score};
+pub use recipe::Recipe;
+pub use run::{Run, Summary};
+pub use table::{Figures, plain, text_cell};

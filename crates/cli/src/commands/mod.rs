@@ -1,0 +1,58 @@
+//! The commands, one to a file.
+
+mod completions;
+mod configs;
+mod data;
+mod eval;
+mod init;
+mod predict;
+mod report;
+mod run;
+mod schema;
+mod sweep;
+
+use clap::Subcommand;
+
+use crate::failure::Outcome;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Train, test and write a run folder
+    Run(run::Run),
+    /// Print a config to start from
+    Init(init::Init),
+    /// Score a saved model on labelled data
+    Eval(eval::Eval),
+    /// Print a saved model's predictions as CSV
+    Predict(predict::Predict),
+    /// Run a config with many settings, and write results.csv
+    Sweep(sweep::Sweep),
+    /// Write report.html for a run or a sweep
+    Report(report::Report),
+    /// Show and download the named data sets
+    #[command(subcommand)]
+    Data(data::Data),
+    /// List the built-in configs
+    Configs(configs::Configs),
+    /// Print the config's JSON Schema
+    Schema(schema::Schema),
+    /// Print a completion script for a shell
+    Completions(completions::Completions),
+}
+
+impl Command {
+    pub fn execute(self) -> Outcome {
+        match self {
+            Self::Run(command) => command.execute(),
+            Self::Init(command) => command.execute(),
+            Self::Eval(command) => command.execute(),
+            Self::Predict(command) => command.execute(),
+            Self::Sweep(command) => command.execute(),
+            Self::Report(command) => command.execute(),
+            Self::Data(command) => command.execute(),
+            Self::Configs(command) => command.execute(),
+            Self::Schema(command) => command.execute(),
+            Self::Completions(command) => command.execute(),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! `areanet run`.
+
+use std::path::{Path, PathBuf};
+
+use areanet_experiment::{self as experiment, Error, Summary};
+use clap::Args;
+
+use super::eval::print_score;
+use crate::console::{self, pasteable, print};
+use crate::failure::{Failure, Outcome};
+use crate::options::{RecipeOptions, Threads};
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    recipe: RecipeOptions,
+    /// The run folder, which must be new or empty [default: runs/NAME]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Continue the stopped run in this folder, to the very same result
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["recipe", "out"])]
+    resume: Option<PathBuf>,
+    #[command(flatten)]
+    threads: Threads,
+    /// Print summary.json instead of text
+    #[arg(long)]
+    json: bool,
+}
+
+impl Run {
+    pub fn execute(self) -> Outcome {
+        let (folder, summary) = console::watch_until_stopped(|control| -> Outcome<_> {
+            let run = match &self.resume {
+                Some(folder) => experiment::Run::resume(folder)?,
+                None => experiment::Run::create(&self.recipe.into(), self.out.as_deref())?,
+            };
+            let folder = run.folder().to_owned();
+            let summary = run.finish(self.threads.count(), control);
+            let summary = summary.map_err(|error| with_way_on(error, "run", &folder))?;
+            Ok((folder, summary))
+        })??;
+        // The figures come first, so that a report that fails does not hide them.
+        let printed = if self.json { console::print_json(&summary) } else { describe(&summary) };
+        let report = match folder.join("report.html") {
+            earlier if earlier.exists() => earlier,
+            _ => areanet_report::write(&folder)?,
+        };
+        console::say(&format!("the run is in {}; open {}", folder.display(), report.display()));
+        printed
+    }
+}
+
+/// Adds the command that continues the work, where one would.
+pub fn with_way_on(error: Error, command: &str, folder: &Path) -> Failure {
+    match error {
+        Error::Stopped | Error::Write { .. } if folder.join(format!("{command}.json")).exists() => {
+            let folder = pasteable(folder);
+            Failure::Other(format!("{error}; go on with: areanet {command} --resume {folder}"))
+        }
+        other => other.into(),
+    }
+}
+
+fn describe(summary: &Summary) -> Outcome {
+    let Summary { train_frames, train_seconds, threads, simd, label_rule, .. } = summary;
+    print_score(&summary.test)?;
+    if let Some(accuracy) = summary.validation_accuracy {
+        print(format!("validation   {:.2}%", 100.0 * accuracy))?;
+    }
+    print(format!(
+        "training     {train_frames} frames in {train_seconds:.2} s \
+         (label rule {label_rule}, threads {threads}, {simd})"
+    ))?;
+    if let Some(frame) = summary.resumed_from_frame {
+        print(format!("resumed      from frame {frame}"))?;
+    }
+    print(format!(
+        "connections  {} of {}, in {:.1} MB",
+        summary.live_connections,
+        summary.initial_connections,
+        summary.graph_bytes as f64 / 1e6
+    ))?;
+    print(format!("digest       {}", summary.model_digest))
+}

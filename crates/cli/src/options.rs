@@ -1,0 +1,55 @@
+//! Options that several commands share.
+
+use std::path::PathBuf;
+
+use areanet_experiment::{Recipe, Setting, available_threads};
+use clap::Args;
+
+/// Which config to use, and what to change in it.
+#[derive(Args)]
+#[group(id = "recipe")]
+pub struct RecipeOptions {
+    /// A config file, or the name of a built-in config (`areanet configs` lists them)
+    config: Option<PathBuf>,
+    /// Your own training data: a file, or a folder with a subfolder for each class
+    #[arg(long, value_name = "PATH")]
+    train: Option<PathBuf>,
+    /// Test data [default: a share held out of --train]
+    #[arg(long, value_name = "PATH")]
+    test: Option<PathBuf>,
+    /// Teach this saved model more, new classes included
+    #[arg(long, value_name = "MODEL", conflicts_with = "config")]
+    from: Option<PathBuf>,
+    /// Change the config at a dotted path, as in layers.0.area_size=32; repeatable
+    #[arg(long = "set", value_name = "PATH=VALUE")]
+    settings: Vec<Setting>,
+    /// Seeds everything; short for --set seed=N
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+impl From<RecipeOptions> for Recipe {
+    fn from(options: RecipeOptions) -> Self {
+        let RecipeOptions { config, train, test, from, mut settings, seed } = options;
+        settings.extend(seed.map(|seed| Setting::new("seed", seed)));
+        Self { config, train, test, from, settings }
+    }
+}
+
+#[derive(Args)]
+pub struct Threads {
+    /// How many threads to use; results do not depend on it [default: the available cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl Threads {
+    pub fn count(&self) -> usize {
+        self.for_each_of(1)
+    }
+
+    /// The threads of each of `jobs` that run side by side.
+    pub fn for_each_of(&self, jobs: usize) -> usize {
+        self.threads.map_or_else(|| (available_threads() / jobs).max(1), usize::from)
+    }
+}

@@ -1,0 +1,44 @@
+//! The kinds of learner, and which of them a config asks for.
+
+mod network;
+
+use areanet_data::Shape;
+
+use crate::learner::Learner;
+use crate::{Config, Error, Result};
+
+/// A new learner for frames of `shape`, or why the config does not fit them.
+pub(crate) fn build(
+    config: &Config,
+    shape: Shape,
+    classes: usize,
+    seed: u64,
+    threads: usize,
+) -> Result<Box<dyn Learner>> {
+    let learner = match &config.backprop {
+        Some(_) => Err("backprop: this build has no such learner".into()),
+        None => network::build(&config.network, shape, classes, seed, threads.max(1)),
+    };
+    learner.map_err(Error::Input)
+}
+
+/// The rule that teaches the label's weights.
+pub(crate) fn label_rule(config: &Config) -> String {
+    match config.backprop {
+        Some(_) => "backprop".into(),
+        None => crate::plain(&serde_json::json!(config.network.label.rule)).into_owned(),
+    }
+}
+
+/// The instruction set that the learner uses.
+pub(crate) fn simd(config: &Config) -> String {
+    match config.backprop {
+        Some(_) => "auto".into(),
+        None => network::simd(),
+    }
+}
+
+/// Whether connections may be cut.
+pub(crate) fn prunes(config: &Config) -> bool {
+    config.backprop.is_none() && config.network.pruning.enabled
+}

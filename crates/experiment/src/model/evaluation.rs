@@ -1,0 +1,196 @@
+//! Scores a model on labelled data, which it never learns from.
+
+use std::collections::BTreeMap;
+
+use areanet_data::stream::{Stream, StreamConfig};
+use areanet_data::{Dataset, Frame};
+use serde::{Deserialize, Serialize};
+
+use super::calibration::{Evidence, RECENT_FRAMES, winner};
+use super::history::Tally;
+use super::training::Pace;
+use super::{Material, Model, Prediction, predict};
+use crate::{Control, Error, Result, Stage};
+
+/// How many of the most confident mistakes are kept.
+const WORST_MISTAKES: usize = 24;
+/// How many of the first predictions on clips are kept.
+const OPENING_FRAMES: usize = 64;
+
+/// How well a model did.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Score {
+    /// The share of the labelled frames that it got right, from 0 to 1.
+    pub accuracy: f64,
+    /// How many labelled frames there were.
+    pub test_items: u64,
+    /// On clips, the accuracy on each clip's last frame.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_frame_accuracy: Option<f64>,
+    /// On clips, a control: the accuracy when label scores are smoothed by `record.smoothing`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub smoothed_accuracy: Option<f64>,
+    /// The same control on each clip's last frame.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub smoothed_last_frame_accuracy: Option<f64>,
+}
+
+/// A score, and what it is made of.
+#[derive(Clone, Debug)]
+pub struct Evaluation {
+    /// The figures.
+    pub score: Score,
+    /// The model's classes, followed by those that only the data has.
+    pub classes: Vec<String>,
+    /// `(class, predicted class, count)`, for each count above zero.
+    pub confusion: Vec<(u32, u32, u64)>,
+    /// The most confident mistakes by their place in the stream, worst first.
+    pub(crate) mistakes: Vec<(usize, Prediction)>,
+    /// On clips, the first frames' predictions.
+    pub(crate) opening: Vec<(usize, Prediction)>,
+    pub(super) evidence: Evidence,
+}
+
+/// Accuracy over all frames, and over those that end a clip.
+#[derive(Default)]
+struct Tallies {
+    all: Tally,
+    last: Tally,
+}
+
+impl Tallies {
+    fn add(&mut self, frame: &Frame, predicted: u32) {
+        let Some(label) = frame.label else { return };
+        self.all.add(predicted == label);
+        if frame.ends_clip {
+            self.last.add(predicted == label);
+        }
+    }
+}
+
+/// Marks one frame after another.
+#[derive(Default)]
+struct Marker {
+    has_clips: bool,
+    temperature: f32,
+    smoothing: f32,
+    /// One frame in this many is kept as evidence.
+    stride: usize,
+    plain: Tallies,
+    smoothed: Tallies,
+    smoothed_scores: Vec<f32>,
+    confusion: BTreeMap<(u32, u32), u64>,
+    mistakes: Vec<(usize, Prediction)>,
+    opening: Vec<(usize, Prediction)>,
+    evidence: Evidence,
+}
+
+impl Marker {
+    fn mark(&mut self, at: usize, frame: &Frame, scores: &mut [f32]) {
+        let predicted = winner(scores);
+        self.plain.add(frame, predicted);
+        if self.has_clips {
+            self.smoothed_scores.resize(scores.len(), 0.0);
+            for (smoothed, &score) in self.smoothed_scores.iter_mut().zip(&*scores) {
+                *smoothed = if frame.reset { score } else { self.smoothing * *smoothed + score };
+            }
+            self.smoothed.add(frame, winner(&self.smoothed_scores));
+        }
+        if at.is_multiple_of(self.stride) {
+            self.evidence.add(scores, frame.label);
+        }
+        if let Some(label) = frame.label {
+            *self.confusion.entry((label, predicted)).or_default() += 1;
+        }
+        let wrong = frame.label.is_some_and(|label| label != predicted);
+        let opens = self.has_clips && at < OPENING_FRAMES;
+        if wrong || opens {
+            let answer = (at, predict(scores, self.temperature));
+            self.opening.extend(opens.then_some(answer));
+            self.mistakes.extend(wrong.then_some(answer));
+            if self.mistakes.len() > 16 * WORST_MISTAKES {
+                self.keep_worst_mistakes();
+            }
+        }
+    }
+
+    fn keep_worst_mistakes(&mut self) {
+        self.mistakes.sort_by(|(_, a), (_, b)| b.confidence.total_cmp(&a.confidence));
+        self.mistakes.truncate(WORST_MISTAKES);
+    }
+
+    fn finish(mut self, exam: &Material) -> Result<Evaluation> {
+        self.keep_worst_mistakes();
+        let unlabelled = || Error::Input(format!("{}: no frame shown has a label", exam.origin));
+        Ok(Evaluation {
+            score: Score {
+                accuracy: self.plain.all.accuracy().ok_or_else(unlabelled)?,
+                test_items: self.plain.all.all,
+                last_frame_accuracy: self.plain.last.accuracy().filter(|_| self.has_clips),
+                smoothed_accuracy: self.smoothed.all.accuracy(),
+                smoothed_last_frame_accuracy: self.smoothed.last.accuracy(),
+            },
+            classes: exam.classes.clone(),
+            confusion: self
+                .confusion
+                .into_iter()
+                .map(|((of, to), count)| (of, to, count))
+                .collect(),
+            mistakes: self.mistakes,
+            opening: self.opening,
+            evidence: self.evidence,
+        })
+    }
+}
+
+impl Model {
+    /// Scores the model on `data` as it is. An item of a class that it never learned is a mistake.
+    pub fn evaluate(&mut self, data: &Dataset, control: Control) -> Result<Evaluation> {
+        self.evaluate_stream(data, &StreamConfig::in_order(), control)
+    }
+
+    /// Scores the model on `data` shown as `stream` says. The config's `test` gives a run's figures.
+    pub fn evaluate_stream(
+        &mut self,
+        data: &Dataset,
+        stream: &StreamConfig,
+        control: Control,
+    ) -> Result<Evaluation> {
+        let exam = self.exam(data, stream, control)?;
+        self.sit(&exam, &exam.stream(self.config.seed)?, control)
+    }
+
+    pub(crate) fn sit(
+        &mut self,
+        exam: &Material,
+        stream: &Stream,
+        control: Control,
+    ) -> Result<Evaluation> {
+        let mut marker = Marker {
+            has_clips: stream.has_clips(),
+            temperature: self.temperature,
+            smoothing: self.config.record.smoothing,
+            // Odd, so that it does not fall in step with clips of the usual lengths.
+            stride: (stream.len() / (2 * RECENT_FRAMES)) | 1,
+            ..Marker::default()
+        };
+        let mut pace = Pace::new(self.classes.len());
+        let outcome: Result<()> = stream.read(0, |reader| {
+            while let Some(batch) = reader.next_batch(reader.position() + pace.frames()) {
+                control.check()?;
+                let hidden = batch.frames.iter().map(|&frame| Frame { label: None, ..frame });
+                let hidden: Vec<_> = hidden.collect();
+                let rows = pace.score(hidden.len(), |scores| self.learner.predict(&hidden, scores));
+                for ((scores, frame), at) in rows.zip(&batch.frames).zip(batch.start..) {
+                    marker.mark(at, frame, scores);
+                }
+                let done = batch.start + hidden.len();
+                control.progress(Stage::Predicting, done as u64, stream.len() as u64);
+            }
+            Ok(())
+        });
+        self.rest();
+        outcome.and_then(|()| marker.finish(exam))
+    }
+}

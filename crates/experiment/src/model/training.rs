@@ -1,0 +1,159 @@
+//! Feeds a stream to a learner, and keeps the books.
+
+use std::slice::ChunksExactMut;
+use std::time::{Duration, Instant};
+
+use areanet_data::stream::{Stream, StreamConfig};
+
+use super::calibration::{RECENT_FRAMES, winner};
+use super::{History, Lesson, Material, Model};
+use crate::{Control, Error, Event, Result, Stage, learners};
+
+/// How long a batch should take: short enough for a prompt stop, long enough to cost nothing.
+const BATCH_TIME: Duration = Duration::from_millis(50);
+const MOST_FRAMES: usize = 4096;
+/// The most scores that a batch may have, which matters with thousands of classes.
+const MOST_SCORES: usize = 1 << 20;
+
+/// Why training has handed the model over between two batches.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pause {
+    Passing,
+    Stopping,
+}
+
+/// Sizes batches to the learner's speed. No result depends on where they are cut.
+pub(super) struct Pace {
+    classes: usize,
+    frames: usize,
+    scores: Vec<f32>,
+}
+
+impl Pace {
+    pub fn new(classes: usize) -> Self {
+        Self { classes, frames: 64, scores: Vec::new() }
+    }
+
+    /// How many frames the next batch should have.
+    pub fn frames(&self) -> usize {
+        self.frames
+    }
+
+    /// Has `fill` score a batch of `frames`, and gives each frame's scores.
+    pub fn score(
+        &mut self,
+        frames: usize,
+        fill: impl FnOnce(&mut [f32]),
+    ) -> ChunksExactMut<'_, f32> {
+        self.scores.resize(frames * self.classes, 0.0);
+        let began = Instant::now();
+        fill(&mut self.scores);
+        let fitting = frames as f64 * BATCH_TIME.div_duration_f64(began.elapsed());
+        self.frames = (fitting as usize).clamp(16, MOST_FRAMES).min(MOST_SCORES / self.classes);
+        self.scores.chunks_exact_mut(self.classes)
+    }
+}
+
+impl Model {
+    /// A whole training with no checkpoints.
+    pub(super) fn take(
+        &mut self,
+        lesson: &Lesson,
+        stream: &StreamConfig,
+        control: Control,
+    ) -> Result<History> {
+        let mut history = History::default();
+        let course = self.course(lesson.train(), stream, control)?;
+        self.train(lesson, &course, &mut history, control, &mut |_, _, _| Ok(()))?;
+        Ok(history)
+    }
+
+    /// Learns `course` from where `history` ends, then validates and calibrates.
+    ///
+    /// Between batches, `pause` sees a model and a history from which training can go on exactly.
+    pub(crate) fn train(
+        &mut self,
+        lesson: &Lesson,
+        course: &Material,
+        history: &mut History,
+        control: Control,
+        pause: &mut dyn FnMut(&Self, &History, Pause) -> Result<()>,
+    ) -> Result<()> {
+        let (began, before) = (Instant::now(), history.seconds);
+        let clock = || before + began.elapsed().as_secs_f64();
+        // Each training of one model has a shuffle of its own.
+        let learned_before = self.frames_learned.saturating_sub(history.frames);
+        let stream = course.stream(self.config.seed.wrapping_add(learned_before))?;
+
+        // Validation is shown as the test is, less the phases that would draw on test data.
+        let mut shown = self.config.test.clone();
+        shown.phases.retain(|phase| phase.data.is_none());
+        let validation = lesson.validation().map(|data| self.exam(data, &shown, control));
+        let validation = validation.transpose()?;
+        let validation = validation.as_ref().map(|exam| Ok((exam, exam.stream(self.config.seed)?)));
+        let validation =
+            validation.transpose().map_err(|error: Error| error.within("validation"))?;
+
+        let outcome = self.feed(&stream, history, control, &clock, pause).and_then(|()| {
+            self.recent.keep_recent(self.classes.len());
+            let Some((exam, stream)) = &validation else {
+                self.rest();
+                return Ok(self.recent.temperature(self.classes.len()));
+            };
+            let evaluation = self.sit(exam, stream, control)?;
+            history.validation_accuracy = Some(evaluation.score.accuracy);
+            Ok(evaluation.evidence.temperature(self.classes.len()))
+        });
+        history.seconds = clock();
+        if matches!(outcome, Err(Error::Stopped)) {
+            pause(self, history, Pause::Stopping)?;
+        }
+        self.temperature = outcome?.unwrap_or(self.temperature);
+        Ok(())
+    }
+
+    fn feed(
+        &mut self,
+        stream: &Stream,
+        history: &mut History,
+        control: Control,
+        clock: &dyn Fn() -> f64,
+        pause: &mut dyn FnMut(&Self, &History, Pause) -> Result<()>,
+    ) -> Result<()> {
+        let (total, interval) = (stream.len(), self.config.record.interval_of(stream.len()));
+        // Early scores are of a model that no longer exists, so they are no guide to confidence.
+        let recent_from = total - RECENT_FRAMES.min(total.div_ceil(2));
+        let mut pace = Pace::new(self.classes.len());
+        stream.read(history.frames as usize, |reader| {
+            loop {
+                let accuracy = history.intervals.last().and_then(|interval| interval.accuracy);
+                let (stage, done) = (Stage::Training, history.frames);
+                control.send(Event::Progress { stage, done, total: total as u64, accuracy });
+                control.check()?;
+
+                let start = reader.position();
+                let interval_end = (start / interval + 1).saturating_mul(interval).min(total);
+                let Some(batch) = reader.next_batch(interval_end.min(start + pace.frames())) else {
+                    return Ok(());
+                };
+                let frames = &batch.frames;
+                let rows = pace.score(frames.len(), |scores| self.learner.learn(frames, scores));
+                for ((scores, frame), at) in rows.zip(frames).zip(start..) {
+                    if let Some(label) = frame.label {
+                        history.open_interval.add(winner(scores) == label);
+                    }
+                    if at >= recent_from {
+                        self.recent.add(scores, frame.label);
+                    }
+                }
+                self.frames_learned = self.frames_learned.saturating_add(frames.len() as u64);
+                history.frames += frames.len() as u64;
+                history.seconds = clock();
+                if history.frames == interval_end as u64 {
+                    history.close_interval(&mut *self.learner, learners::prunes(&self.config));
+                }
+                pause(self, history, Pause::Passing)?;
+            }
+        })
+    }
+}

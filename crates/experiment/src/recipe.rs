@@ -1,0 +1,103 @@
+//! From what a user asked for to a whole config.
+
+use std::path::{Path, PathBuf};
+
+use areanet_data::named::SAMPLE;
+use serde::{Deserialize, Serialize};
+
+use crate::library::Library;
+use crate::{Config, Control, DataConfig, Error, Model, Result, Setting, auto, files};
+
+/// What to run, as a command line says it. The default is the built-in sample.
+#[derive(Clone, Debug, Default)]
+pub struct Recipe {
+    /// A config file, or the name of a built-in config.
+    pub config: Option<PathBuf>,
+    /// Training data, in place of the config's. With no config, one is chosen to suit it.
+    pub train: Option<PathBuf>,
+    /// Test data, in place of the config's.
+    pub test: Option<PathBuf>,
+    /// A saved model to teach more. With no config, its own is used.
+    pub from: Option<PathBuf>,
+    /// Changes to the config, made last and in order.
+    pub settings: Vec<Setting>,
+}
+
+/// A recipe that no longer depends on the working folder or on a config file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Request {
+    pub config: Config,
+    /// Where the network is still to be chosen from the data: the settings that override the choice.
+    pub choose: Option<Vec<Setting>>,
+}
+
+impl Recipe {
+    /// The config that a run of this recipe would have. Reads the data if it must choose one.
+    pub fn to_config(&self, threads: usize, control: Control) -> Result<Config> {
+        self.request()?.settle(&Library::default(), threads, control)
+    }
+
+    pub(crate) fn request(&self) -> Result<Request> {
+        let mut config = match (&self.config, &self.from, &self.train) {
+            (Some(source), ..) => Config::load(source)?,
+            (None, Some(model), Some(_)) => Model::load(model, 1)?.config().clone(),
+            (None, Some(_), None) => {
+                return Err(Error::Input(
+                    "--from needs the data to learn: add --train PATH".into(),
+                ));
+            }
+            (None, None, Some(_)) => Config::default(),
+            (None, None, None) => Config::built_in(SAMPLE)?,
+        };
+        if let Some(train) = &self.train {
+            config.data.name = None;
+            config.data.test = None;
+            config.data.test_labels_file = None;
+            if config.data.train.replace(train.clone()).is_some() {
+                // Those were the labels of the data that is being replaced.
+                config.data.read.labels_file = None;
+            }
+        }
+        config.data.test = self.test.clone().or(config.data.test);
+        config.from = self.from.clone().or(config.from);
+        let choose = self.config.is_none() && self.from.is_none() && self.train.is_some();
+        Ok(Request {
+            config: anchored(config.with(&self.settings)?)?,
+            choose: choose.then(|| self.settings.clone()),
+        })
+    }
+
+    /// A word for the run, fit to be a folder's name.
+    pub(crate) fn name(&self) -> String {
+        let source = self.train.as_ref().or(self.config.as_ref());
+        let source = source.and_then(|path| files::absolute(path).ok());
+        let stem = source.as_deref().and_then(Path::file_stem);
+        folder_name(&stem.map_or(SAMPLE.into(), |stem| stem.to_string_lossy()))
+    }
+}
+
+impl Request {
+    /// The whole config, with any choice made.
+    pub fn settle(&self, library: &Library, threads: usize, control: Control) -> Result<Config> {
+        self.config.check()?;
+        let Some(settings) = &self.choose else { return Ok(self.config.clone()) };
+        let data = library.data(&self.config, control)?;
+        let chosen = auto::choose(&self.config, &data.train, threads, control)?;
+        let mut config = chosen.with(settings)?;
+        // The settings hold paths as they were typed, perhaps in another working folder.
+        config.data = DataConfig { encoding: config.data.encoding, ..self.config.data.clone() };
+        Ok(config)
+    }
+}
+
+/// `config` with paths that mean the same from any working folder.
+pub(crate) fn anchored(mut config: Config) -> Result<Config> {
+    config.anchor_paths(&files::absolute(Path::new("."))?);
+    config.check_paths().map(|()| config)
+}
+
+/// `text` with only what any file system and shell take in a name.
+pub(crate) fn folder_name(text: &str) -> String {
+    let plain = |letter: char| if letter.is_alphanumeric() || letter == '_' { letter } else { '-' };
+    text.chars().take(48).map(plain).collect()
+}

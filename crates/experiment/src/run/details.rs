@@ -1,0 +1,52 @@
+//! Gathers `details.json`: what a report shows beyond the figures.
+
+use areanet_data::stream::Stream;
+use areanet_data::{Dataset, Kind};
+
+use crate::record::{Details, Example, Picture};
+use crate::{Evaluation, History, Model, Prediction};
+
+/// `test` is the data that `stream` was made of and `evaluation` was measured on.
+pub(super) fn collect(
+    model: &Model,
+    history: History,
+    evaluation: &Evaluation,
+    test: &Dataset,
+    stream: &Stream,
+) -> Details {
+    let is_own = model.config().test.named_sets().is_empty();
+    // Consecutive frames from `start` on, one for each prediction.
+    let examples = |start: usize, answers: &[(usize, Prediction)]| {
+        let mut examples = Vec::new();
+        stream.read(start, |reader| {
+            for &(at, Prediction { class, confidence }) in answers {
+                let Some(batch) = reader.next_batch(at + 1) else { break };
+                let (frame, item) = (batch.frames[0], batch.items[0].filter(|_| is_own));
+                let picture = (model.encoding().kind() == Kind::Pictures)
+                    .then(|| model.encoding().picture(frame.values));
+                examples.push(Example {
+                    item: item.map_or_else(|| format!("frame {at}"), |item| test.item_name(item)),
+                    picture: picture.map(|it| Picture { shape: it.shape, pixels: it.pixels }),
+                    label: frame.label,
+                    predicted: class,
+                    confidence,
+                });
+            }
+        });
+        examples
+    };
+    let mistakes = evaluation.mistakes.iter().flat_map(|&answer| examples(answer.0, &[answer]));
+    Details {
+        classes: evaluation.classes.clone(),
+        confusion: evaluation.confusion.clone(),
+        mistakes: mistakes.collect(),
+        kernels: model.learner().kernels(),
+        kernels_before_pruning: if history.has_cut() {
+            history.kernels_before_pruning
+        } else {
+            vec![]
+        },
+        wins: model.learner().wins(),
+        clip: examples(0, &evaluation.opening),
+    }
+}

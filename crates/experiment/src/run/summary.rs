@@ -1,0 +1,42 @@
+//! `summary.json`: the figures of a finished run.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Score;
+
+/// The figures of a finished run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// How the model did on the test data.
+    #[serde(flatten)]
+    pub test: Score,
+    /// Its accuracy on the share of the training data that `data.validation` held out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validation_accuracy: Option<f64>,
+    /// The frames of the training stream.
+    pub train_frames: u64,
+    /// From the data lying in memory as it was read to the trained and calibrated model.
+    pub train_seconds: f64,
+    /// From the test data lying in memory as it was read to its figures.
+    pub test_seconds: f64,
+    /// Connections before any pruning.
+    pub initial_connections: u64,
+    /// Connections at the end.
+    pub live_connections: u64,
+    /// Bytes of the graph, its counters and its tiles.
+    pub graph_bytes: u64,
+    /// How many threads the learner had.
+    pub threads: usize,
+    /// The instruction set that it used.
+    pub simd: String,
+    /// The config's seed.
+    pub seed: u64,
+    /// The rule that taught the label's weights, or `backprop`.
+    pub label_rule: String,
+    /// A hash of the graph and the weights.
+    pub model_digest: String,
+    /// The frame at which the last `--resume` went on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resumed_from_frame: Option<u64>,
+}

@@ -1,0 +1,147 @@
+//! What a run and a sweep's job both do: train with checkpoints, test, and write the files.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::folder::{CHECKPOINT, CONFIG, DETAILS, Folder, HISTOGRAMS, METRICS, MODEL, SUMMARY};
+use super::{Summary, details};
+use crate::files::Outlast;
+use crate::library::Library;
+use crate::model::{Lesson, Pause, digest};
+use crate::{Config, Control, Error, History, Model, Result, learners};
+
+/// The pause between checkpoints, unless the config names one.
+const CHECKPOINT_PAUSE: Duration = Duration::from_secs(3);
+/// That pause grows to this many times the cost of a checkpoint, which keeps them under 4% of a run.
+const PAUSE_PER_COST: u32 = 25;
+
+/// Which files are left at the end.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Keep {
+    Everything,
+    /// The config, the summary and the metrics.
+    Figures,
+}
+
+pub(crate) struct Work<'a> {
+    pub folder: &'a Folder,
+    pub config: &'a Config,
+    pub library: &'a Arc<Library>,
+    pub keep: Keep,
+    /// Whether the summary says where training went on, even if that is frame 0.
+    pub resumed: bool,
+    pub threads: usize,
+}
+
+impl Work<'_> {
+    /// Goes on from the folder's checkpoint if it has one.
+    pub fn perform(&self, control: Control) -> Result<Summary> {
+        let Self { folder, config, .. } = *self;
+        let data = self.library.data(config, control)?;
+        let checkpoint = self.checkpoint()?;
+        let resumed_from_frame = checkpoint.as_ref().map(|(_, history)| history.frames);
+
+        let preparing = Instant::now();
+        let lesson = Lesson::new(config, &data.train);
+        let (mut model, mut history) = match checkpoint {
+            Some(checkpoint) => checkpoint,
+            None => (Model::begin(config, lesson.train(), self.threads)?, History::default()),
+        };
+        model.share_library(self.library);
+        let course = model.course(lesson.train(), &config.train, control)?;
+        if let [only] = model.classes() {
+            let problem = format!("its only class is {only:?}, and it takes two to tell apart");
+            return Err(Error::Input(format!("{}: {problem}", course.origin)));
+        }
+        history.seconds += preparing.elapsed().as_secs_f64();
+
+        // The test is laid out first, so that one that cannot work is refused before any training.
+        let preparing = Instant::now();
+        let exam = model.exam(&data.test, &config.test, control)?;
+        let test_stream = exam.stream(config.seed)?;
+        let test_preparation = preparing.elapsed();
+
+        folder.write_json(CONFIG, &config.to_value(), self.outlast())?;
+        model.train(&lesson, &course, &mut history, control, &mut self.checkpointer())?;
+
+        let testing = Instant::now();
+        let evaluation = model.sit(&exam, &test_stream, control);
+        let test_seconds = (test_preparation + testing.elapsed()).as_secs_f64();
+        if matches!(evaluation, Err(Error::Stopped)) {
+            self.save_checkpoint(&model, &history)?;
+        }
+        let evaluation = evaluation?;
+
+        let arrays = model.learner().save();
+        let size = model.learner().size();
+        let summary = Summary {
+            test: evaluation.score.clone(),
+            validation_accuracy: history.validation_accuracy,
+            train_frames: history.frames,
+            train_seconds: history.seconds,
+            test_seconds,
+            initial_connections: size.initial_connections,
+            live_connections: size.live_connections,
+            graph_bytes: size.graph_bytes,
+            threads: self.threads,
+            simd: learners::simd(config),
+            seed: config.seed,
+            label_rule: learners::label_rule(config),
+            model_digest: digest(&arrays),
+            resumed_from_frame: resumed_from_frame.or(self.resumed.then_some(0)),
+        };
+        folder.write(METRICS, &history.metrics_csv(), self.outlast())?;
+        if self.keep == Keep::Everything {
+            folder.write(MODEL, &model.pack(arrays, None)?, Outlast::PowerCut)?;
+            folder.write(HISTOGRAMS, &history.histograms_csv(), Outlast::PowerCut)?;
+            let details = details::collect(&model, history, &evaluation, &data.test, &test_stream);
+            let details = serde_json::to_vec(&details).expect("details are plain data");
+            folder.write(DETAILS, &details, Outlast::PowerCut)?;
+        }
+        folder.write_json(SUMMARY, &summary, self.outlast())?;
+        folder.remove(CHECKPOINT);
+        Ok(summary)
+    }
+
+    /// A sweep runs a job again if it cannot read its figures, so those need not wait for the disk.
+    fn outlast(&self) -> Outlast {
+        if self.keep == Keep::Figures { Outlast::Kill } else { Outlast::PowerCut }
+    }
+
+    fn checkpoint(&self) -> Result<Option<(Model, History)>> {
+        let Some(path) = self.folder.find(CHECKPOINT) else { return Ok(None) };
+        let advise = |error| match error {
+            Error::Input(problem) => Error::Input(format!("{problem}, or delete it to start over")),
+            other => other,
+        };
+        let (model, history) = Model::load_checkpoint(&path, self.threads).map_err(advise)?;
+        if model.config().essence() != self.config.essence() {
+            return Err(advise(Error::in_file(
+                &path,
+                "it is another config's; restore the right one",
+            )));
+        }
+        Ok(Some((model, history)))
+    }
+
+    /// Saves a checkpoint whenever one is due, and before a stop.
+    fn checkpointer(&self) -> impl FnMut(&Model, &History, Pause) -> Result<()> {
+        let fixed = self.config.record.checkpoint_seconds.map(Duration::from_secs_f64);
+        let mut due = Instant::now() + fixed.unwrap_or(CHECKPOINT_PAUSE);
+        move |model, history, pause| {
+            let began = Instant::now();
+            if pause == Pause::Stopping || began >= due {
+                self.save_checkpoint(model, history)?;
+                let fitting = CHECKPOINT_PAUSE.max(PAUSE_PER_COST * began.elapsed());
+                due = Instant::now() + fixed.unwrap_or(fitting);
+            }
+            Ok(())
+        }
+    }
+
+    fn save_checkpoint(&self, model: &Model, history: &History) -> Result<()> {
+        let bytes = model.pack(model.learner().save(), Some(history))?;
+        self.folder.write(CHECKPOINT, &bytes, Outlast::PowerCut)?;
+        self.folder.write(METRICS, &history.metrics_csv(), Outlast::Kill)
+    }
+}

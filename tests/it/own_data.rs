@@ -1,0 +1,84 @@
+//! `--train`, `--test`, `--from`, `predict` and `eval` on files that a user brings.
+
+use crate::bench::{Bench, number, rows};
+
+const BARS: [(&str, usize); 3] = [("top", 3), ("=1+1", 12), ("a, \"b\"", 21)];
+
+#[test]
+fn a_share_is_held_out_and_the_config_runs_again_from_anywhere() {
+    let bench = Bench::new();
+    bench.write_bars("bars.csv", &BARS, 300, 1);
+    let summary = bench.json("run --train bars.csv");
+    assert_eq!(summary["test_items"], 60);
+    assert!(number(&summary, "accuracy") > 0.95);
+    assert_eq!(bench.json("run runs/bars/config.json")["model_digest"], summary["model_digest"]);
+    assert_eq!(bench.json("init --train bars.csv"), bench.read_json("runs/bars/config.json"));
+
+    bench.write("elsewhere/config.json", r#"{"data": {"train": "../bars.csv"}}"#);
+    assert_eq!(bench.json("run elsewhere/config.json")["test_items"], 60);
+}
+
+#[test]
+fn predictions_come_in_input_order_and_class_names_stay_text() {
+    let bench = Bench::new();
+    bench.write_bars("train.csv", &BARS, 300, 1);
+    bench.write_bars("test.csv", &BARS, 30, 2);
+    let summary = bench.json("run --train train.csv --test test.csv --out run");
+    assert_eq!(summary["test_items"], 30);
+    assert_eq!(bench.json("eval run/model.safetensors test.csv")["accuracy"], summary["accuracy"]);
+
+    let printed = bench.ok("predict run/model.safetensors test.csv");
+    assert!(printed.starts_with("item,label,confidence\n"));
+    let rows = rows(printed.as_bytes());
+    assert_eq!(rows.len(), 30);
+    for (index, row) in rows.iter().enumerate() {
+        assert_eq!(row["item"], index.to_string());
+        assert_eq!(row["label"], ["top", "'=1+1", "a, \"b\""][index % 3]);
+        assert!((0.5..=1.0).contains(&row["confidence"].parse::<f64>().unwrap()));
+    }
+    assert!(bench.ok("predict run test.csv --json").contains(r#""label":"=1+1""#));
+}
+
+#[test]
+fn a_saved_model_learns_a_new_class_and_is_left_as_it_was() {
+    let bench = Bench::new();
+    bench.write_bars("two.csv", &BARS[..2], 200, 1);
+    bench.write_bars("three.csv", &BARS, 300, 2);
+    bench.ok("run --train two.csv --out old");
+    let before = bench.snapshot("old");
+    let (score, warning) = bench.expect(0, "eval old three.csv");
+    assert!(score.contains("66.67%") && warning.contains("never learned"), "{score}{warning}");
+
+    let summary = bench.json("run --from old/model.safetensors --train three.csv --out new");
+    assert!(number(&summary, "accuracy") > 0.95);
+    assert_eq!(bench.read_json("new/details.json")["classes"][2], BARS[2].0);
+    assert_eq!(bench.json("run new/config.json")["model_digest"], summary["model_digest"]);
+    assert!(before == bench.snapshot("old"));
+
+    bench.refuses("run --from old", &["--train"]);
+    let resized = "run --from old --train three.csv --set layers.0.area_size=3";
+    bench.refuses(resized, &["model.safetensors", "another network"]);
+}
+
+#[test]
+fn data_that_cannot_work_is_refused_before_training() {
+    let bench = Bench::new();
+    bench.write_bars("bars.csv", &BARS, 60, 1);
+    bench.write_bars("one.csv", &BARS[..1], 60, 1);
+    bench.write_bars("other.csv", &[("x", 3), ("y", 9)], 10, 1);
+    bench.write("narrow.csv", "a,b,label\n1,2,top\n3,4,top\n");
+    bench.write("page.csv", "<!DOCTYPE html><html><body>Not found</body></html>");
+    bench.write("huge.idx", [0, 0, 8, 3, 255, 255, 255, 255, 0, 0, 0, 28, 0, 0, 0, 28]);
+    let cases: [(&str, &[&str]); 6] = [
+        ("absent.csv", &["absent.csv"]),
+        ("page.csv", &["page.csv"]),
+        ("huge.idx", &["huge.idx"]),
+        ("one.csv", &["one.csv", "only class"]),
+        ("bars.csv --test narrow.csv", &["narrow.csv"]),
+        ("bars.csv --test other.csv", &["other.csv", "none of its classes"]),
+    ];
+    for (data, words) in cases {
+        bench.refuses(&format!("run --out run --train {data}"), words);
+        assert!(!bench.path("run").exists(), "{data}");
+    }
+}
