@@ -26,7 +26,7 @@ pub fn section(details: &Details) -> Section {
                                 }
                             }
                             div {
-                                small { (shorten(&frame.item, 60)) }
+                                small { "item " (shorten(&frame.item, 60)) }
                                 b class=[verdict(frame)] { (class_name(details, frame.predicted)) }
                                 small { (confidence(frame)) " sure" }
                                 "true class: " (true_class(details, frame))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::results::{Measure, Results, Varied};
+use super::results::{Measure, Results, Varied, numbers_in};
 use crate::chart::{Axis, COLOURS, Drawing, Point, Scale, Series, Style, line_chart};
 use crate::page::Figure;
 use crate::text::Unit;
@@ -73,10 +73,7 @@ pub fn equal_neurons(results: &Results) -> Vec<Figure> {
 
 /// A number, or the size of a grid such as `[7,7]`.
 fn product(value: &str) -> Option<f64> {
-    value
-        .parse()
-        .ok()
-        .or_else(|| Some(serde_json::from_str::<Vec<f64>>(value).ok()?.iter().product()))
+    Some(numbers_in(value)?.iter().product())
 }
 
 fn path_axis(varied: &Varied) -> Axis {

@@ -49,10 +49,8 @@ fn overview(sections: &[Section]) -> Option<Drawing> {
 fn cards(results: &Results, best: Option<&Setting>) -> Vec<Card> {
     let mut cards = Vec::new();
     if let Some(best) = best.filter(|_| results.has(Measure::Validation)) {
-        let choice = results.varied.iter().zip(&best.choice).map(|(varied, &i)| varied.describe(i));
-        let choice = choice.collect::<Vec<_>>().join(", ");
         for (label, measure, note) in [
-            ("Best validation accuracy", Measure::Validation, choice),
+            ("Best validation accuracy", Measure::Validation, results.describe(&best.choice)),
             (
                 "Its test accuracy",
                 Measure::Accuracy,

@@ -1,6 +1,7 @@
 //! A sweep's jobs, gathered into settings: the jobs that differ only in their seed.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use serde::Deserialize;
@@ -69,7 +70,7 @@ impl Measure {
     }
 }
 
-/// A varied path and its values: numbers in rising order, anything else as first met.
+/// A varied path and its values: text in alphabetical order, then numbers and lists, rising.
 pub struct Varied {
     pub path: String,
     pub values: Vec<String>,
@@ -167,6 +168,12 @@ impl Results {
         groups
     }
 
+    /// Such as `areas 4, area_size 64`.
+    pub fn describe(&self, choice: &[usize]) -> String {
+        let parts = self.varied.iter().zip(choice).map(|(varied, &index)| varied.describe(index));
+        parts.collect::<Vec<_>>().join(", ")
+    }
+
     /// The value of each varied path.
     pub fn values<'a>(&'a self, choice: &'a [usize]) -> impl Iterator<Item = String> {
         self.varied.iter().zip(choice).map(|(varied, &index)| shorten(&varied.values[index], 60))
@@ -176,17 +183,10 @@ impl Results {
 impl Varied {
     /// The path, and each cell's index among its values.
     fn new(path: &str, cells: &[&str]) -> (Self, Vec<usize>) {
-        let mut places = HashMap::new();
-        let mut values = cells.to_vec();
-        values.retain(|&cell| places.insert(cell, 0).is_none());
-        let number = |text: &str| text.parse().ok().filter(|n: &f64| n.is_finite());
-        let mut numbers: Option<Vec<f64>> = values.iter().map(|value| number(value)).collect();
-        if let Some(numbers) = &mut numbers {
-            let mut pairs: Vec<_> = numbers.iter().copied().zip(values).collect();
-            pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
-            (*numbers, values) = pairs.into_iter().unzip();
-        }
-        places.extend(values.iter().copied().zip(0..));
+        let mut values = Vec::from_iter(cells.iter().copied().collect::<BTreeSet<_>>());
+        values.sort_by(|a, b| numbers_in(a).partial_cmp(&numbers_in(b)).unwrap_or(Ordering::Equal));
+        let numbers = values.iter().map(|value| serde_json::from_str(value).ok()).collect();
+        let places: HashMap<_, _> = values.iter().copied().zip(0..).collect();
         let indices = cells.iter().map(|cell| places[cell]).collect();
         let values = values.into_iter().map(String::from).collect();
         (Self { path: shorten(path, 80), values, numbers }, indices)
@@ -203,4 +203,12 @@ impl Spread {
     pub fn at(self, x: f64) -> Point {
         Point { x, y: self.mean, spread: (self.low < self.high).then_some((self.low, self.high)) }
     }
+}
+
+/// The numbers of a value such as `7` or `[7,7]`.
+pub fn numbers_in(value: &str) -> Option<Vec<f64>> {
+    serde_json::from_str(value)
+        .map(|number| vec![number])
+        .or_else(|_| serde_json::from_str(value))
+        .ok()
 }

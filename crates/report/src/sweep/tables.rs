@@ -70,19 +70,13 @@ pub fn failures(results: &Results) -> Section {
     Section::new("Failed jobs", []).followed_by(html! {
         @if !results.failures.is_empty() {
             div.wide {
-                div.scroll { table {
-                    thead { tr {
-                        @for varied in &results.varied { th { (varied.path) } }
-                        th { "Seed" } th { "Reason" }
-                    } }
-                    @for failure in results.failures.iter().take(MOST_ROWS) {
-                        tr {
-                            @for value in results.values(&failure.choice) { td { (value) } }
-                            td { (shorten(&failure.seed, 20)) }
-                            td.wrong { (shorten(&failure.reason, 400)) }
-                        }
+                @for failure in results.failures.iter().take(MOST_ROWS) {
+                    p.failure {
+                        (results.describe(&failure.choice))
+                        @if !failure.seed.is_empty() { ", seed " (shorten(&failure.seed, 20)) }
+                        ": " span.wrong { (shorten(&failure.reason, 400)) }
                     }
-                } }
+                }
                 p.note { "The charts leave these out." (rest_of(results.failures.len(), "job")) }
             }
         }

@@ -57,6 +57,13 @@ fn equal_numbers_of_neurons_stand_above_each_other() {
 }
 
 #[test]
+fn lists_are_ordered_by_their_numbers() {
+    let sweep = Folder::sweep(&["a"], "a,accuracy\n\"[10,10]\",0.9\nall,0.8\n\"[9,9]\",0.7\n");
+    sweep.report();
+    assert!(sweep.texts("test-accuracy-by-a").join(" ").contains("all [9,9] [10,10]"));
+}
+
+#[test]
 fn zipped_paths_make_one_line() {
     let sweep = Folder::sweep(&["a", "b"], "a,b,accuracy\n1,30,0.5\n2,20,0.6\n3,10,0.7\n");
     sweep.report();
