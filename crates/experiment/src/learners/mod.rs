@@ -1,5 +1,6 @@
 //! The kinds of learner, and which of them a config asks for.
 
+mod backprop;
 mod network;
 
 use areanet_data::Shape;
@@ -16,7 +17,7 @@ pub(crate) fn build(
     threads: usize,
 ) -> Result<Box<dyn Learner>> {
     let learner = match &config.backprop {
-        Some(_) => Err("backprop: this build has no such learner".into()),
+        Some(baseline) => backprop::build(baseline, shape, classes, seed),
         None => network::build(&config.network, shape, classes, seed, threads.max(1)),
     };
     learner.map_err(Error::Input)
