@@ -1,6 +1,7 @@
 //! Items of equal length in one block of numbers: an array of pictures, or a table.
 
 use rayon::prelude::*;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Row, Shape, Values};
 
@@ -110,9 +111,11 @@ pub(crate) fn planar_order(shape: Shape) -> impl Iterator<Item = usize> + Clone 
         .flat_map(move |pixel| (0..shape.channels).map(move |channel| channel * plane + pixel))
 }
 
-/// A heading or a word as it is compared: without case or surrounding space.
+/// A heading or a word as it is compared: in one Unicode form and case, with plain single spaces,
+/// and with no full stop at its end.
 pub(crate) fn folded(text: &str) -> String {
-    text.trim().to_lowercase()
+    let text = text.nfkc().collect::<String>().to_lowercase();
+    text.split_whitespace().collect::<Vec<_>>().join(" ").trim_end_matches('.').into()
 }
 
 /// At most `most` indices spread over `0..count`.

@@ -1,7 +1,8 @@
 //! Class names, and each item's index among them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use crate::array::folded;
 use crate::limits::MAX_CLASSES;
 use crate::read::table::is_missing;
 
@@ -86,9 +87,10 @@ impl Labels {
     /// `known` with these classes appended where it lacks them, and the place of each in it.
     pub fn merge_into(&self, known: &[String]) -> (Vec<String>, Vec<u32>) {
         let mut places: HashMap<String, usize> = HashMap::new();
+        let own: HashSet<_> = self.classes.iter().collect();
         // Another spelling stands for a known class only if that one is not here itself.
         for (place, name) in known.iter().enumerate() {
-            if !self.classes.contains(name) {
+            if !own.contains(name) {
                 places.insert(spelling_key(name), place);
             }
         }
@@ -109,5 +111,5 @@ impl Labels {
 /// What the spellings of one class name share. Case tells short names apart, such as `a` and `A`.
 pub(crate) fn spelling_key(name: &str) -> String {
     let is_word = name.chars().count() > 2 || name.eq_ignore_ascii_case("no");
-    if is_word { name.to_lowercase() } else { name.to_owned() }
+    if is_word { folded(name) } else { name.to_owned() }
 }

@@ -43,9 +43,13 @@ impl PictureEncoding {
         };
         let size =
             Size { height: median(|it| it.shape.height), width: median(|it| it.shape.width) };
+        let is_mixed = pictures.iter().any(|it| Size::of(it.shape) != size);
+        // Among mixed sizes, a middle size that is nearly square is so by chance.
+        let side = size.height.max(size.width);
+        let is_square = is_mixed && size.height.min(size.width) * 4 >= side * 3;
+        let size = if is_square { Size { height: side, width: side } } else { size };
         let channels = pictures.iter().map(|it| it.shape.channels).max().unwrap_or(1);
         let source = Layout { shape: size.with_channels(channels), planar: false };
-        let is_mixed = pictures.iter().any(|it| Size::of(it.shape) != size);
         Self::fit(source, None, is_mixed, pictures.len(), |at| pictures[at].clone(), options)
     }
 

@@ -127,3 +127,63 @@ fn unwritable(path: &Path, error: io::Error) -> Error {
     let path = path.display();
     Error::Failed(format!("cannot write {path}: {error}; AREANET_DATA can name another folder"))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader};
+    use std::net::TcpListener;
+
+    use super::*;
+
+    const SUM_OF_ABC: &str = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
+    const SET: Set = Set {
+        name: "letters",
+        description: "",
+        credit: "",
+        form: Form::Idx,
+        train: &["abc"],
+        test: &[],
+        addresses: &[],
+        downloads: &[("abc", SUM_OF_ABC)],
+    };
+
+    /// Fetches the set from a server on loopback that gives `reply`. Returns the files cached too.
+    fn fetch(reply: &'static str) -> (Result<()>, Vec<Vec<u8>>) {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let mirror = Some(format!("http://{}", listener.local_addr().unwrap()));
+        let server = std::thread::spawn(move || {
+            let mut stream = listener.accept().unwrap().0;
+            let lines = BufReader::new(&stream).lines().map(Result::unwrap);
+            let request: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+            write!(stream, "HTTP/1.1 {reply}").unwrap();
+            request
+        });
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store { folder: folder.path().into(), mirror, offline: false };
+        let result = complete(&store, &SET, folder.path(), &|_| {});
+        assert_eq!(server.join().unwrap()[0], "GET /letters/abc HTTP/1.1");
+        let files = fs::read_dir(folder.path()).unwrap();
+        (result, files.map(|file| fs::read(file.unwrap().path()).unwrap()).collect())
+    }
+
+    #[test]
+    fn a_download_with_the_right_sum_is_cached() {
+        let (result, files) = fetch("200 OK\r\nContent-Length: 3\r\n\r\nabc");
+        result.unwrap();
+        assert_eq!(files, [b"abc"]);
+    }
+
+    #[test]
+    fn a_wrong_cut_or_missing_download_leaves_nothing() {
+        for (reply, cause) in [
+            ("200 OK\r\nContent-Length: 3\r\n\r\nabd", "SHA-256"),
+            ("200 OK\r\nContent-Length: 9\r\n\r\nabc", "download failed"),
+            ("404 Not Found\r\nContent-Length: 0\r\n\r\n", "404"),
+        ] {
+            let (result, files) = fetch(reply);
+            let message = result.unwrap_err().to_string();
+            assert!(message.contains(cause) && message.contains("Put these files in"), "{message}");
+            assert!(files.is_empty());
+        }
+    }
+}

@@ -18,7 +18,6 @@ pub(super) enum Format {
 
 impl Format {
     pub fn of(head: &[u8]) -> Self {
-        let is_control = |byte: &u8| matches!(byte, 0..=8 | 14..=25 | 28..=31);
         let is_text =
             encoding_rs::Encoding::for_bom(head).is_some() || !head.iter().any(is_control);
         // The signatures of BMP and PNM are two letters, which a table may start with too.
@@ -59,13 +58,20 @@ impl Format {
     }
 }
 
+/// Whether the byte has no place in text.
+fn is_control(byte: &u8) -> bool {
+    matches!(byte, 0..=8 | 14..=25 | 28..=31)
+}
+
 /// Why a file that starts with `head` is not the `wanted` kind of file.
 pub(super) fn mismatch(head: &[u8], wanted: &str) -> String {
-    match Format::of(head) {
-        Format::Refused(reason) => reason.into(),
-        _ => format!(
-            "it starts with the bytes {:02x?}; expected {wanted}",
-            &head[..head.len().min(4)]
+    match (Format::of(head), head.iter().position(is_control)) {
+        (Format::Refused(reason), _) => reason.into(),
+        (_, Some(at)) => format!(
+            "it starts with {:02x?} and is no text, as byte {at} is {:#04x}; expected {wanted}",
+            &head[..head.len().min(4)],
+            head[at]
         ),
+        (_, None) => format!("it is text; expected {wanted}"),
     }
 }

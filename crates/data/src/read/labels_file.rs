@@ -40,7 +40,9 @@ fn from_text(source: Source, dataset: &Dataset) -> Result<Labels> {
     let origin = source.origin.clone();
     let mut rows = table::read_cells(source)?;
     let labels = if rows.iter().all(|row| row.len() == 1) {
-        if [dataset.len(), dataset.clip_starts().len()].contains(&(rows.len() - 1)) {
+        let is_heading =
+            rows.len() > 1 && rows[0][0].parse::<f64>().is_err() && !rows[1..].contains(&rows[0]);
+        if is_heading && [dataset.len(), dataset.clip_starts().len()].contains(&(rows.len() - 1)) {
             rows.remove(0);
         }
         Ok(rows.iter().map(|row| row[0].as_str()).collect())

@@ -100,12 +100,12 @@ pub(super) fn find_separator(text: &str, candidates: &[u8]) -> Option<u8> {
 }
 
 impl Dialect {
-    /// `known` are the headings that a model was trained with.
+    /// `known` are the headings that the model was trained with, if the table is for a model.
     pub fn detect(
         text: &str,
         separator: u8,
         options: &ReadOptions,
-        known: &[String],
+        known: Option<&[String]>,
     ) -> Result<Self, String> {
         let sample = sample(text, separator, SAMPLE_ROWS);
         let width = usual_width(&sample).0;
@@ -143,17 +143,21 @@ impl Dialect {
         let rows = &sample[first + usize::from(has_header)..];
         let body = rows.first().ok_or("it has no rows of data")?.offset;
 
+        // Joined files repeat the header, which says nothing about a column's cells.
+        let rows: Vec<_> =
+            rows.iter().filter(|row| !has_header || row.cells != sample[first].cells).collect();
         let cells = rows.iter().flat_map(|row| row.filled().map(|cell| (row.line, cell.as_str())));
         let notation =
             options.decimal.map_or_else(|| Notation::detect(cells, separator), Notation::given)?;
         let is_text = |cell: &str| !is_missing(cell) && notation.parse(cell).is_none();
         let has_text = (0..width).map(|at| rows.iter().any(|row| is_text(row.cell(at)))).collect();
-        let headings = if has_header { headings(&sample[first], rows, width)? } else { Vec::new() };
+        let headings =
+            if has_header { headings(&sample[first], &rows, width)? } else { Vec::new() };
         Ok(Self { separator, notation, width, headings, body, has_text })
     }
 }
 
-fn looks_like_header(first: &Record, rest: &[Record], known: &[String]) -> bool {
+fn looks_like_header(first: &Record, rest: &[Record], known: Option<&[String]>) -> bool {
     let (numbers, words): (Vec<_>, Vec<_>) = (first.cells.iter().enumerate())
         .filter(|(_, cell)| !is_missing(cell))
         .partition(|(_, cell)| Notation::could_be_number(cell));
@@ -164,21 +168,24 @@ fn looks_like_header(first: &Record, rest: &[Record], known: &[String]) -> bool 
             below.partition(|it| Notation::could_be_number(it));
         numbers.len() > words.len()
     };
-    let known: HashSet<_> = known.iter().map(|heading| folded(heading)).collect();
+    let is_for_model = known.is_some();
+    let known: HashSet<_> = known.into_iter().flatten().map(|heading| folded(heading)).collect();
     let is_known = |word: &(usize, &String)| {
         (is_label_heading(word.1) || known.contains(&folded(word.1))) && !recurs(&word)
     };
-    // pandas numbers the columns of an array from 0.
+    // pandas numbers the columns of an array from 0, but a few small codes may count up by chance.
+    let has_fractions = || rest.iter().flat_map(Record::filled).any(|cell| cell.contains('.'));
+    let is_no_chance = numbers.len() > 4 || known.contains("0") || has_fractions();
     let counts_up =
         numbers.len() > 1 && numbers.iter().zip(0..).all(|(it, at)| *it.1 == at.to_string());
     let recurring = words.iter().filter(recurs).count();
     words.iter().any(is_known)
         || words.iter().filter(heads_numbers).count() >= numbers.len().max(1)
-        || counts_up && recurring == 0
-        || numbers.is_empty() && recurring * 2 < words.len()
+        || counts_up && is_no_chance && recurring == 0
+        || !is_for_model && numbers.is_empty() && recurring * 2 < words.len()
 }
 
-fn headings(header: &Record, rows: &[Record], width: usize) -> Result<Vec<String>, String> {
+fn headings(header: &Record, rows: &[&Record], width: usize) -> Result<Vec<String>, String> {
     let mut headings = header.cells.clone();
     // NumPy writes its header as a comment.
     if let Some(heading) = headings[0].strip_prefix("# ") {

@@ -1,11 +1,13 @@
 //! Parsing a table's body, on all threads, into numbers and indices of words.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
+use super::blocks::split;
 use super::dialect::{Dialect, csv_reader, trimmed};
 use super::line_at;
 use super::number::is_missing;
@@ -13,7 +15,6 @@ use crate::array::folded;
 use crate::error::quoted;
 use crate::{Progress, Step, Values};
 
-const BLOCK_BYTES: usize = 1 << 20;
 /// An `f32` holds every index below this exactly.
 const MOST_WORDS: usize = 1 << 24;
 
@@ -48,8 +49,8 @@ impl Words {
 struct Block {
     cells: Vec<f32>,
     words: Vec<Option<Words>>,
-    /// The columns that were taken for numbers but have text.
-    surprises: Vec<usize>,
+    /// Whether each column was taken for numbers but has text.
+    surprises: Vec<bool>,
 }
 
 impl Grid {
@@ -68,10 +69,13 @@ impl Grid {
             block
         };
         // Collected in order first, so that the error reported is the first in the file.
-        let blocks: Vec<_> = split(text, dialect.body).into_par_iter().map(parse).collect();
+        let blocks: Vec<_> =
+            split(text, dialect.body, dialect.separator)?.into_par_iter().map(parse).collect();
         let blocks: Vec<_> = blocks.into_iter().collect::<Result<_, _>>()?;
-        if blocks.iter().any(|block| !block.surprises.is_empty()) {
-            blocks.into_iter().flat_map(|block| block.surprises).for_each(|at| is_text[at] = true);
+        if blocks.iter().any(|block| block.surprises.contains(&true)) {
+            for block in blocks {
+                is_text.iter_mut().zip(block.surprises).for_each(|(is, found)| *is |= found);
+            }
             return Self::parse(text, dialect, is_text, progress);
         }
 
@@ -106,11 +110,11 @@ impl Grid {
     }
 
     /// Each cell of a column as text.
-    pub fn texts(&self, column: usize) -> Vec<String> {
+    pub fn texts(&self, column: usize) -> Vec<Cow<'_, str>> {
         let text = |cell: f32| match &self.words[column] {
-            _ if cell.is_nan() => String::new(),
-            Some(words) => words.list[cell as usize].0.clone(),
-            None => cell.to_string(),
+            _ if cell.is_nan() => "".into(),
+            Some(words) => words.list[cell as usize].0.as_str().into(),
+            None => cell.to_string().into(),
         };
         self.column(column).map(text).collect()
     }
@@ -146,30 +150,25 @@ impl Grid {
         (values, if words.iter().any(Option::is_some) { words } else { Vec::new() })
     }
 
-    fn project<T>(self, columns: &[usize], convert: impl Fn(f32) -> T) -> Vec<T> {
-        let mut values = Vec::with_capacity(self.rows() * columns.len());
-        for block in self.blocks {
-            for row in block.chunks(self.width) {
-                values.extend(columns.iter().map(|&column| convert(row[column])));
+    fn project<T: Copy + Default + Send>(
+        self,
+        columns: &[usize],
+        convert: impl Fn(f32) -> T + Sync,
+    ) -> Vec<T> {
+        let mut values = vec![T::default(); self.rows() * columns.len()];
+        let mut rest = &mut values[..];
+        let with_place = |block: Vec<f32>| {
+            let place = rest.split_off_mut(..block.len() / self.width * columns.len());
+            (block, place.unwrap_or_default())
+        };
+        let blocks: Vec<_> = self.blocks.into_iter().map(with_place).collect();
+        blocks.into_par_iter().for_each(|(block, place)| {
+            for (row, place) in block.chunks(self.width).zip(place.chunks_mut(columns.len())) {
+                place.iter_mut().zip(columns).for_each(|(value, &at)| *value = convert(row[at]));
             }
-        }
+        });
         values
     }
-}
-
-/// Runs of whole rows. From the first quote on there is one run, as a line end may be in a cell.
-fn split(text: &str, body: usize) -> Vec<Range<usize>> {
-    let first_quote = text[body..].find('"').map_or(text.len(), |at| body + at);
-    let (mut ranges, mut start) = (Vec::new(), body);
-    while let Some(plain) = text.as_bytes().get(start + BLOCK_BYTES..first_quote)
-        && let Some(line_end) = plain.iter().position(|&byte| byte == b'\n' || byte == b'\r')
-    {
-        let end = start + BLOCK_BYTES + line_end;
-        ranges.push(start..end);
-        start = end;
-    }
-    ranges.push(start..text.len());
-    ranges
 }
 
 fn parse_block(
@@ -179,27 +178,22 @@ fn parse_block(
     is_text: &[bool],
 ) -> Result<Block, String> {
     let words = is_text.iter().map(|&is_text| is_text.then(Words::default)).collect();
-    let mut block = Block { cells: Vec::new(), words, surprises: Vec::new() };
+    let mut block = Block { cells: Vec::new(), words, surprises: vec![false; dialect.width] };
     let mut reader = csv_reader(&text[range.clone()], dialect.separator);
     let mut record = csv::StringRecord::new();
-    let mut offset = range.start;
     while reader.read_record(&mut record).map_err(|error| error.to_string())? {
-        offset = range.start + record.position().map_or(0, |at| at.byte() as usize);
+        let offset = range.start + record.position().map_or(0, |at| at.byte() as usize);
         if !is_data(&record, dialect)
             .map_err(|it| format!("line {}: {it}", line_at(text, offset)))?
         {
             continue;
         }
         for (column, (cell, words)) in record.iter().zip(&mut block.words).enumerate() {
-            if let (None, Some(number)) = (&words, small_integer(cell)) {
+            if let (None, Some(number)) = (&words, dialect.notation.parse_plain(cell)) {
                 block.cells.push(number);
                 continue;
             }
-            let cell = if cell.ends_with(|it: char| it.is_ascii_digit()) {
-                cell.trim_start()
-            } else {
-                trimmed(cell)
-            };
+            let cell = trimmed(cell);
             let value = match words {
                 _ if cell.is_empty() => f32::NAN,
                 Some(words) => words.index(cell, offset),
@@ -212,33 +206,23 @@ fn parse_block(
                     "line {line}, column {column}: {cell} is no finite number below 3.4e38"
                 ));
             }
-            if value.is_nan() && !is_missing(cell) && !block.surprises.contains(&column) {
-                block.surprises.push(column);
-            }
+            block.surprises[column] |= value.is_nan() && !is_missing(cell);
             block.cells.push(value);
         }
-    }
-    // The parser lets a quote that is never closed swallow the rest of the file.
-    let last = text[offset..range.end].trim_start();
-    let opens_quote = |cell: &str| cell.starts_with('"') && cell.matches('"').count() % 2 == 1;
-    if last.matches('"').count() % 2 == 1
-        && last.split(char::from(dialect.separator)).any(opens_quote)
-    {
-        return Err(format!("line {}: a quote is never closed", line_at(text, offset)));
     }
     Ok(block)
 }
 
-/// Empty rows, comments and the repeated headers of joined files are no data.
+/// Rows that are empty or only dashes, comments and the repeated headers of joined files are no data.
 fn is_data(record: &csv::StringRecord, dialect: &Dialect) -> Result<bool, String> {
     let is_empty = |cell: &str| trimmed(cell).is_empty();
+    let is_rule = |cell: &str| trimmed(cell).trim_matches(['-', '–']).is_empty();
     let mut headed = record.iter().zip(&dialect.headings);
     let is_heading = |(cell, heading): (&str, &String)| {
         trimmed(cell).len() == heading.len() && folded(trimmed(cell)) == folded(heading)
     };
-    let is_header =
-        record.len() > 1 && dialect.headings.iter().any(|it| it.starts_with(char::is_alphabetic));
-    if record.iter().all(is_empty) || is_header && headed.all(is_heading) {
+    let has_words = || dialect.headings.iter().any(|it| it.starts_with(char::is_alphabetic));
+    if record.iter().all(is_rule) || headed.all(is_heading) && has_words() {
         return Ok(false);
     }
     let (found, width) = (record.len(), dialect.width);
@@ -252,14 +236,4 @@ fn is_data(record: &csv::StringRecord, dialect: &Dialect) -> Result<bool, String
         )),
         true => Ok(true),
     }
-}
-
-/// Most cells of a table of pixels are this simple.
-fn small_integer(cell: &str) -> Option<f32> {
-    let append =
-        |number: u32, byte: u8| byte.is_ascii_digit().then(|| number * 10 + u32::from(byte - b'0'));
-    (1..=7)
-        .contains(&cell.len())
-        .then(|| cell.bytes().try_fold(0, append))?
-        .map(|number| number as f32)
 }

@@ -1,5 +1,6 @@
 //! CSV, TSV and their like, as programs and spreadsheets save them.
 
+mod blocks;
 mod dialect;
 mod grid;
 mod guess;
@@ -7,6 +8,7 @@ mod number;
 mod roles;
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use self::dialect::{Dialect, find_separator, records};
 use self::grid::Grid;
@@ -14,7 +16,7 @@ pub(crate) use self::number::is_missing;
 use self::roles::{Plan, Roles};
 use super::Request;
 use super::source::Source;
-use crate::array::Array;
+use crate::array::{Array, folded};
 use crate::dataset::Content;
 use crate::error::quoted;
 use crate::labels::Labels;
@@ -51,17 +53,18 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
 
 fn parse(text: &str, request: Request) -> Result<(Grid, Dialect, Roles), String> {
     let (text, separator) = separated(text, request.options.separator)?;
-    let known = request.model.map_or(&[][..], |model| model.headings());
-    let dialect = Dialect::detect(&text, separator, request.options, known)?;
+    let text = without_totals(&text, separator);
+    let known = request.model.map(|model| model.headings());
+    let dialect = Dialect::detect(text, separator, request.options, known)?;
     let plan = Plan::new(&dialect, request)?;
     let mut is_text = dialect.has_text.clone();
     plan.verbatim().for_each(|column| is_text[column] = true);
-    let grid = Grid::parse(&text, &dialect, is_text, request.progress)?;
+    let grid = Grid::parse(text, &dialect, is_text, request.progress)?;
     if grid.rows() == 0 {
         return Err("it has no rows of data".into());
     }
     let roles = plan.settle(&grid, &dialect, request)?;
-    let verbatim: Vec<_> = plan.verbatim().collect();
+    let verbatim: HashSet<_> = plan.verbatim().collect();
     for (feature, &column) in roles.features.iter().enumerate() {
         let must_be_numbers = match request.model {
             Some(model) if plan.matches_model() || roles.features.len() == model.input_width() => {
@@ -71,7 +74,7 @@ fn parse(text: &str, request: Request) -> Result<(Grid, Dialect, Roles), String>
             None => !verbatim.contains(&column) && is_mostly_numbers(&grid, &dialect, column),
         };
         if must_be_numbers {
-            require_numbers(&text, &grid, &dialect, column, request.model.is_none())?;
+            require_numbers(text, &grid, &dialect, column, request.model.is_none())?;
         }
     }
     Ok((grid, dialect, roles))
@@ -95,6 +98,26 @@ fn separated(text: &str, given: Option<char>) -> Result<(Cow<'_, str>, u8), Stri
     let evened =
         text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n");
     Ok((evened.collect(), separator))
+}
+
+/// The text without a spreadsheet's last row of sums.
+fn without_totals(text: &str, separator: u8) -> &str {
+    let first_cell = |line| records(line, separator).next().map(|row| folded(&row.cells[0]));
+    let is_totals =
+        |cell: String| ["total", "totals", "total:", "grand total", "sum"].contains(&&*cell);
+    let filled =
+        text.trim_end_matches(|it: char| it.is_whitespace() || it == char::from(separator));
+    let mut lines = filled.split(['\r', '\n']);
+    match lines.next_back() {
+        // Where another row starts with the same word, it is a value.
+        Some(last)
+            if first_cell(last).is_some_and(is_totals)
+                && !lines.any(|it| it.get(..3) == last.get(..3)) =>
+        {
+            &filled[..filled.len() - last.len()]
+        }
+        _ => text,
+    }
 }
 
 /// Whether the text in a column is more likely a slip than a category.
@@ -138,17 +161,19 @@ fn assemble(
     }
     let labels = match label {
         Some(column) => {
-            let cells = grid.texts(column);
-            let whole = |cell: &String| match dialect.notation.parse(cell) {
-                Some(number) if number.fract() == 0.0 && cell.contains(',') => number.to_string(),
-                _ => cell.clone(),
-            };
-            let labels = Labels::from_cells(&cells.iter().map(whole).collect::<Vec<_>>());
+            let mut cells = grid.texts(column);
+            for cell in cells.iter_mut().filter(|cell| cell.ends_with('0') && cell.contains(',')) {
+                if let Some(whole) = dialect.notation.parse(cell).filter(|it| it.fract() == 0.0) {
+                    *cell = whole.to_string().into();
+                }
+            }
+            let labels = Labels::from_cells(&cells);
             labels.map_err(|it| format!("column {}: {it}", dialect.column_name(column)))?
         }
         None => Labels::none(grid.rows()),
     };
-    let names = id.map(|column| grid.texts(column)).unwrap_or_default();
+    let names =
+        id.map(|column| grid.texts(column)).into_iter().flatten().map(Cow::into_owned).collect();
     let (values, words) = grid.into_columns(&features);
     let headings = features.iter().filter(|_| !dialect.headings.is_empty());
     let headings = headings.map(|&column| dialect.heading(column)).collect();

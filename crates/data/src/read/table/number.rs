@@ -59,6 +59,22 @@ impl Notation {
         }
     }
 
+    /// The finite number in a cell that is written as programs write them, which most are.
+    #[inline]
+    pub fn parse_plain(self, cell: &str) -> Option<f32> {
+        let append = |number: u32, byte: u8| {
+            byte.is_ascii_digit().then(|| number * 10 + u32::from(byte - b'0'))
+        };
+        if (1..=7).contains(&cell.len())
+            && let Some(whole) = cell.bytes().try_fold(0, append)
+        {
+            return Some(whole as f32);
+        }
+        // By way of `f64`, so that a table and an array of the same numbers round alike.
+        let number = cell.parse::<f64>().ok()? as f32;
+        (self.decimal == '.' && number.is_finite()).then_some(number)
+    }
+
     /// The number in a trimmed cell. It may be infinite, but is never NaN.
     pub fn parse(self, cell: &str) -> Option<f64> {
         if self.decimal == '.'

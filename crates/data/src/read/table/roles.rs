@@ -13,7 +13,7 @@ use crate::read::Request;
 /// Headings that mean the label, the surest first.
 const LABEL_HEADINGS: [&str; 5] = ["label", "labels", "target", "class", "y"];
 const ID_HEADINGS: [&str; 10] =
-    ["id", "index", "idx", "row", "#", "no.", "file", "filename", "path", "imageid"];
+    ["id", "index", "idx", "row", "#", "nr", "file", "filename", "path", "imageid"];
 
 pub(super) fn is_label_heading(heading: &str) -> bool {
     heading.len() > 1 && LABEL_HEADINGS.contains(&folded(heading).as_str())
@@ -162,8 +162,8 @@ fn is_id_heading(heading: &str, column: usize) -> bool {
         || lower.ends_with(" id")
 }
 
-/// Whether the column goes up by one from row to row.
+/// Whether the column goes up by one from row to row, for longer than the ten digits do.
 fn counts_rows(grid: &Grid, column: usize) -> bool {
     let mut steps = grid.column(column).zip(grid.column(column).skip(1));
-    grid.words[column].is_none() && grid.rows() >= 8 && steps.all(|(cell, next)| next == cell + 1.0)
+    grid.words[column].is_none() && grid.rows() > 10 && steps.all(|(cell, next)| next == cell + 1.0)
 }

@@ -1,0 +1,9 @@
+//! Tests of reading and encoding, through real files.
+
+mod arrays;
+mod encoding;
+mod files;
+mod folders;
+mod mutations;
+mod named;
+mod tables;
