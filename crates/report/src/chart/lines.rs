@@ -60,7 +60,7 @@ pub fn line_chart(x: &Axis, y: &Axis, mut series: Vec<Series>) -> Option<Drawing
     let x_ruler = x.ruler(&points().map(|point| point.x).collect::<Vec<_>>());
     let y_ruler = y.ruler(&heights.collect::<Vec<_>>());
 
-    let left = 26.0 + y_ruler.ticks.iter().map(|(_, label)| text_width(label)).fold(0.0, f64::max);
+    let left = 29.0 + y_ruler.ticks.iter().map(|(_, label)| text_width(label)).fold(0.0, f64::max);
     let left = left.round();
     let across = |value| tenths(left + x_ruler.share(value) * (RIGHT - left));
     let up = |value| tenths(BOTTOM - y_ruler.share(value) * (BOTTOM - TOP));

@@ -30,7 +30,12 @@ impl Metrics {
     }
 
     pub fn speed(&self) -> Result<Option<Figure>, Error> {
-        let series = vec![self.series("frames_per_second", "", 0)?];
+        let ends = self.series("seconds", "", 0)?.points;
+        let starts = std::iter::once((0.0, 0.0)).chain(ends.iter().map(|end| (end.x, end.y)));
+        let timed = starts.zip(&ends).filter(|((_, seconds), end)| end.y > *seconds);
+        let speeds =
+            timed.map(|((frame, seconds), end)| (end.x, (end.x - frame) / (end.y - seconds)));
+        let series = vec![Series::line("", 0, speeds)];
         let note = "Frames learned in a second, over each interval.";
         let drawing = over_frames("frames a second", Unit::Count, Scale::FromZero, series);
         Ok(drawing.map(|drawing| Figure::new("speed", "Training speed", note, drawing)))

@@ -9,7 +9,7 @@ use crate::picture::{Sampling, colour, data_url};
 use crate::text::{counted, shorten};
 
 const MOST_SHEETS: usize = 6;
-const MOST_KERNELS: usize = 64;
+const MOST_KERNELS: usize = 96;
 /// Pixels in all sheets together; larger kernels are sampled to fit.
 const PIXEL_BUDGET: usize = 120_000;
 const CUT: [u8; 3] = [31, 88, 160];
@@ -57,7 +57,11 @@ fn draw(sheet: &KernelSheet, pixel_budget: usize) -> Drawing {
     let sampling = Sampling::within(&kernels[0], side);
     let (cell_width, cell_height) = (sampling.width + 1, sampling.height + 1);
     let square = (kernels.len() as f64 * cell_height as f64 / cell_width as f64).sqrt();
-    let columns = (square.ceil() as usize).clamp(1, kernels.len());
+    let fewest = (square.ceil() as usize).clamp(1, kernels.len());
+    // A sheet that is a little wider than high is better than a last row with gaps.
+    let full_rows =
+        (fewest..=fewest * 3 / 2).find(|&columns| kernels.len().is_multiple_of(columns));
+    let columns = full_rows.unwrap_or(fewest);
     let width = columns * cell_width + 1;
     let height = kernels.len().div_ceil(columns) * cell_height + 1;
 

@@ -38,7 +38,8 @@ fn one_interval_of_a_learner_without_kernels_on_a_table() {
     run.put("details.json", details);
 
     let page = run.report();
-    assert_eq!(run.charts(), ["confusion", "learning-curve"]);
+    assert_eq!(run.charts(), ["confusion", "learning-curve", "speed"]);
+    assert!(run.texts("speed").contains(&"1k".into()));
     assert_eq!(run.dots("learning-curve").len(), 1);
     assert!(page.contains("<td>row 17</td><td>cat &amp; dog</td>"));
     assert!(!page.contains("Kernels") && !page.contains("<img"));
