@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use areanet_experiment::{Control, Event, Stage};
@@ -45,15 +45,28 @@ pub fn watch<T>(work: impl FnOnce(Control) -> T) -> T {
     work(Control { stop: None, on_event: Some(&|event| display.show(event)) })
 }
 
-/// Like [`watch`], but SIGINT and SIGTERM raise the stop flag, and only a second Ctrl-C kills.
+/// Like [`watch`], but SIGINT and SIGTERM raise the stop flag. They still kill while data is being
+/// loaded, when there is nothing to save, and so does a second Ctrl-C.
 pub fn watch_until_stopped<T>(work: impl FnOnce(Control) -> T) -> Outcome<T> {
-    let stop = Arc::new(AtomicBool::new(false));
-    // A cluster may send SIGTERM several times, so repeating that one is no sign of impatience.
-    flag::register_conditional_default(SIGINT, Arc::clone(&stop))
-        .and_then(|_| flag::register(SIGINT, Arc::clone(&stop)))
-        .and_then(|_| flag::register(SIGTERM, Arc::clone(&stop)))
-        .map_err(|cause| Failure::Other(format!("cannot listen for signals: {cause}")))?;
-    Ok(watch(|control| work(Control { stop: Some(&stop), ..control })))
+    let [stop, loading] = [false; 2].map(|value| Arc::new(AtomicBool::new(value)));
+    let listen = || -> io::Result<()> {
+        // A cluster may send SIGTERM several times, so repeating that one is no sign of impatience.
+        flag::register_conditional_default(SIGINT, Arc::clone(&stop))?;
+        for signal in [SIGINT, SIGTERM] {
+            flag::register_conditional_default(signal, Arc::clone(&loading))?;
+            flag::register(signal, Arc::clone(&stop))?;
+        }
+        Ok(())
+    };
+    listen().map_err(|cause| Failure::Other(format!("cannot listen for signals: {cause}")))?;
+    let display = Display::default();
+    let on_event = |event: Event| {
+        if let Event::Progress { stage, .. } = event {
+            loading.store(matches!(stage, Stage::Loading(_)), Ordering::Relaxed);
+        }
+        display.show(event);
+    };
+    Ok(work(Control { stop: Some(&stop), on_event: Some(&on_event) }))
 }
 
 #[derive(Default)]

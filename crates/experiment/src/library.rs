@@ -87,7 +87,8 @@ impl Library {
 
         let (train, test) = if let (Some(name), None) = (name, &data.test) {
             let part = |split| self.named(name, split, control);
-            (part(Split::Train)?, part(Split::Test)?)
+            let (train, test) = rayon::join(|| part(Split::Train), || part(Split::Test));
+            (train?, test?)
         } else {
             let train = match name {
                 Some(name) => self.named(name, Split::Train, control)?,

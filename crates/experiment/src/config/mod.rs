@@ -68,9 +68,12 @@ impl Config {
         Ok(config)
     }
 
-    /// The built-in config of this name.
+    /// The built-in config of this name. A named data set that has none gets the defaults.
     pub fn built_in(name: &str) -> Result<Self> {
         let Some((_, text)) = BUILT_IN.iter().find(|(known, _)| *known == name) else {
+            if areanet_data::named::exists(name) {
+                return Self::from_value(&json!({"data": {"name": name}}));
+            }
             let names: Vec<_> = Self::built_in_names().collect();
             return Err(Error::Input(format!(
                 "{name}: no config file and no built-in config has this name; the built-in ones are \

@@ -12,17 +12,19 @@ use crate::{Config, Control, Error, Model, Result, learners};
 pub(crate) struct Lesson<'a> {
     all: &'a Dataset<'a>,
     parts: Option<(Dataset<'static>, Dataset<'static>)>,
+    /// Whether it is one of many small lessons, and so too short for a learning curve.
+    pub is_part: bool,
 }
 
 impl<'a> Lesson<'a> {
     pub fn new(config: &Config, all: &'a Dataset) -> Self {
         let share = config.data.validation.filter(|&share| share > 0.0);
         let parts = share.map(|share| all.hold_out(share, config.seed));
-        Self { all, parts: parts.filter(|(_, held)| !held.is_empty()) }
+        Self { all, parts: parts.filter(|(_, held)| !held.is_empty()), is_part: false }
     }
 
-    pub fn whole(all: &'a Dataset) -> Self {
-        Self { all, parts: None }
+    pub fn part(all: &'a Dataset) -> Self {
+        Self { all, parts: None, is_part: true }
     }
 
     pub fn train(&self) -> &Dataset<'_> {

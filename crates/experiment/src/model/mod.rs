@@ -93,7 +93,7 @@ impl Model {
 
     /// Learns every item of `data` once, in its own order. It may hold new classes.
     pub fn learn_part(&mut self, data: &Dataset, control: Control) -> Result<History> {
-        self.take(&Lesson::whole(data), &StreamConfig::in_order(), control)
+        self.take(&Lesson::part(data), &StreamConfig::in_order(), control)
     }
 
     /// The likeliest class of each item, in order.

@@ -94,16 +94,19 @@ impl Model {
         let validation =
             validation.transpose().map_err(|error: Error| error.within("validation"))?;
 
-        let outcome = self.feed(&stream, history, control, &clock, pause).and_then(|()| {
-            self.recent.keep_recent(self.classes.len());
-            let Some((exam, stream)) = &validation else {
-                self.rest();
-                return Ok(self.recent.temperature(self.classes.len()));
-            };
-            let evaluation = self.sit(exam, stream, control)?;
-            history.validation_accuracy = Some(evaluation.score.accuracy);
-            Ok(evaluation.evidence.temperature(self.classes.len()))
-        });
+        let curve = (!lesson.is_part).then(|| self.config.record.interval_of(stream.len()));
+        let interval = curve.unwrap_or(usize::MAX);
+        let outcome =
+            self.feed(&stream, interval, history, control, &clock, pause).and_then(|()| {
+                self.recent.keep_recent(self.classes.len());
+                let Some((exam, stream)) = &validation else {
+                    self.rest();
+                    return Ok(self.recent.temperature(self.classes.len()));
+                };
+                let evaluation = self.sit(exam, stream, control)?;
+                history.validation_accuracy = Some(evaluation.score.accuracy);
+                Ok(evaluation.evidence.temperature(self.classes.len()))
+            });
         history.seconds = clock();
         if matches!(outcome, Err(Error::Stopped)) {
             pause(self, history, Pause::Stopping)?;
@@ -115,12 +118,13 @@ impl Model {
     fn feed(
         &mut self,
         stream: &Stream,
+        interval: usize,
         history: &mut History,
         control: Control,
         clock: &dyn Fn() -> f64,
         pause: &mut dyn FnMut(&Self, &History, Pause) -> Result<()>,
     ) -> Result<()> {
-        let (total, interval) = (stream.len(), self.config.record.interval_of(stream.len()));
+        let total = stream.len();
         // Early scores are of a model that no longer exists, so they are no guide to confidence.
         let recent_from = total - RECENT_FRAMES.min(total.div_ceil(2));
         let mut pace = Pace::new(self.classes.len());
