@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -93,16 +95,18 @@ impl Bench {
         paths.filter_map(|path| Some((path.clone(), fs::read(path).ok()?))).collect()
     }
 
-    /// Writes a CSV of `count` noisy 28×28 pictures. Class `(name, row)` has a bar at that row.
-    pub fn write_bars(&self, name: &str, classes: &[(&str, usize)], count: usize, mut seed: u64) {
+    /// Writes a CSV of `count` noisy 28×28 pictures. Class `(name, row)` has a bar near that row.
+    pub fn write_bars(&self, name: &str, classes: &[(&str, usize)], count: usize, seed: u64) {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let mut csv = csv::Writer::from_path(self.path(name)).unwrap();
         let headings = (0..784).map(|pixel| format!("pixel{pixel}"));
         csv.write_record(["label".to_owned()].into_iter().chain(headings)).unwrap();
         for &(class, row) in classes.iter().cycle().take(count) {
+            let (top, left) = (row + rng.random_range(0..3), rng.random_range(2..12));
+            let right = left + rng.random_range(8..15);
             let pixels = (0..784).map(|pixel| {
-                seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-                let lit = (row..row + 3).contains(&(pixel / 28)) && (4..24).contains(&(pixel % 28));
-                if lit { 192 + (seed >> 58) } else { 0 }.to_string()
+                let lit = (top..top + 2).contains(&(pixel / 28)) && (left..right).contains(&(pixel % 28));
+                if lit { rng.random_range(128..256) } else { 0 }.to_string()
             });
             csv.write_record([class.to_owned()].into_iter().chain(pixels)).unwrap();
         }
