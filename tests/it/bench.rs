@@ -105,7 +105,8 @@ impl Bench {
             let (top, left) = (row + rng.random_range(0..3), rng.random_range(2..12));
             let right = left + rng.random_range(8..15);
             let pixels = (0..784).map(|pixel| {
-                let lit = (top..top + 2).contains(&(pixel / 28)) && (left..right).contains(&(pixel % 28));
+                let lit =
+                    (top..top + 2).contains(&(pixel / 28)) && (left..right).contains(&(pixel % 28));
                 if lit { rng.random_range(128..256) } else { 0 }.to_string()
             });
             csv.write_record([class.to_owned()].into_iter().chain(pixels)).unwrap();

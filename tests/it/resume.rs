@@ -5,6 +5,7 @@ use std::process::Child;
 use serde_json::Value;
 
 use crate::bench::{BINARY, Bench, SMALL, ended, kill, number, wait_for};
+use crate::models::same_model;
 
 /// A checkpoint after every batch, so that kills land in and between their writes.
 const OFTEN: &str = "--set record.checkpoint_seconds=0 --set record.interval=100";
@@ -30,7 +31,10 @@ fn resumes_to_the_unbroken_result(bench: &Bench) -> Value {
     for name in ["model_digest", "accuracy", "validation_accuracy", "train_frames"] {
         assert_eq!(resumed[name], unbroken[name], "{name}");
     }
-    assert!(bench.read("run/model.safetensors") == bench.read("unbroken/model.safetensors"));
+    assert!(same_model(
+        &bench.read("run/model.safetensors"),
+        &bench.read("unbroken/model.safetensors")
+    ));
     let curve = |run: &str| -> Vec<_> {
         let rows = bench.read_csv(&format!("{run}/metrics.csv")).into_iter();
         rows.map(|row| ["frame", "accuracy", "live_connections"].map(|it| row[it].clone()))

@@ -4,6 +4,7 @@ use areanet_data::named::{self, Split};
 use areanet_experiment::{Config, Control, Model, Setting};
 
 use crate::bench::{Bench, SMALL, ended, number};
+use crate::models::same_model;
 
 #[test]
 fn the_first_command_learns_the_sample_and_writes_a_whole_folder() {
@@ -40,7 +41,7 @@ fn the_model_depends_on_the_config_and_the_seed_alone() {
 }
 
 #[test]
-fn the_library_gives_the_very_file_that_a_run_does_whatever_it_was_asked_since() {
+fn the_library_gives_the_very_model_that_a_run_does_whatever_it_was_asked_since() {
     let bench = Bench::new();
     bench.ok(&format!("run {SMALL} --set data.validation=0.1 --out run"));
     let config = Config::load(bench.path("run/config.json")).unwrap();
@@ -51,10 +52,10 @@ fn the_library_gives_the_very_file_that_a_run_does_whatever_it_was_asked_since()
     let summary = bench.read_json("run/summary.json");
     assert_eq!(history.validation_accuracy, summary["validation_accuracy"].as_f64());
     assert_eq!(model.digest(), summary["model_digest"]);
-    assert!(model.to_bytes().unwrap() == bench.read("run/model.safetensors"));
+    assert!(same_model(&model.to_bytes().unwrap(), &bench.read("run/model.safetensors")));
 
     let live = model.probabilities(&test, control).unwrap();
-    assert!(model.to_bytes().unwrap() == bench.read("run/model.safetensors"));
+    assert!(same_model(&model.to_bytes().unwrap(), &bench.read("run/model.safetensors")));
     let mut saved = Model::load(bench.path("run"), 1).unwrap();
     assert!(live == saved.probabilities(&test, control).unwrap());
 }

@@ -63,6 +63,7 @@ impl Work<'_> {
 
         folder.write_json(CONFIG, &config.to_value(), self.outlast())?;
         model.train(&lesson, &course, &mut history, control, &mut self.checkpointer())?;
+        let (arrays, size) = (model.learner().save(), model.size());
 
         let testing = Instant::now();
         let evaluation = model.sit(&exam, &test_stream, control);
@@ -72,8 +73,6 @@ impl Work<'_> {
         }
         let evaluation = evaluation?;
 
-        let arrays = model.learner().save();
-        let size = model.learner().size();
         let summary = Summary {
             test: evaluation.score.clone(),
             validation_accuracy: history.validation_accuracy,
