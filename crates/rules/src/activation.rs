@@ -1,4 +1,4 @@
-//! From drive to scores, and from an area's scores to its activations.
+//! From an area's scores to its activations.
 
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
@@ -6,35 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::buffers::Codes;
-use crate::simd::{Isa, LANES, lanes_before, load, store};
-
-/// What drives the neurons of an area. Each slice is padded to whole vectors.
-#[derive(Clone, Copy)]
-pub struct Drives<'a> {
-    /// From below.
-    pub up: &'a [f32],
-    /// From above, and its weight.
-    pub down: Option<(&'a [f32], f32)>,
-    /// What is kept of the previous frame's scores.
-    pub held: Option<&'a [f32]>,
-    /// Whether `down` also reaches neurons with no `up`.
-    pub imagining: bool,
-}
-
-/// `score = max(up + expectation · down, held)`.
-pub fn score(isa: Isa, drives: Drives, scores: &mut [f32]) {
-    dispatch!(isa, simd => for start in (0..drives.up.len()).step_by(LANES) {
-        let mut score = load(simd, drives.up, start);
-        if let Some((down, expectation)) = drives.down {
-            let expected = score + load(simd, down, start) * expectation;
-            score = if drives.imagining { expected } else { score.simd_gt(0.0).select(expected, score) };
-        }
-        if let Some(held) = drives.held {
-            score = score.max(load(simd, held, start));
-        }
-        store(score, scores, start);
-    });
-}
+use crate::score::Drives;
+use crate::simd::{Isa, LANES, Vector, exp, lanes_before, load_vector, vectors, vectors_mut};
 
 /// How an area turns scores into activations, with `θ = mean + threshold · (max − mean)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -61,99 +34,144 @@ pub struct Competition {
 }
 
 impl Competition {
-    /// Writes an area's activations and returns its winner. If no score is above zero, the area
-    /// is silent and has none. `bias` is added to the scores after that test.
-    pub fn activate(
+    /// Scores an area afresh if `drives` are given, writes its activations and returns its winner.
+    /// If no score is above zero, the area is silent and has none. `bias` is added to the scores
+    /// after that test.
+    pub fn run(
         self,
         isa: Isa,
-        scores: &[f32],
+        drives: Option<&Drives>,
+        scores: &mut [f32],
         bias: Option<&[f32]>,
         out: &mut Codes,
     ) -> Option<u32> {
+        let scores = vectors_mut(scores);
         dispatch!(isa, simd => {
-            let size = out.len();
-            let contest = Contest::new(simd, scores, bias, size);
-            if contest.is_silent {
-                out.clear();
-                return None;
+            // The usual small areas get loops of known length, which stay in registers.
+            macro_rules! of_known_length {
+                ($($length:literal)*) => {
+                    match scores.len() {
+                        $($length if bias.is_none() && self.activation == Activation::Graded => {
+                            let graded = Self { activation: Activation::Graded, ..self };
+                            graded.run_on(simd, drives, &mut scores[..$length], None, out)
+                        })*
+                        _ => self.run_on(simd, drives, scores, bias, out),
+                    }
+                };
             }
-            let (max, mean) = (contest.max, contest.sum / size as f32);
-            let cut = self.threshold.map_or(f32::MIN, |threshold| (mean + threshold * (max - mean)).min(max));
-            let zero = f32x16::splat(simd, 0.0);
-            let total = match self.activation {
-                Activation::Softmax => contest.starts().fold(0.0, #[inline(always)] |total, start| {
-                    total + self.exponentials(contest.at(start), cut, max).reduce_sum()
-                }),
-                _ => 1.0,
-            };
-            for start in contest.starts() {
-                let scores = contest.at(start);
-                let above = (scores - cut).max(zero);
-                out.store(start, match self.activation {
-                    Activation::Graded => above,
-                    Activation::Scaled if max > cut => above / (max - cut),
-                    Activation::Scaled => scores.simd_eq(max).select(zero + 1.0, zero),
-                    Activation::Softmax => self.exponentials(scores, cut, max) / total,
-                });
-            }
-            Some(contest.winner())
+            of_known_length!(1 2 3 4)
         })
     }
 
     #[inline(always)]
-    fn exponentials<S: Simd>(self, scores: f32x16<S>, cut: f32, max: f32) -> f32x16<S> {
-        let mut values = scores.to_array();
-        for value in &mut values {
-            let exponent = (*value - max) / self.temperature;
-            // Below e⁻²⁰ a share is too small to matter, and its square could be subnormal.
-            let counts = (*value > cut || *value == max) && exponent > -20.0;
-            *value = if counts { libm::expf(exponent) } else { 0.0 };
+    fn run_on<S: Simd>(
+        self,
+        simd: S,
+        drives: Option<&Drives>,
+        scores: &mut [Vector],
+        bias: Option<&[f32]>,
+        out: &mut Codes,
+    ) -> Option<u32> {
+        if let Some(drives) = drives {
+            drives.score_vectors(simd, scores);
         }
-        f32x16::load_array(scores.simd, values)
+        let contest = Contest::new(simd, scores, bias, out.len());
+        if contest.is_silent {
+            out.clear();
+            return None;
+        }
+        let (count, max, zero) = (scores.len(), contest.max, f32x16::splat(simd, 0.0));
+        let cut = self.threshold.map_or(f32::MIN, |threshold| contest.cut(threshold));
+        match self.activation {
+            Activation::Graded => out.store(
+                count,
+                #[inline(always)]
+                |index| (contest.at(index, f32::MIN) - cut).max(zero),
+            ),
+            Activation::Scaled => out.store(
+                count,
+                #[inline(always)]
+                |index| {
+                    let scores = contest.at(index, f32::MIN);
+                    scores.simd_eq(max).select(
+                        zero + 1.0,
+                        (scores - cut).max(zero) / (max - cut).max(f32::MIN_POSITIVE),
+                    )
+                },
+            ),
+            Activation::Softmax => {
+                let mut total = zero;
+                for index in 0..count {
+                    total += self.exponentials(contest.at(index, f32::MIN), cut, max);
+                }
+                let total = total.reduce_sum();
+                out.store(
+                    count,
+                    #[inline(always)]
+                    |index| self.exponentials(contest.at(index, f32::MIN), cut, max) / total,
+                );
+            }
+        }
+        Some(contest.winner())
+    }
+
+    #[inline(always)]
+    fn exponentials<S: Simd>(self, scores: f32x16<S>, cut: f32, max: f32) -> f32x16<S> {
+        let exponents = (scores - max) / self.temperature;
+        // Below e⁻²⁰ a share is too small to matter, and its square could be subnormal.
+        let counts = (scores.simd_gt(cut) | scores.simd_eq(max)) & exponents.simd_gt(-20.0);
+        counts.select(exp(exponents.max(-20.0)), f32x16::splat(scores.simd, 0.0))
     }
 }
 
 /// An area's biased scores and what one pass over them finds.
 pub(crate) struct Contest<'a, S: Simd> {
     simd: S,
-    scores: &'a [f32],
-    bias: Option<&'a [f32]>,
+    scores: &'a [Vector],
+    bias: Option<&'a [Vector]>,
     size: usize,
     max: f32,
-    sum: f32,
+    mean: f32,
     pub(crate) is_silent: bool,
 }
 
 impl<'a, S: Simd> Contest<'a, S> {
     #[inline(always)]
-    pub(crate) fn new(simd: S, scores: &'a [f32], bias: Option<&'a [f32]>, size: usize) -> Self {
-        let mut contest = Self { simd, scores, bias, size, max: 0.0, sum: 0.0, is_silent: false };
+    pub(crate) fn new(simd: S, scores: &'a [Vector], bias: Option<&'a [f32]>, size: usize) -> Self {
+        let bias = bias.map(|bias| &vectors(bias)[..scores.len()]);
+        let mut contest = Self { simd, scores, bias, size, max: 0.0, mean: 0.0, is_silent: false };
         let zero = f32x16::splat(simd, 0.0);
         let (mut drive, mut max, mut sum) = (zero, f32x16::splat(simd, f32::MIN), zero);
-        for start in contest.starts() {
-            let biased = contest.at(start);
-            drive = drive.max(load(simd, scores, start));
-            max = max.max(biased);
-            sum += lanes_before(simd, start, size).select(biased, zero);
+        for (index, scores) in scores.iter().enumerate() {
+            drive = drive.max(load_vector(simd, scores));
+            max = max.max(contest.at(index, f32::MIN));
+            sum += contest.at(index, 0.0);
         }
         contest.is_silent = drive.simd_gt(zero).all_false();
-        (contest.max, contest.sum) = (max.reduce_max(), sum.reduce_sum());
+        (contest.max, contest.mean) =
+            (max.reduce_max(), sum.reduce_sum() * (1.0 / size as i32 as f32));
         contest
     }
 
+    /// `θ = mean + threshold · (max − mean)`.
     #[inline(always)]
-    fn starts(&self) -> impl Iterator<Item = usize> + use<S> {
-        (0..self.size.div_ceil(LANES)).map(|vector| vector * LANES)
+    pub(crate) fn cut(&self, threshold: f32) -> f32 {
+        let cut = self.mean + threshold * (self.max - self.mean);
+        if cut < self.max { cut } else { self.max }
     }
 
-    /// The biased scores from `start` on, with the padding as low as can be.
+    /// A vector of biased scores, with `padding` past the last neuron.
     #[inline(always)]
-    fn at(&self, start: usize) -> f32x16<S> {
-        let mut scores = load(self.simd, self.scores, start);
+    fn at(&self, index: usize, padding: f32) -> f32x16<S> {
+        let mut scores = load_vector(self.simd, &self.scores[index]);
         if let Some(bias) = self.bias {
-            scores += load(self.simd, bias, start);
+            scores += load_vector(self.simd, &bias[index]);
         }
-        lanes_before(self.simd, start, self.size).select(scores, f32x16::splat(self.simd, f32::MIN))
+        if index + 1 < self.scores.len() {
+            return scores;
+        }
+        lanes_before(self.simd, index * LANES, self.size)
+            .select(scores, f32x16::splat(self.simd, padding))
     }
 
     /// The lowest index with the highest score.
@@ -161,10 +179,13 @@ impl<'a, S: Simd> Contest<'a, S> {
     pub(crate) fn winner(&self) -> u32 {
         // From the back and with no early exit, as the winner's place cannot be predicted.
         let mut winner = 0;
-        for vector in (0..self.size.div_ceil(LANES)).rev() {
-            let lanes = self.at(vector * LANES).simd_eq(self.max).to_bitmask();
-            let first = (vector * LANES) as u32 + lanes.trailing_zeros();
-            winner = std::hint::select_unpredictable(lanes != 0, first, winner);
+        for index in (0..self.scores.len()).rev() {
+            let lanes = self.at(index, f32::MIN).simd_eq(self.max).to_bitmask();
+            winner = std::hint::select_unpredictable(
+                lanes != 0,
+                (index * LANES) as u32 + lanes.trailing_zeros(),
+                winner,
+            );
         }
         winner
     }

@@ -8,7 +8,7 @@ use fearless_simd::{f32x16, i32x16, u32x16};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::simd::{Isa, LANES, load, store};
+use crate::simd::{Isa, LANES, Vector, load_vector, vectors, vectors_mut};
 
 /// How activations and weights are read when drive is computed. Weights are learned as floats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -175,13 +175,11 @@ impl Codes {
 
     /// Takes `len` non-negative values. Bytes saturate at 1.
     pub fn set_floats(&mut self, isa: Isa, values: &[f32]) {
-        let (vectors, rest) = values[..self.len].as_chunks::<LANES>();
+        let (whole, rest) = values[..self.len].as_chunks::<LANES>();
         let mut last = [0.0; LANES];
         last[..rest.len()].copy_from_slice(rest);
         dispatch!(isa, simd => {
-            for (index, vector) in vectors.iter().chain([&last]).enumerate() {
-                self.store(index * LANES, load(simd, vector, 0));
-            }
+            self.store(whole.len() + 1, #[inline(always)] |index| load_vector(simd, whole.get(index).unwrap_or(&last)));
         });
     }
 
@@ -198,45 +196,84 @@ impl Codes {
         cast_slice_mut(&mut self.lines)[start * width..][..from.len()].copy_from_slice(from);
     }
 
-    /// The 16 codes from `start` on, unscaled.
+    /// `N` vectors of codes from `start` on, unscaled.
     #[inline(always)]
-    pub(crate) fn load_codes<S: Simd>(&self, simd: S, start: usize) -> f32x16<S> {
+    pub(crate) fn load_codes<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        start: usize,
+    ) -> [f32x16<S>; N] {
+        let mut codes = [f32x16::splat(simd, 0.0); N];
         match self.precision {
             Precision::Byte => {
-                let codes = &self.bytes()[start..start + LANES];
-                i32x16::from_fn(
-                    simd,
-                    #[inline(always)]
-                    |lane| codes[lane].into(),
-                )
-                .to_float()
+                let bytes = self.bytes()[start..][..N * LANES].as_chunks().0;
+                for (codes, bytes) in codes.iter_mut().zip(bytes) {
+                    *codes = widen(simd, bytes);
+                }
             }
-            Precision::Float => load(simd, cast_slice(&self.lines), start),
+            Precision::Float => {
+                let floats = vectors(&cast_slice(&self.lines)[start..][..N * LANES]);
+                for (codes, floats) in codes.iter_mut().zip(floats) {
+                    *codes = load_vector(simd, floats);
+                }
+            }
+        }
+        codes
+    }
+
+    /// Overwrites the first `count` vectors with what `vector` gives for each. Their padding must be zero.
+    #[inline(always)]
+    pub(crate) fn store<S: Simd>(&mut self, count: usize, vector: impl Fn(usize) -> f32x16<S>) {
+        match self.precision {
+            Precision::Byte => {
+                for (index, bytes) in cast_slice_mut::<_, [u8; LANES]>(&mut self.lines)[..count]
+                    .iter_mut()
+                    .enumerate()
+                {
+                    let codes: i32x16<S> =
+                        (vector(index) * FULL_CODE + 0.5).min(FULL_CODE).to_int();
+                    bytes
+                        .iter_mut()
+                        .zip(codes.to_array())
+                        .for_each(|(byte, code)| *byte = code as u8);
+                }
+            }
+            Precision::Float => {
+                for (index, floats) in
+                    cast_slice_mut::<_, Vector>(&mut self.lines)[..count].iter_mut().enumerate()
+                {
+                    vector(index).store_array(floats);
+                }
+            }
         }
     }
 
-    /// Overwrites the 16 values from `start` on.
-    #[inline(always)]
-    pub(crate) fn store<S: Simd>(&mut self, start: usize, values: f32x16<S>) {
-        match self.precision {
-            Precision::Byte => {
-                let codes: i32x16<S> = (values * FULL_CODE + 0.5).min(FULL_CODE).to_int();
-                let bytes: &mut [u8] = &mut cast_slice_mut(&mut self.lines)[start..start + LANES];
-                bytes.iter_mut().zip(codes.to_array()).for_each(|(byte, code)| *byte = code as u8);
-            }
-            Precision::Float => store(values, cast_slice_mut(&mut self.lines), start),
-        }
-    }
-
-    /// Writes the values, padded to whole vectors, to `values`.
+    /// Writes the values to `values`, which is padded to whole vectors.
     #[inline(always)]
     pub(crate) fn decode<S: Simd>(&self, simd: S, values: &mut [f32]) {
-        for start in (0..self.len).step_by(LANES) {
-            store(self.load_codes(simd, start) * self.precision.unit(), values, start);
+        match self.precision {
+            Precision::Byte => {
+                for (values, bytes) in
+                    vectors_mut(values).iter_mut().zip(self.bytes().as_chunks().0)
+                {
+                    (widen(simd, bytes) * Precision::Byte.unit()).store_array(values);
+                }
+            }
+            Precision::Float => values.copy_from_slice(&cast_slice(&self.lines)[..values.len()]),
         }
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
         size_of_val(&*self.lines)
     }
+}
+
+#[inline(always)]
+fn widen<S: Simd>(simd: S, bytes: &[u8; LANES]) -> f32x16<S> {
+    i32x16::from_fn(
+        simd,
+        #[inline(always)]
+        |lane| bytes[lane].into(),
+    )
+    .to_float()
 }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::activation::Contest;
-use crate::simd::Isa;
+use crate::simd::{Isa, vectors};
 
 /// What fairness changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -56,7 +56,7 @@ impl Fairness {
     /// The neuron with the highest `score + bias`, unless no score is above zero.
     pub fn choose(isa: Isa, scores: &[f32], bias: Option<&[f32]>, size: usize) -> Option<u32> {
         dispatch!(isa, simd => {
-            let contest = Contest::new(simd, scores, bias, size);
+            let contest = Contest::new(simd, vectors(scores), bias, size);
             (!contest.is_silent).then(#[inline(always)] || contest.winner())
         })
     }

@@ -58,6 +58,28 @@ impl Matching {
         }
     }
 
+    /// The same for many spots. The form is settled first, so that each loop vectorises.
+    #[inline(always)]
+    pub(crate) fn activation_scales(
+        self,
+        sums: &[f32],
+        squares: &[f32],
+        slots: f32,
+        area_size: f32,
+        scales: &mut [f32],
+    ) {
+        macro_rules! for_each_form {
+            ($($form:ident)*) => {
+                match self.form {$(
+                    Match::$form => for ((scale, &sum), &squares) in scales.iter_mut().zip(sums).zip(squares) {
+                        *scale = Self { form: Match::$form, ..self }.activation_scale(sum, squares, slots, area_size);
+                    },
+                )*}
+            };
+        }
+        for_each_form!(Cosine Centred Sum)
+    }
+
     /// What a pattern with `Σ a² = squares` is multiplied by before it is learned.
     #[inline(always)]
     pub fn pattern_scale(self, squares: f32) -> f32 {

@@ -1,126 +1,183 @@
 //! The main kernel: each active source word is pushed to all its destinations.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, u32x16};
+use fearless_simd::{Level, f32x16, u32x16};
 
 use crate::buffers::Line;
-use crate::simd::{LANES, dot_words, store, word_sums};
+use crate::pool::Pool;
+use crate::simd::{dot_words, word_sums};
 
 /// The most moves whose sums are held in registers together.
-pub(crate) const MAX_MOVES: usize = 6;
+const MAX_MOVES: usize = 6;
 
-/// Up to [`MAX_MOVES`] neighbouring moves of one area, with the tile rows that are active in any.
-pub(crate) struct Push<'a> {
-    /// The source from the first move's first cell on.
-    source: &'a [u8],
-    /// The bytes from one move to the next.
+/// A move table cut into runs of neighbouring moves, all of one length.
+#[derive(Clone, Debug)]
+pub(crate) struct Runs {
+    length: usize,
+    /// The cells from one move to the next.
     step: usize,
-    moves: usize,
-    /// `(offset in the source, row)`.
-    active: &'a [[u32; 2]],
-    rows: usize,
+    /// Each run's first move and its offset in cells, ascending.
+    starts: Vec<[u32; 2]>,
+}
+
+impl Runs {
+    /// Where a row of the table does not divide evenly, its last run overlaps the one before.
+    pub(crate) fn new(table: &[u32], (across, step): (usize, usize)) -> Self {
+        let length = across.div_ceil(across.div_ceil(MAX_MOVES));
+        let in_row =
+            |row| (0..across).step_by(length).map(move |first| row + first.min(across - length));
+        let firsts = (0..table.len()).step_by(across).flat_map(in_row);
+        Self { length, step, starts: firsts.map(|first| [first as u32, table[first]]).collect() }
+    }
+}
+
+/// One area's window, with the tile rows that are active under each run of moves.
+pub(crate) struct Push<'a> {
+    /// The source from the window's first cell on.
+    source: &'a [u8],
+    cell_bytes: usize,
+    runs: &'a Runs,
+    /// Each tile row's offset in the source.
+    rows: &'a [u32],
+    /// For each run, a bit for each row that is not all zeros under it.
+    active: &'a [u64],
 }
 
 impl<'a> Push<'a> {
-    /// Lists the active rows in `scratch`. `offsets` must ascend. Panics if one lies past the source.
+    /// Finds the active rows. No row's offset may exceed the last's, as in every [`crate::Tile`].
+    /// Panics if a word would lie past the source.
     #[inline(always)]
     pub(crate) fn new(
         source: &'a [u8],
-        step: usize,
-        moves: usize,
-        offsets: &[u32],
-        scratch: &'a mut Vec<[u32; 2]>,
+        cell_bytes: usize,
+        runs: &'a Runs,
+        rows: &'a [u32],
+        scratch: &'a mut Vec<u64>,
     ) -> Self {
-        if scratch.len() < offsets.len() {
-            scratch.resize(offsets.len(), [0; 2]);
-        }
-        // All the moves' words lie in this many bytes; most grey pictures need just one load.
-        let reach = (moves - 1) * step + 4;
-        let last = offsets.last().map_or(0, |&offset| offset as usize);
-        assert!(last + reach.max(8) <= source.len() && (1..=MAX_MOVES).contains(&moves));
-        let mut count = 0;
-        let mut list = |is_active: &dyn Fn(usize) -> bool| {
-            for (row, &offset) in offsets.iter().enumerate() {
-                let offset = last.min(offset as usize);
-                scratch[count] = [offset as u32, row as u32];
-                count += usize::from(is_active(offset));
+        let step = runs.step * cell_bytes;
+        // The words of a run lie in this many bytes; most grey pictures need just one load.
+        let reach = (runs.length - 1) * step + 4;
+        let farthest = runs.starts[runs.starts.len() - 1][1] as usize * cell_bytes
+            + rows[rows.len() - 1] as usize;
+        assert!(farthest + reach.max(8) <= source.len());
+        scratch.clear();
+        for &[_, cell] in &runs.starts {
+            let start = cell as usize * cell_bytes;
+            for rows in rows.chunks(64) {
+                scratch.push(if reach <= 8 {
+                    let mask = u64::MAX >> (64 - 8 * reach);
+                    bits(
+                        rows,
+                        #[inline(always)]
+                        |row| u64::from_le_bytes(read(source, start + row)) & mask,
+                    )
+                } else {
+                    let word = |offset| u64::from(u32::from_ne_bytes(read(source, start + offset)));
+                    bits(
+                        rows,
+                        #[inline(always)]
+                        |row| (0..runs.length).fold(0, |any, shift| any | word(row + shift * step)),
+                    )
+                });
             }
-        };
-        if reach <= 8 {
-            let mask = u64::MAX >> (64 - 8 * reach);
-            list(&|offset| u64::from_le_bytes(read(source, offset)) & mask != 0);
-        } else {
-            let word = |offset| u32::from_ne_bytes(read(source, offset));
-            list(&|offset| (0..moves).fold(0, |any, shift| any | word(offset + shift * step)) != 0);
         }
-        Self { source, step, moves, active: &scratch[..count], rows: offsets.len() }
+        Self { source, cell_bytes, runs, rows, active: scratch }
     }
 
-    /// Whether all the moves see only zeros.
+    /// Gives `pool` the `Σ a·w` of every neuron under every move that sees anything.
     #[inline(always)]
-    pub(crate) fn is_silent(&self) -> bool {
-        self.active.is_empty()
-    }
-
-    /// Writes `Σ a·w` for each move and neuron to `sums`, move by move.
-    #[inline(always)]
-    pub(crate) fn run<S: Simd, const BYTES: bool>(&self, simd: S, tile: &[Line], sums: &mut [f32]) {
-        let blocks = tile.len() / self.rows;
-        let mut first = 0;
-        while first < blocks {
-            let (tile, sums) = (&tile[first * self.rows..], &mut sums[first * LANES..]);
-            macro_rules! run_widest {
-                ($($moves:literal x $width:literal),*) => {
-                    match (self.moves, (blocks - first).min(registers(simd) / self.moves).clamp(1, 4)) {
-                        $(($moves, $width) if $width == 1 || $moves * $width <= registers(simd) => {
-                            self.run_blocks::<S, BYTES, $moves, $width>(simd, tile, sums, blocks * LANES);
-                            $width
-                        })*
-                        _ => unreachable!("every shape that fits is listed"),
-                    }
-                };
-            }
-            first += run_widest!(
-                1 x 1, 1 x 2, 1 x 3, 1 x 4, 2 x 1, 2 x 2, 2 x 3, 2 x 4, 3 x 1, 3 x 2, 3 x 3, 3 x 4,
-                4 x 1, 4 x 2, 4 x 3, 4 x 4, 5 x 1, 5 x 2, 5 x 3, 5 x 4, 6 x 1, 6 x 2, 6 x 3, 6 x 4
-            );
+    pub(crate) fn run<S: Simd, const BYTES: bool>(&self, simd: S, tile: &[Line], pool: &mut Pool) {
+        macro_rules! run_each_length {
+            ($($moves:literal)*) => {
+                match self.runs.length {
+                    $($moves => self.run_widest::<S, BYTES, $moves>(simd, tile, pool),)*
+                    _ => unreachable!("no run is longer"),
+                }
+            };
         }
+        run_each_length!(1 2 3 4 5 6)
     }
 
-    /// The same for `WIDTH` blocks of 16 neurons, whose sums stay in registers across all rows.
+    /// Takes as many blocks of 16 neurons at a time as the registers hold.
+    #[inline(always)]
+    fn run_widest<S: Simd, const BYTES: bool, const MOVES: usize>(
+        &self,
+        simd: S,
+        tile: &[Line],
+        pool: &mut Pool,
+    ) {
+        let (blocks, mut first) = (pool.blocks(), 0);
+        macro_rules! run_each_width {
+            ($($width:literal)*) => {$(
+                while first + $width <= blocks && ($width == 1 || MOVES * $width <= registers(simd)) {
+                    simd.vectorize(#[inline(always)] || self.run_blocks::<S, BYTES, MOVES, $width>(simd, tile, first, pool));
+                    first += $width;
+                }
+            )*};
+        }
+        run_each_width!(4 3 2 1);
+    }
+
+    /// `WIDTH` blocks from `first` on. A run's sums stay in registers across all rows.
     #[inline(always)]
     #[allow(unsafe_code)]
     fn run_blocks<S: Simd, const BYTES: bool, const MOVES: usize, const WIDTH: usize>(
         &self,
         simd: S,
         tile: &[Line],
-        out: &mut [f32],
-        stride: usize,
+        first: usize,
+        pool: &mut Pool,
     ) {
-        assert!(MOVES == self.moves && tile.len() >= WIDTH * self.rows);
-        let mut sums = [[u32x16::splat(simd, 0); WIDTH]; MOVES];
-        for &[offset, row] in self.active {
-            let mut weights = [u32x16::splat(simd, 0); WIDTH];
-            for (block, weights) in weights.iter_mut().enumerate() {
-                // SAFETY: `new` lists only rows below `self.rows`, and the tile's size is asserted.
-                *weights =
-                    unsafe { tile.get_unchecked(block * self.rows + row as usize) }.load(simd);
+        let (count, step) = (self.rows.len(), self.runs.step * self.cell_bytes);
+        let blocks: [&[Line]; WIDTH] =
+            std::array::from_fn(|block| &tile[(first + block) * count..][..count]);
+        let mut active = self.active;
+        for &[shift, cell] in &self.runs.starts {
+            let masks = active.split_off(..count.div_ceil(64)).expect("`new` lists each run");
+            if masks == [0] {
+                continue;
             }
-            for (shift, sums) in sums.iter_mut().enumerate() {
-                let word = read(self.source, offset as usize + shift * self.step);
-                let word = u32x16::splat(simd, u32::from_ne_bytes(word));
-                for (sum, &weights) in sums.iter_mut().zip(&weights) {
-                    *sum = dot_words::<S, BYTES>(*sum, word, weights);
+            let start = cell as usize * self.cell_bytes;
+            let mut sums = [[u32x16::splat(simd, 0); WIDTH]; MOVES];
+            for (word, mut mask) in masks.iter().copied().enumerate() {
+                while mask != 0 {
+                    let row = word * 64 + mask.trailing_zeros() as usize;
+                    mask &= mask - 1;
+                    // SAFETY: `new` sets a bit only for a row, and each block has a line for each.
+                    let (offset, lines) = unsafe {
+                        (
+                            *self.rows.get_unchecked(row),
+                            blocks.map(|block| block.get_unchecked(row)),
+                        )
+                    };
+                    for (shift, sums) in sums.iter_mut().enumerate() {
+                        let word = read(self.source, start + offset as usize + shift * step);
+                        let word = u32x16::splat(simd, u32::from_ne_bytes(word));
+                        for (sum, line) in sums.iter_mut().zip(lines) {
+                            *sum = dot_words::<S, BYTES>(*sum, word, line.load(simd));
+                        }
+                    }
                 }
             }
-        }
-        for (shift, sums) in sums.iter().enumerate() {
-            let out = &mut out[shift * stride..][..WIDTH * LANES];
-            for (block, &sum) in sums.iter().enumerate() {
-                store(word_sums::<S, BYTES>(sum), out, block * LANES);
+            let mut floats = [[f32x16::splat(simd, 0.0); WIDTH]; MOVES];
+            for (floats, sums) in floats.iter_mut().zip(sums) {
+                for (float, sum) in floats.iter_mut().zip(sums) {
+                    *float = word_sums::<S, BYTES>(sum);
+                }
             }
+            pool.take(simd, floats, first, shift as usize, (cell as usize, self.runs.step));
         }
     }
+}
+
+/// A bit for each of at most 64 rows, set where `words` of its offset is not zero.
+#[inline(always)]
+fn bits(rows: &[u32], words: impl Fn(usize) -> u64) -> u64 {
+    rows.iter().rev().fold(
+        0,
+        #[inline(always)]
+        |bits, &row| 2 * bits + u64::from(words(row as usize) != 0),
+    )
 }
 
 /// How many vectors of sums fit in registers beside the operands.
@@ -139,7 +196,7 @@ fn registers<S: Simd>(simd: S) -> usize {
 #[allow(unsafe_code)]
 fn read<const N: usize>(source: &[u8], offset: usize) -> [u8; N] {
     debug_assert!(offset + N <= source.len());
-    // SAFETY: `Push::new` clamps each offset to the last, and asserts that the words of all moves
-    // from there lie within the source.
+    // SAFETY: runs and rows ascend, and `Push::new` asserts that all the words of the last row
+    // under the last run lie within the source.
     unsafe { source.as_ptr().add(offset).cast::<[u8; N]>().read() }
 }

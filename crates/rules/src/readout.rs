@@ -6,7 +6,7 @@ use fearless_simd::{f32x16, u32x16};
 
 use crate::buffers::{Codes, FULL_CODE, Floats, Line, Precision};
 use crate::matching::{Match, Matching};
-use crate::simd::{Isa, LANES, dot_words, load, store, word_sums};
+use crate::simd::{Isa, LANES, dot_words, load_vector, store, vectors, vectors_mut, word_sums};
 use crate::tile::code_gain;
 
 /// A label has few neurons and many sources, so here the sources lie in the lanes. All classes
@@ -58,7 +58,8 @@ impl Readout {
                 for start in (0..bank.slots()).step_by(LANES) {
                     let mut squares = f32x16::splat(simd, 0.0);
                     for row in &self.rows {
-                        squares += row.load_codes(simd, start) * row.load_codes(simd, start);
+                        let [codes] = row.load_codes(simd, start);
+                        squares += codes * codes;
                     }
                     store(squares, &mut self.source_scales, start);
                 }
@@ -91,8 +92,29 @@ impl Readout {
             .filter(|class| class.1 > 0.0)
     }
 
-    /// Adds `share · down`, the cosine with [`Readout::expectations`], for the sources from
-    /// `first` on. The padding of `down` gets values of no meaning.
+    /// `down`, the cosine with [`Readout::expectations`], for `N` vectors of sources from `first` on.
+    #[inline(always)]
+    pub(crate) fn down<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        expected: &[(usize, f32)],
+        first: usize,
+    ) -> [f32x16<S>; N] {
+        let mut sums = [f32x16::splat(simd, 0.0); N];
+        for &(class, activation) in expected {
+            let codes = self.rows[class].load_codes::<S, N>(simd, first);
+            for (sum, codes) in sums.iter_mut().zip(codes) {
+                *sum += codes * activation;
+            }
+        }
+        let scales = vectors(&self.source_scales[first..][..N * LANES]);
+        for (sum, scales) in sums.iter_mut().zip(scales) {
+            *sum *= load_vector(simd, scales);
+        }
+        sums
+    }
+
+    /// Adds `share · down` for the sources from `first` on. The padding gets values of no meaning.
     pub fn add_down(
         &self,
         isa: Isa,
@@ -101,13 +123,9 @@ impl Readout {
         share: f32,
         down: &mut [f32],
     ) {
-        dispatch!(isa, simd => for start in (0..down.len()).step_by(LANES) {
-            let mut sum = f32x16::splat(simd, 0.0);
-            for &(class, activation) in expected {
-                sum += self.rows[class].load_codes(simd, first + start) * activation;
-            }
-            let cosine = sum * load(simd, &self.source_scales, first + start);
-            store(load(simd, down, start) + cosine * share, down, start);
+        dispatch!(isa, simd => for (start, down) in (first..).step_by(LANES).zip(vectors_mut(down)) {
+            let [cosines] = self.down(simd, expected, start);
+            (load_vector(simd, down) + cosines * share).store_array(down);
         });
     }
 

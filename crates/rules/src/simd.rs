@@ -49,7 +49,8 @@ impl Isa {
 }
 
 /// Compiles `$body` once for each instruction set and runs the one that `$isa` names.
-/// Whatever it calls must be `#[inline(always)]` to be compiled for that set.
+/// Whatever it calls must be `#[inline(always)]` to be compiled for that set. Iterator adaptors
+/// are not, so vector work goes in plain `for` loops.
 macro_rules! dispatch {
     ($isa:expr, $simd:ident => $body:expr) => {
         match $isa.0 {
@@ -130,6 +131,38 @@ pub(crate) fn dot_words<S: Simd, const BYTES: bool>(
 #[inline(always)]
 pub(crate) fn word_sums<S: Simd, const BYTES: bool>(sum: u32x16<S>) -> f32x16<S> {
     if BYTES { sum.bitcast::<i32x16<S>>().to_float() } else { sum.bitcast() }
+}
+
+/// The floats of one vector.
+pub(crate) type Vector = [f32; LANES];
+
+/// The whole vectors of a slice. Zipping them needs no bounds checks.
+#[inline(always)]
+pub(crate) fn vectors(values: &[f32]) -> &[Vector] {
+    values.as_chunks().0
+}
+
+#[inline(always)]
+pub(crate) fn vectors_mut(values: &mut [f32]) -> &mut [Vector] {
+    values.as_chunks_mut().0
+}
+
+#[inline(always)]
+pub(crate) fn load_vector<S: Simd>(simd: S, values: &Vector) -> f32x16<S> {
+    f32x16::load_array_ref(simd, values)
+}
+
+/// `eˣ` for `x` in −80..=0, within two parts in 10⁷. The system's own differs between machines.
+#[inline(always)]
+pub(crate) fn exp<S: Simd>(x: f32x16<S>) -> f32x16<S> {
+    // eˣ = 2ⁿ·eʳ with |r| ≤ ln 2 / 2; ln 2 comes in two parts, so that `n·ln 2` is exact.
+    let n = (x * std::f32::consts::LOG2_E + 0.5).floor();
+    let r = x - n * (355.0 / 512.0) + n * 2.121_944_4e-4;
+    let mut series = f32x16::splat(x.simd, 1.0 / 720.0);
+    for coefficient in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+        series = series * r + coefficient;
+    }
+    series * ((n.to_int::<i32x16<S>>() + 127) << 23).bitcast::<f32x16<S>>()
 }
 
 /// The 16 values from `start` on.

@@ -31,7 +31,7 @@ pub struct Tile {
     pub(crate) lines: Box<[Line]>,
     /// Each kernel's weight scale in `match`, in the units of its codes.
     pub(crate) scales: Floats,
-    /// Each kernel's mean code. Kept only for the centred match.
+    /// What each kernel's mean takes off `Σ a·w` for each unit of `Σ a`. Kept only for the centred match.
     pub(crate) means: Floats,
 }
 
@@ -101,7 +101,7 @@ impl Tile {
         });
         self.scales[neuron] = self.matching.weight_scale(sum, squares, bank.slots());
         if let Some(mean) = self.means.get_mut(neuron) {
-            *mean = sum / bank.slots() as f32;
+            *mean = sum / bank.slots() as f32 / self.precision.unit();
         }
         if self.lines.is_empty() {
             return;

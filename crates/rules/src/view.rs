@@ -1,11 +1,16 @@
 //! A source layer as one projection sees it in one frame.
 
 use areanet_graph::{Field, Fields};
+use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
 use crate::buffers::{Codes, Floats, Precision};
 use crate::matching::{Match, Matching};
-use crate::simd::{Isa, LANES, dot, load, store, total};
+use crate::push::Runs;
+use crate::simd::{Isa, LANES, dot, load_vector, total, vectors, vectors_mut};
+
+/// The spots whose sums are taken together.
+const STRETCH: usize = 4 * LANES;
 
 /// The padded source activations, and what `match` needs to know of each place a kernel can be.
 ///
@@ -24,14 +29,15 @@ pub struct View {
     /// The same sums for single cells, and for the columns of a kernel.
     cells: Floats,
     columns: Floats,
+    pub(crate) runs: Runs,
 }
 
 impl View {
     /// A silent view.
     pub fn new(fields: &Fields, precision: Precision) -> Self {
         let padded = fields.padded();
-        // One spare vector lets a row of sums run past the last cell.
-        let by_spot = || Floats::zeros(padded.areas().max(fields.areas()) + 2 * LANES);
+        // The spare stretch lets a row of sums run past the last cell.
+        let by_spot = || Floats::zeros(padded.areas().max(fields.areas()) + STRETCH);
         Self {
             codes: Codes::zeros(padded.neurons(), precision),
             values: Floats::zeros(padded.neurons()),
@@ -40,6 +46,7 @@ impl View {
             scales: by_spot(),
             cells: by_spot(),
             columns: by_spot(),
+            runs: Runs::new(fields.moves(), fields.move_row()),
         }
     }
 
@@ -79,10 +86,8 @@ impl View {
                 self.sum_kernels::<_, false>(simd, fields);
             }
             let (slots, size) = (fields.slots() as f32, fields.source().size as f32);
-            let measured = self.sums.iter().zip(&self.energies[..spots.next_multiple_of(LANES)]);
-            for (scale, (&sum, &energy)) in self.scales.iter_mut().zip(measured) {
-                *scale = matching.activation_scale(sum, energy, slots, size);
-            }
+            let scales = &mut self.scales[..spots.next_multiple_of(LANES)];
+            matching.activation_scales(&self.sums, &self.energies, slots, size, scales);
         });
     }
 
@@ -179,11 +184,17 @@ fn sum_runs<S: Simd>(
     out: &mut [f32],
     count: usize,
 ) {
-    for start in (0..count).step_by(LANES) {
-        let mut sum = load(simd, values, start);
-        for term in 1..terms {
-            sum += load(simd, values, start + term * gap);
+    // Four vectors at a time share the loop over the terms and its bounds check.
+    for (start, out) in (0..count).step_by(STRETCH).zip(out.as_chunks_mut::<STRETCH>().0) {
+        let mut sums = [f32x16::splat(simd, 0.0); STRETCH / LANES];
+        for term in 0..terms {
+            let values = vectors(&values[start + term * gap..][..STRETCH]);
+            for (sum, values) in sums.iter_mut().zip(values) {
+                *sum += load_vector(simd, values);
+            }
         }
-        store(sum, out, start);
+        for (sum, out) in sums.iter().zip(vectors_mut(out)) {
+            sum.store_array(out);
+        }
     }
 }

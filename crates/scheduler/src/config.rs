@@ -72,8 +72,8 @@ pub struct LayerConfig {
     pub fairness: Fairness,
     /// The floor of the learning rate `1 / wins`.
     pub min_rate: f32,
-    /// A neuron that never won takes an input on every so many frames.
-    pub recruit_every: u32,
+    /// When a neuron that never won takes an input whole.
+    pub recruit: Recruit,
     /// The first frame that the layer learns from.
     pub learn_from: u64,
     /// How many frames it learns from before it is fixed. By default it never stops.
@@ -101,7 +101,7 @@ impl Default for LayerConfig {
             hold: 0.0,
             fairness: Fairness::default(),
             min_rate: 0.002,
-            recruit_every: 1,
+            recruit: Recruit::AtOnce,
             learn_from: 0,
             learn_frames: None,
             random_kernels: false,
@@ -116,6 +116,20 @@ impl LayerConfig {
         let more = more.map(|(index, field)| (format!("more_fields.{index}"), field));
         [("field".into(), &self.field)].into_iter().chain(more)
     }
+}
+
+/// When a neuron that never won takes an input whole.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Recruit {
+    /// From the first frames, in order.
+    #[default]
+    AtOnce,
+    /// Each class has an equal run of the area's neurons, which only its own frames recruit, so
+    /// classes that come late still find room.
+    ByClass,
+    /// The same, but only from frames whose label was missed.
+    OnMistakes,
 }
 
 /// The part of a source layer that an area sees.

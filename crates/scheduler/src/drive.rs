@@ -1,18 +1,9 @@
 //! Gathers what an area's neighbours pass up and down to it.
 
-use areanet_rules::{Down, Drives, Floats, LANES, Up};
+use areanet_rules::{Above, Down, LANES, Up};
 
 use crate::network::Network;
-use crate::state::{AreaState, Phase, Scratch, Shared};
-
-/// The drives of a waking area.
-pub(crate) fn drives<'a>(
-    up: &'a Floats,
-    held: &'a Floats,
-    down: Option<(&'a [f32], f32)>,
-) -> Drives<'a> {
-    Drives { up, down, held: (!held.is_empty()).then_some(held), imagining: false }
-}
+use crate::state::{AreaState, DownScratch, Phase, Scratch, Shared};
 
 impl Network {
     /// Computes an area's `up`: the mean over its projections, or their sum for a `margin` label.
@@ -58,38 +49,42 @@ impl Network {
         }
     }
 
-    /// Leaves an area's `down`, the mean over its outgoing projections, in `scratch.down`.
-    /// Returns false if it is known to be zero.
-    pub fn drive_down(
-        &self,
-        shared: &Shared,
+    /// An area's `down`: the mean over its outgoing projections.
+    #[inline]
+    pub fn drive_down<'a>(
+        &'a self,
+        shared: &'a Shared,
         layer: usize,
         index: usize,
         phase: Phase,
-        scratch: &mut Scratch,
-    ) -> bool {
-        let (matching, layer) = (self.plan.layers[layer].matching, &self.graph.layers[layer]);
-        let (size, share) = (layer.grid.size, 1.0 / layer.outgoing.len() as f32);
-        let expected = &shared.expected[phase as usize];
-        let mut is_driven = false;
-        for &projection in &layer.outgoing {
+        scratch: &'a mut DownScratch,
+    ) -> Above<'a> {
+        let (expected, outgoing) =
+            (&shared.expected[phase as usize], &self.graph.layers[layer].outgoing[..]);
+        let size = self.graph.layers[layer].grid.size;
+        if let &[only] = outgoing
+            && let link = &self.graph.projections[only]
+            && self.plan.is_margin(link.destination)
+        {
+            return Above::Label {
+                readout: &self.readouts[link.port],
+                expected,
+                first: index * size,
+            };
+        }
+        let (down, share) =
+            (&mut scratch.down[..size.next_multiple_of(LANES)], 1.0 / outgoing.len() as f32);
+        down.fill(0.0);
+        for &projection in outgoing {
             let link = &self.graph.projections[projection];
-            let is_margin = self.plan.is_margin(link.destination);
-            if is_margin && expected.is_empty() {
-                continue;
-            }
-            let down = &mut scratch.down[..size.next_multiple_of(LANES)];
-            if !std::mem::replace(&mut is_driven, true) {
-                down.fill(0.0);
-            }
-            if is_margin {
+            if self.plan.is_margin(link.destination) {
                 self.readouts[link.port].add_down(self.isa, expected, index * size, share, down);
             } else {
                 self.sum_down(shared, projection, index, phase, &mut scratch.sums);
-                scratch.sums.finish(self.isa, matching, share, down);
+                scratch.sums.finish(self.isa, self.plan.layers[layer].matching, share, down);
             }
         }
-        is_driven
+        Above::Summed(down)
     }
 
     /// Sums what one projection passes down to a source area.

@@ -37,7 +37,6 @@ fn check_layer(layer: &LayerConfig) -> Result<(), String> {
     within("fairness.counter", layer.fairness.counter, 0.0..=100.0)?;
     within("fairness.timer", layer.fairness.timer, 0.0..=100.0)?;
     within("min_rate", layer.min_rate, 0.0..=1.0)?;
-    within("recruit_every", layer.recruit_every, 1..=u32::MAX)?;
     within("more_fields: their number", layer.more_fields.len(), 0..=MAX_LAYERS)?;
     layer
         .fields()

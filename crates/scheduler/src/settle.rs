@@ -1,10 +1,9 @@
 //! Settling: one frame's sweeps, with the label free.
 
-use areanet_rules::{Readout, score};
+use areanet_rules::{Above, Drives, Readout};
 
 use crate::config::{FairnessTarget, Order};
 use crate::crew::Crew;
-use crate::drive::drives;
 use crate::engine::{Input, Values};
 use crate::network::Network;
 use crate::order::{Wave, shuffled_units};
@@ -242,38 +241,47 @@ impl Network {
         if !steps.compete {
             return;
         }
-        let has_down = settings.expectation > 0.0
-            && self.drive_down(shared, layer, index, Phase::Free, scratch);
-        let drives =
-            drives(&area.up, &area.held, has_down.then_some((&scratch.down, settings.expectation)));
-        if let Some(chosen) = steps.chosen {
-            score(self.isa, drives, &mut scratch.part);
-            let size = area.free.activations.len();
-            let fresh = scratch.part.iter().zip(&chosen[index * size..][..size]);
-            for (score, (&fresh, &is_chosen)) in area.free.scores.iter_mut().zip(fresh) {
-                *score = if is_chosen { fresh } else { *score };
-            }
+        let expectation = settings.expectation;
+        let down = if expectation > 0.0 {
+            self.drive_down(shared, layer, index, Phase::Free, &mut scratch.down)
         } else {
-            score(self.isa, drives, &mut area.free.scores);
+            Above::Nothing
+        };
+        let drives = Drives { up: &area.up, down, expectation, held: &area.held };
+        let Some(chosen) = steps.chosen else {
+            return self.compete(layer, index, Some(&drives), &mut area.free, &mut scratch.part);
+        };
+        drives.score(self.isa, &mut scratch.part);
+        let size = area.free.activations.len();
+        let fresh = scratch.part.iter().zip(&chosen[index * size..][..size]);
+        for (score, (&fresh, &is_chosen)) in area.free.scores.iter_mut().zip(fresh) {
+            *score = std::hint::select_unpredictable(is_chosen, fresh, *score);
         }
-        self.activate(layer, index, &mut area.free, scratch);
+        self.compete(layer, index, None, &mut area.free, &mut scratch.part);
     }
 
-    /// Turns an area's scores into its activations and its winner.
-    pub fn activate(
+    /// Scores an area if `drives` are given, and turns its scores into activations and a winner.
+    #[inline]
+    pub fn compete(
         &self,
         layer: usize,
         index: usize,
+        drives: Option<&Drives>,
         activity: &mut Activity,
-        scratch: &mut Scratch,
+        bias: &mut [f32],
     ) {
         let (plan, layer) = (&self.plan.layers[layer], &self.graph.layers[layer]);
         let fairness = plan.settings.fairness;
         let bias = (fairness.acts_on == FairnessTarget::Activation).then(|| {
-            fairness.bias(self.isa, &layer.areas[layer.owner(index)].counters, &mut scratch.part);
-            &scratch.part[..]
+            fairness.bias(self.isa, &layer.areas[layer.owner(index)].counters, bias);
+            &*bias
         });
-        activity.winner =
-            plan.competition.activate(self.isa, &activity.scores, bias, &mut activity.activations);
+        activity.winner = plan.competition.run(
+            self.isa,
+            drives,
+            &mut activity.scores,
+            bias,
+            &mut activity.activations,
+        );
     }
 }

@@ -75,12 +75,18 @@ pub(crate) struct Shared {
 #[repr(align(128))]
 pub(crate) struct Scratch {
     pub up: UpScratch,
-    pub sums: Down,
-    /// Each holds the largest area.
-    pub down: Floats,
+    pub down: DownScratch,
+    /// Holds the largest area.
     pub part: Floats,
     pub pattern: Vec<f32>,
     pub live_pattern: Vec<f32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct DownScratch {
+    pub sums: Down,
+    /// Holds the largest area.
+    pub down: Floats,
 }
 
 /// An area that a wave updates.
@@ -150,7 +156,11 @@ impl State {
             due: Vec::new(),
             chosen: vec![false; grids.clone().map(|grid| grid.neurons()).max().unwrap_or(0)],
             listed: vec![false; grids.map(|grid| grid.areas()).max().unwrap_or(0)],
-            scratch: vec![Scratch { down: largest.clone(), part: largest, ..Scratch::default() }],
+            scratch: vec![Scratch {
+                down: DownScratch { sums: Down::default(), down: largest.clone() },
+                part: largest,
+                ..Scratch::default()
+            }],
         }
     }
 

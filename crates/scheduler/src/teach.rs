@@ -1,11 +1,12 @@
 //! Learning after a frame has settled: the label is clamped, picks the winners, and they learn.
 
-use areanet_graph::{Area, Graph, Projection};
-use areanet_rules::{Fairness, rate, score};
+use std::ops::Range;
 
-use crate::config::TaughtBy;
+use areanet_graph::{Area, Graph, Projection};
+use areanet_rules::{Drives, Fairness, View, rate};
+
+use crate::config::{Recruit, TaughtBy};
 use crate::crew::Crew;
-use crate::drive::drives;
 use crate::network::{Network, Tiles};
 use crate::state::{Phase, Scratch, Shared, State};
 
@@ -71,15 +72,21 @@ impl Network {
                 crew,
                 |shared, first, areas, scratch| {
                     for (index, area) in (first..).zip(areas) {
-                        let has_down =
-                            self.drive_down(shared, layer, index, Phase::Guided, scratch);
-                        let down = has_down.then_some((&scratch.down[..], plan.guidance));
-                        score(
-                            self.isa,
-                            drives(&area.up, &area.held, down),
-                            &mut area.guided.scores,
+                        let down =
+                            self.drive_down(shared, layer, index, Phase::Guided, &mut scratch.down);
+                        let drives = Drives {
+                            up: &area.up,
+                            down,
+                            expectation: plan.guidance,
+                            held: &area.held,
+                        };
+                        self.compete(
+                            layer,
+                            index,
+                            Some(&drives),
+                            &mut area.guided,
+                            &mut scratch.part,
                         );
-                        self.activate(layer, index, &mut area.guided, scratch);
                     }
                 },
             );
@@ -205,7 +212,7 @@ struct Pupil<'a> {
 }
 
 impl Pupil<'_> {
-    fn inputs(&self) -> impl Iterator<Item = (&Projection, &areanet_rules::View)> {
+    fn inputs(&self) -> impl Iterator<Item = (&Projection, &View)> {
         let graph: &Graph = &self.network.graph;
         let incoming = graph.layers[self.layer].incoming.iter();
         incoming
@@ -224,7 +231,7 @@ impl Pupil<'_> {
         let (plan, isa) = (&network.plan.layers[self.layer], network.isa);
         let (winner, is_recruit) = self.choose(area, lesson, scratch)?;
         let best_moves = &self.shared.layers[self.layer].areas[index].best_moves;
-        let shift = |(link, view): (&Projection, &areanet_rules::View)| {
+        let shift = |(link, view): (&Projection, &View)| {
             if is_recruit {
                 view.loudest_move(&link.fields, index)
             } else {
@@ -270,21 +277,36 @@ impl Pupil<'_> {
         }
         let (settings, wins) = (&network.plan.layers[self.layer].settings, &area.counters.wins);
         settings.fairness.bias(network.isa, &area.counters, &mut scratch.part);
-        if wins.last() == Some(&0) {
-            let recruited = wins.partition_point(|&wins| wins > 0);
+        if wins.iter().fold(u32::MAX, |least, &wins| least.min(wins)) == 0 {
             let (rank, twins) = network.twins[self.layer][self.index];
-            if lesson.frame % (u64::from(twins) * u64::from(settings.recruit_every))
-                == u64::from(rank)
+            let recruit = self.recruits(lesson).find(|&neuron| wins[neuron] == 0);
+            if let Some(recruit) =
+                recruit.filter(|_| lesson.frame % u64::from(twins) == u64::from(rank))
             {
-                return Some((recruited, true));
+                return Some((recruit, true));
             }
-            if recruited == 0 {
-                return None;
+            for (bias, &wins) in scratch.part.iter_mut().zip(wins) {
+                *bias = if wins == 0 { -1e30 } else { *bias };
             }
-            scratch.part[recruited..wins.len()].fill(-1e30);
         }
         let scores = &self.shared.layers[self.layer].activity(self.index, Phase::Guided).scores;
         let winner = Fairness::choose(network.isa, scores, Some(&scratch.part), wins.len())?;
-        Some((winner as usize, false))
+        (wins[winner as usize] > 0).then_some((winner as usize, false))
+    }
+
+    /// The neurons that this frame may recruit.
+    fn recruits(&self, lesson: Lesson) -> Range<usize> {
+        let plan = &self.network.plan;
+        let (layer, classes) = (&plan.layers[self.layer], plan.layers[plan.label()].grid.size);
+        let predicted = self.shared.layers[plan.label()].areas[0].free.winner;
+        match (layer.settings.recruit, lesson.label) {
+            (Recruit::AtOnce, _) => 0..layer.grid.size,
+            (Recruit::OnMistakes, label) if label == predicted => 0..0,
+            (_, None) => 0..0,
+            (_, Some(label)) => {
+                let first = |class: usize| class * layer.grid.size / classes;
+                first(label as usize)..first(label as usize + 1)
+            }
+        }
     }
 }
