@@ -1,7 +1,7 @@
 //! The one trait through which a run drives a network, so every kind shares every command.
 
 use areanet_data::Frame;
-pub use areanet_scheduler::{Array, Arrays};
+pub use areanet_scheduler::{Array, Arrays, Engine};
 
 use crate::record::{KernelSheet, LayerWins, Profile};
 
@@ -44,6 +44,16 @@ pub trait Learner: Send + Sync {
     /// Measures each layer and projection, and starts the next interval's counts.
     fn profile(&mut self) -> Profile {
         Profile::default()
+    }
+
+    /// The engine, unless this is the baseline.
+    fn engine(&self) -> Option<&Engine> {
+        None
+    }
+
+    /// The same, to step or clamp.
+    fn engine_mut(&mut self) -> Option<&mut Engine> {
+        None
     }
 
     /// Pictures of some kernels.

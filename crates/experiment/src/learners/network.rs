@@ -78,6 +78,14 @@ impl Learner for Engine {
         Profile { projections: self.measure_projections(), layers: self.measure_layers() }
     }
 
+    fn engine(&self) -> Option<&Engine> {
+        Some(self)
+    }
+
+    fn engine_mut(&mut self) -> Option<&mut Engine> {
+        Some(self)
+    }
+
     fn kernels(&self) -> Vec<KernelSheet> {
         (0..self.graph().projections.len()).filter_map(|link| kernels::sheet(self, link)).collect()
     }
