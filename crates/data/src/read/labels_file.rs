@@ -39,7 +39,7 @@ pub(super) fn attach(dataset: &mut Dataset, path: &Path) -> Result<()> {
 fn from_text(source: Source, dataset: &Dataset) -> Result<Labels> {
     let origin = source.origin.clone();
     let mut rows = table::read_cells(source)?;
-    let labels = if rows.iter().all(|row| row.len() == 1) {
+    let labels = if rows.iter().all(|row| row[1..].iter().all(String::is_empty)) {
         let is_heading =
             rows.len() > 1 && rows[0][0].parse::<f64>().is_err() && !rows[1..].contains(&rows[0]);
         if is_heading && [dataset.len(), dataset.clip_starts().len()].contains(&(rows.len() - 1)) {
@@ -54,7 +54,12 @@ fn from_text(source: Source, dataset: &Dataset) -> Result<Labels> {
             let forms =
                 [Some(name.as_ref()), Path::new(&name).file_name(), Path::new(&name).file_stem()];
             let found = forms.into_iter().find_map(|form| by_name.get(form?.to_str()?).copied());
-            found.ok_or_else(|| format!("its first column lacks the item {}", quoted(&name)))
+            found.ok_or_else(|| {
+                format!(
+                    "it has several columns, so the first must name the items, but it lacks {}",
+                    quoted(&name)
+                )
+            })
         };
         (0..dataset.len()).map(label).collect::<Result<Vec<_>, _>>()
     };

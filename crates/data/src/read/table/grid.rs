@@ -1,18 +1,15 @@
 //! Parsing a table's body, on all threads, into numbers and indices of words.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
 use super::blocks::split;
-use super::dialect::{Dialect, csv_reader, trimmed};
-use super::line_at;
+use super::dialect::Dialect;
 use super::number::is_missing;
-use crate::array::folded;
-use crate::error::quoted;
+use super::rows::{Block, Words, parse_block};
 use crate::{Progress, Step, Values};
 
 /// An `f32` holds every index below this exactly.
@@ -25,32 +22,6 @@ pub(super) struct Grid {
     blocks: Vec<Vec<f32>>,
     /// The words of each column of text.
     pub words: Vec<Option<Words>>,
-}
-
-/// Distinct words, in the order of their first use.
-#[derive(Clone, Default)]
-pub(super) struct Words {
-    /// Each word, with the offset of the first row that has it.
-    pub list: Vec<(String, usize)>,
-    indices: HashMap<String, usize>,
-}
-
-impl Words {
-    fn index(&mut self, word: &str, offset: usize) -> f32 {
-        if let Some(&index) = self.indices.get(word) {
-            return index as f32;
-        }
-        self.indices.insert(word.into(), self.list.len());
-        self.list.push((word.into(), offset));
-        (self.list.len() - 1) as f32
-    }
-}
-
-struct Block {
-    cells: Vec<f32>,
-    words: Vec<Option<Words>>,
-    /// Whether each column was taken for numbers but has text.
-    surprises: Vec<bool>,
 }
 
 impl Grid {
@@ -168,72 +139,5 @@ impl Grid {
             }
         });
         values
-    }
-}
-
-fn parse_block(
-    text: &str,
-    range: Range<usize>,
-    dialect: &Dialect,
-    is_text: &[bool],
-) -> Result<Block, String> {
-    let words = is_text.iter().map(|&is_text| is_text.then(Words::default)).collect();
-    let mut block = Block { cells: Vec::new(), words, surprises: vec![false; dialect.width] };
-    let mut reader = csv_reader(&text[range.clone()], dialect.separator);
-    let mut record = csv::StringRecord::new();
-    while reader.read_record(&mut record).map_err(|error| error.to_string())? {
-        let offset = range.start + record.position().map_or(0, |at| at.byte() as usize);
-        if !is_data(&record, dialect)
-            .map_err(|it| format!("line {}: {it}", line_at(text, offset)))?
-        {
-            continue;
-        }
-        for (column, (cell, words)) in record.iter().zip(&mut block.words).enumerate() {
-            if let (None, Some(number)) = (&words, dialect.notation.parse_plain(cell)) {
-                block.cells.push(number);
-                continue;
-            }
-            let cell = trimmed(cell);
-            let value = match words {
-                _ if cell.is_empty() => f32::NAN,
-                Some(words) => words.index(cell, offset),
-                None => dialect.notation.parse(cell).map_or(f32::NAN, |number| number as f32),
-            };
-            if value.is_infinite() {
-                let (line, column) = (line_at(text, offset), dialect.column_name(column));
-                let cell = quoted(cell);
-                return Err(format!(
-                    "line {line}, column {column}: {cell} is no finite number below 3.4e38"
-                ));
-            }
-            block.surprises[column] |= value.is_nan() && !is_missing(cell);
-            block.cells.push(value);
-        }
-    }
-    Ok(block)
-}
-
-/// Rows that are empty or only dashes, comments and the repeated headers of joined files are no data.
-fn is_data(record: &csv::StringRecord, dialect: &Dialect) -> Result<bool, String> {
-    let is_empty = |cell: &str| trimmed(cell).is_empty();
-    let is_rule = |cell: &str| trimmed(cell).trim_matches(['-', '–']).is_empty();
-    let mut headed = record.iter().zip(&dialect.headings);
-    let is_heading = |(cell, heading): (&str, &String)| {
-        trimmed(cell).len() == heading.len() && folded(trimmed(cell)) == folded(heading)
-    };
-    let has_words = || dialect.headings.iter().any(|it| it.starts_with(char::is_alphabetic));
-    if record.iter().all(is_rule) || headed.all(is_heading) && has_words() {
-        return Ok(false);
-    }
-    let (found, width) = (record.len(), dialect.width);
-    match found == width || found > width && record.iter().skip(width).all(is_empty) {
-        false if record[0].starts_with('#') => Ok(false),
-        false if found < width => Err(format!(
-            "it has {found} cells, but most rows have {width}; the file is cut, or this is no row of data"
-        )),
-        false => Err(format!(
-            "it has {found} cells, but most rows have {width}; quote any cell that holds the separator"
-        )),
-        true => Ok(true),
     }
 }

@@ -6,6 +6,7 @@ mod grid;
 mod guess;
 mod number;
 mod roles;
+mod rows;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -88,7 +89,11 @@ fn separated(text: &str, given: Option<char>) -> Result<(Cow<'_, str>, u8), Stri
         _ => (text, None),
     };
     let separator = match given.or(hint) {
-        Some(given) if given.is_ascii() && !"\"\r\n".contains(given) => given as u8,
+        Some(given)
+            if given.is_ascii() && !given.is_alphanumeric() && !"\"\r\n.+-".contains(given) =>
+        {
+            given as u8
+        }
         Some(given) => return Err(format!("{given:?} cannot be the `separator`")),
         None => find_separator(text, SEPARATORS).unwrap_or(b' '),
     };

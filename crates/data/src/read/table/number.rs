@@ -59,20 +59,22 @@ impl Notation {
         }
     }
 
-    /// The finite number in a cell that is written as programs write them, which most are.
+    /// The finite number at the start of `bytes` and its length, if it is written as programs do.
     #[inline]
-    pub fn parse_plain(self, cell: &str) -> Option<f32> {
-        let append = |number: u32, byte: u8| {
-            byte.is_ascii_digit().then(|| number * 10 + u32::from(byte - b'0'))
-        };
-        if (1..=7).contains(&cell.len())
-            && let Some(whole) = cell.bytes().try_fold(0, append)
+    pub fn parse_start(self, bytes: &[u8]) -> Option<(f32, usize)> {
+        let (mut whole, mut length) = (0u32, 0);
+        while length < 7
+            && let Some(digit @ b'0'..=b'9') = bytes.get(length)
         {
-            return Some(whole as f32);
+            whole = whole * 10 + u32::from(digit - b'0');
+            length += 1;
+        }
+        if length > 0 && !matches!(bytes.get(length), Some(b'0'..=b'9' | b'.' | b'e' | b'E')) {
+            return Some((whole as f32, length));
         }
         // By way of `f64`, so that a table and an array of the same numbers round alike.
-        let number = cell.parse::<f64>().ok()? as f32;
-        (self.decimal == '.' && number.is_finite()).then_some(number)
+        let (number, length) = fast_float2::parse_partial::<f64, _>(bytes).ok()?;
+        (self.decimal == '.' && (number as f32).is_finite()).then_some((number as f32, length))
     }
 
     /// The number in a trimmed cell. It may be infinite, but is never NaN.
