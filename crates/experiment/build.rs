@@ -1,6 +1,7 @@
 //! Lists every `configs/*.json`, so that adding a file there adds a built-in config.
 //!
-//! `configs` is a link to the folder at the project's root; `cargo package` copies what it points to.
+//! `configs` is a link to the folder at the project's root; `cargo package` copies what it
+//! points to.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};

@@ -107,6 +107,21 @@ fn a_file_that_is_no_whole_model_is_refused_with_the_cause() {
     bench.refuses("predict absent.safetensors sample", &["absent.safetensors"]);
 }
 
+/// `docs/model-format.md` says how this folder was made.
+#[test]
+fn a_stored_run_of_format_version_1_still_works() {
+    let bench = Bench::new();
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/run-v1");
+    for file in std::fs::read_dir(stored).unwrap().map(Result::unwrap) {
+        let name = format!("run/{}", file.file_name().display());
+        bench.write(&name, std::fs::read(file.path()).unwrap());
+    }
+    let summary = bench.read_json("run/summary.json");
+    assert_eq!(bench.json("eval run sample")["accuracy"], summary["accuracy"]);
+    assert_eq!(bench.json("run --resume run"), summary);
+    assert!(bench.path("run/report.html").exists());
+}
+
 /// Mutants are sealed with a right checksum, so they reach every check behind it.
 fn fuzz(settings: &str) {
     let file = small_model(&Bench::new(), settings);
@@ -163,6 +178,15 @@ fn fuzz(settings: &str) {
 #[test]
 fn a_mutated_network_is_refused_or_works() {
     fuzz("");
+}
+
+#[test]
+fn a_mutated_pruned_network_of_two_layers_is_refused_or_works() {
+    fuzz(
+        "--set layers.1.areas=2 --set layers.1.area_size=8 --set layers.1.field.kind=random \
+         --set label.rule=winner --set pruning.enabled=true --set pruning.every=50 \
+         --set pruning.established_wins=3 --set pruning.established_swaps=1",
+    );
 }
 
 #[test]

@@ -61,6 +61,17 @@ fn a_saved_model_learns_a_new_class_and_is_left_as_it_was() {
 }
 
 #[test]
+fn another_seed_leaves_a_saved_model_its_random_fields() {
+    let bench = Bench::new();
+    let fields = "--set layers.0.field.kind=random --set layers.0.areas=4";
+    let old = bench.json(&format!("run {fields} --set train.max_frames=1000 --out old"));
+    bench.ok("run --from old --train sample --seed 7 --set train.max_frames=1 --out new");
+    let new = bench.json("eval new sample");
+    assert!(number(&old, "accuracy") > 0.5);
+    assert!((number(&new, "accuracy") - number(&old, "accuracy")).abs() < 0.02);
+}
+
+#[test]
 fn data_that_cannot_work_is_refused_before_training() {
     let bench = Bench::new();
     bench.write_bars("bars.csv", &BARS, 60, 1);

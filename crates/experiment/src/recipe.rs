@@ -27,7 +27,8 @@ pub struct Recipe {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Request {
     pub config: Config,
-    /// Where the network is still to be chosen from the data: the settings that override the choice.
+    /// Where the network is still to be chosen from the data: the settings that override
+    /// the choice.
     pub choose: Option<Vec<Setting>>,
 }
 

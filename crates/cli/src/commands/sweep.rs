@@ -26,7 +26,8 @@ pub struct Sweep {
     #[arg(long)]
     zip: bool,
     /// Run each combination with this many seeds, counting up from the config's
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = value_parser!(u64).range(1..))]
     seeds: u64,
     /// Write a whole run folder for each job, with its model
     #[arg(long)]
@@ -42,7 +43,8 @@ pub struct Sweep {
     )]
     resume: Option<PathBuf>,
     /// How many jobs run side by side; they share the cores unless --threads gives each its own
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024))]
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = value_parser!(u16).range(1..=1024))]
     jobs: u16,
     /// Run only every Nth job, starting with job I; I counts from 0
     #[arg(long, value_name = "I/N")]

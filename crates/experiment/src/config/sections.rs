@@ -15,7 +15,8 @@ const MOST_INTERVALS: usize = 10_000;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DataConfig {
-    /// A named data set, such as `mnist`. With neither this nor `train`, it is the built-in `sample`.
+    /// A named data set, such as `mnist`. With neither this nor `train`, it is the built-in
+    /// `sample`.
     pub name: Option<String>,
     /// A file or folder to learn from.
     pub train: Option<PathBuf>,

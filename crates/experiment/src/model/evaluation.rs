@@ -123,6 +123,7 @@ impl Marker {
     fn finish(mut self, exam: &Material) -> Result<Evaluation> {
         self.keep_worst_mistakes();
         let unlabelled = || Error::Input(format!("{}: no frame shown has a label", exam.origin));
+        let confusion = self.confusion.into_iter().map(|((of, to), count)| (of, to, count));
         Ok(Evaluation {
             score: Score {
                 accuracy: self.plain.all.accuracy().ok_or_else(unlabelled)?,
@@ -132,11 +133,7 @@ impl Marker {
                 smoothed_last_frame_accuracy: self.smoothed.last.accuracy(),
             },
             classes: exam.classes.clone(),
-            confusion: self
-                .confusion
-                .into_iter()
-                .map(|((of, to), count)| (of, to, count))
-                .collect(),
+            confusion: confusion.collect(),
             mistakes: self.mistakes,
             opening: self.opening,
             evidence: self.evidence,
@@ -150,7 +147,8 @@ impl Model {
         self.evaluate_stream(data, &StreamConfig::in_order(), control)
     }
 
-    /// Scores the model on `data` shown as `stream` says. The config's `test` gives a run's figures.
+    /// Scores the model on `data` shown as `stream` says. The config's `test` gives a run's
+    /// figures.
     pub fn evaluate_stream(
         &mut self,
         data: &Dataset,

@@ -81,6 +81,13 @@ impl<'a> Material<'a> {
             .map_err(|problem| Error::Input(format!("{section}.{problem}")))
     }
 
+    /// A run with one class would be right every time, and is surely a mistake.
+    pub fn require_two_classes(&self) -> Result<()> {
+        let [only] = &self.classes[..] else { return Ok(()) };
+        let problem = format!("its only class is {only:?}, and it takes two to tell apart");
+        Err(Error::Input(format!("{}: {problem}", self.origin)))
+    }
+
     /// Fails unless some item has one of the first `known` classes, and warns of the others.
     fn require_known_classes(&self, known: usize, control: Control) -> Result<()> {
         let some = |classes: &[String]| format!("{:?}", &classes[..classes.len().min(10)]);
@@ -161,6 +168,7 @@ fn streams_fit(config: &Config, library: &Library, control: Control) -> Result<(
     };
     let (train, test) = ((&config.train, Split::Train), (&config.test, Split::Test));
     let course = Material::new((&encoding, &known), &data.train, train, library, control)?;
+    course.require_two_classes()?;
     let exam = Material::new((&encoding, &course.classes), &data.test, test, library, control)?;
     exam.require_known_classes(course.classes.len(), control.silent())?;
     course.stream(config.seed).and(exam.stream(config.seed))?;

@@ -10,6 +10,7 @@ mod training;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use areanet_data::named::Split;
 use areanet_data::stream::StreamConfig;
@@ -41,9 +42,10 @@ pub struct Prediction {
 /// use areanet_data::named::{self, Split};
 /// use areanet_experiment::{Config, Control, Model};
 ///
-/// let [train, test] = [Split::Train, Split::Test].map(|part| named::load("sample", part, &|_| {}));
-/// let (mut model, _) = Model::fit(&Config::load("sample")?, &train?, 2, Control::default())?;
-/// assert!(model.evaluate(&test?, Control::default())?.score.accuracy > 0.9);
+/// let train = named::load("sample", Split::Train, &|_| {})?;
+/// let test = named::load("sample", Split::Test, &|_| {})?;
+/// let (mut model, _) = Model::fit(&Config::load("sample")?, &train, 2, Control::default())?;
+/// assert!(model.evaluate(&test, Control::default())?.score.accuracy > 0.9);
 /// # Ok::<(), areanet_experiment::Error>(())
 /// ```
 pub struct Model {
@@ -52,7 +54,8 @@ pub struct Model {
     classes: Vec<String>,
     temperature: f32,
     frames_learned: u64,
-    /// The seed that the learner was built with. Its fields depend on it, so it outlives the config.
+    /// The seed that the learner was built with. Its fields depend on it, so it outlives
+    /// the config.
     network_seed: u64,
     /// The latest predictions made before learning, which the temperature may be fitted on.
     recent: Evidence,
@@ -80,13 +83,16 @@ impl Model {
         control: Control,
     ) -> Result<(Self, History)> {
         config.check()?;
+        let began = Instant::now();
         let lesson = Lesson::new(config, data);
         let mut model = Self::begin(config, lesson.train(), threads)?;
-        let history = model.take(&lesson, &config.train, control)?;
+        let mut history = model.take(&lesson, &config.train, control)?;
+        history.seconds = began.elapsed().as_secs_f64();
         Ok((model, history))
     }
 
-    /// Learns `data` as the config's `train` section and `data.validation` say. It may hold new classes.
+    /// Learns `data` as the config's `train` section and `data.validation` say. It may hold
+    /// new classes.
     pub fn learn(&mut self, data: &Dataset, control: Control) -> Result<History> {
         self.take(&Lesson::new(&self.config, data), &self.config.train.clone(), control)
     }

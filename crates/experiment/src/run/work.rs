@@ -12,7 +12,8 @@ use crate::{Config, Control, Error, History, Model, Result, learners};
 
 /// The pause between checkpoints, unless the config names one.
 const CHECKPOINT_PAUSE: Duration = Duration::from_secs(3);
-/// That pause grows to this many times the cost of a checkpoint, which keeps them under 4% of a run.
+/// That pause grows to this many times the cost of a checkpoint, which keeps them under 4%
+/// of a run.
 const PAUSE_PER_COST: u32 = 25;
 
 /// Which files are left at the end.
@@ -49,10 +50,7 @@ impl Work<'_> {
         };
         model.share_library(self.library);
         let course = model.course(lesson.train(), &config.train, control)?;
-        if let [only] = model.classes() {
-            let problem = format!("its only class is {only:?}, and it takes two to tell apart");
-            return Err(Error::Input(format!("{}: {problem}", course.origin)));
-        }
+        course.require_two_classes()?;
         history.seconds += preparing.elapsed().as_secs_f64();
 
         // The test is laid out first, so that one that cannot work is refused before any training.

@@ -67,7 +67,8 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    /// A sweep in `out`; with none, in a folder under `runs` that the same recipe and paths find again.
+    /// A sweep in `out`; with none, in a folder under `runs` that the same recipe and paths
+    /// find again.
     pub fn new(recipe: &Recipe, grid: Grid, out: Option<&Path>) -> Result<Self> {
         let paths: Vec<_> = grid.axes.iter().map(|axis| axis.path.clone()).collect();
         let named = || {

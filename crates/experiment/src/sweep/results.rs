@@ -24,7 +24,8 @@ pub struct Results {
     pub failed: usize,
 }
 
-/// Ranked by validation accuracy, never by the test's. Ties keep the grid's order; failures are last.
+/// Ranked by validation accuracy, never by the test's. Ties keep the grid's order; failures
+/// are last.
 pub(super) fn rows(jobs: &[Job]) -> Vec<Figures> {
     let mut rows = Vec::new();
     for job in jobs {
