@@ -76,7 +76,8 @@ impl Competition {
             drives.score_vectors(simd, scores);
         }
         let contest = Contest::new(simd, scores, bias, out.len());
-        if contest.is_silent {
+        // Silence cannot be predicted, and graded zeros need no branch of their own.
+        if (bias.is_some() || self.activation != Activation::Graded) && contest.is_silent {
             out.clear();
             return None;
         }
@@ -112,7 +113,7 @@ impl Competition {
                 );
             }
         }
-        Some(contest.winner())
+        std::hint::select_unpredictable(contest.is_silent, None, Some(contest.winner()))
     }
 
     #[inline(always)]
@@ -147,9 +148,10 @@ impl<'a, S: Simd> Contest<'a, S> {
             max = max.max(contest.at(index, f32::MIN));
             sum += contest.at(index, 0.0);
         }
-        contest.is_silent = drive.simd_gt(zero).all_false();
         (contest.max, contest.mean) =
             (max.reduce_max(), sum.reduce_sum() * (1.0 / size as i32 as f32));
+        contest.is_silent =
+            if bias.is_some() { drive.simd_gt(zero).all_false() } else { contest.max <= 0.0 };
         contest
     }
 

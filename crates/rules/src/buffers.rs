@@ -8,7 +8,7 @@ use fearless_simd::{f32x16, i32x16, u32x16};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::simd::{Isa, LANES, Vector, load_vector, vectors, vectors_mut};
+use crate::simd::{Isa, LANES, Vector, load_vector, narrow, vectors, vectors_mut};
 
 /// How activations and weights are read when drive is computed. Weights are learned as floats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -232,10 +232,7 @@ impl Codes {
                 {
                     let codes: i32x16<S> =
                         (vector(index) * FULL_CODE + 0.5).min(FULL_CODE).to_int();
-                    bytes
-                        .iter_mut()
-                        .zip(codes.to_array())
-                        .for_each(|(byte, code)| *byte = code as u8);
+                    *bytes = narrow(codes);
                 }
             }
             Precision::Float => {

@@ -92,6 +92,13 @@ mod x86 {
             )
         }
     );
+
+    fearless_simd::kernel!(
+        #[inline(always)]
+        pub fn narrow_512(token: Avx512, codes: __m512i) -> __m128i {
+            _mm512_cvtepi32_epi8(codes)
+        }
+    );
 }
 
 /// Adds `a·w` to each lane of `sum`. A lane is a *word*: four 7-bit codes summed in an integer if
@@ -125,6 +132,18 @@ pub(crate) fn dot_words<S: Simd, const BYTES: bool>(
     let (a, w) = (a.bitcast::<u16x32<S>>(), w.bitcast::<u16x32<S>>());
     let pairs: u32x16<S> = ((a & 0xff) * (w & 0xff) + (a >> 8) * (w >> 8)).bitcast();
     sum + (pairs & 0xffff) + (pairs >> 16)
+}
+
+/// Codes of 0..=127 as bytes.
+#[inline(always)]
+pub(crate) fn narrow<S: Simd>(codes: i32x16<S>) -> [u8; LANES] {
+    #[cfg(target_arch = "x86_64")]
+    if let Level::Avx512(token) = codes.simd.level() {
+        return bytemuck::cast(x86::narrow_512(token, bytemuck::cast(*codes)));
+    }
+    let (low, high) = codes.split();
+    let (low, high) = low.relaxed_narrow(high).split();
+    bytemuck::cast(low.relaxed_narrow(high).to_array())
 }
 
 /// What [`dot_words`] has summed, as floats.

@@ -301,13 +301,13 @@ impl Default for Pruning {
             enabled: false,
             sort: false,
             threshold: 0.3,
-            label_factor: 1.0,
+            label_factor: 0.2,
             budget: None,
             start: 0,
             ramp: 0,
             every: 1000,
-            established_wins: 50,
-            established_swaps: 0.05,
+            established_wins: 10,
+            established_swaps: 0.1,
             regrow_below: 0.0,
         }
     }
