@@ -350,7 +350,9 @@ impl Engine {
         layer.areas[0].counters.grow(classes);
         for bank in &mut layer.areas[0].banks {
             let mean = |slot| {
-                (0..known).filter_map(|class| bank.weight(class, slot)).sum::<f32>() / known as f32
+                // An empty `sum` is -0, which is no valid weight.
+                let weights = (0..known).filter_map(|class| bank.weight(class, slot));
+                weights.fold(0.0, |sum, weight| sum + weight) / known as f32
             };
             let weights: Vec<f32> = (0..bank.slots())
                 .map(|slot| if plan.is_margin(label) { mean(slot) } else { 0.0 })
