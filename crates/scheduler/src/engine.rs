@@ -9,6 +9,7 @@ use crate::blocks::States;
 use crate::config::{LabelRule, NetworkConfig};
 use crate::crew::{Crew, Pool};
 use crate::label::MarginTeacher;
+use crate::limits::{MAX_AREAS, within};
 use crate::measure::Tally;
 use crate::network::Network;
 use crate::plan::Plan;
@@ -342,6 +343,7 @@ impl Engine {
         if classes <= known {
             return Ok(());
         }
+        within("the number of classes", classes, 1..=MAX_AREAS as usize)?;
         let mut plan = self.network.plan.clone();
         plan.layers[label].grid.size = classes;
         plan.check_size()?;

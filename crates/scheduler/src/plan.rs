@@ -67,7 +67,8 @@ impl LayerPlan {
 impl Plan {
     pub fn new(config: &NetworkConfig, input: Grid, classes: usize) -> Result<Self, String> {
         config.check()?;
-        within("the number of values in a frame", input.neurons(), 1..=MAX_NEURONS)?;
+        let values = input.height.saturating_mul(input.width).saturating_mul(input.size);
+        within("the number of values in a frame", values, 1..=MAX_NEURONS)?;
         within("the number of classes", classes, 1..=MAX_AREAS as usize)?;
         let sweeps = config.schedule.sweeps.unwrap_or(config.layers.len() as u32 + 2);
         let mut plan = Self {
