@@ -104,6 +104,11 @@ impl Plan {
         layer == self.label() && self.rule == LabelRule::Margin
     }
 
+    /// Whether drive flows down through a layer's best moves.
+    pub fn passes_down(&self, layer: usize) -> bool {
+        self.layers[layer].inputs.iter().any(|input| self.layers[input.source].listens())
+    }
+
     pub fn sorts(&self) -> bool {
         self.pruning.enabled || self.pruning.sort
     }

@@ -119,7 +119,7 @@ impl Network {
         }
         let plan = &self.plan.layers[layer];
         let keep_moves = frame.is_some_and(|frame| plan.learning.contains(&frame))
-            || plan.inputs.iter().any(|input| self.plan.layers[input.source].listens());
+            || self.plan.passes_down(layer);
         state.staff(crew.size());
         let chosen =
             (self.plan.order == Order::Neuron && begin.is_none()).then_some(&state.chosen[..]);
@@ -196,7 +196,7 @@ impl Network {
     pub fn pass_down(&self, shared: &mut Shared, phase: Phase) -> bool {
         let label = self.plan.label();
         let plan = &self.plan.layers[label];
-        if !plan.inputs.iter().any(|input| self.plan.layers[input.source].listens()) {
+        if !self.plan.passes_down(label) {
             return false;
         }
         let expected = &mut shared.expected[phase as usize];

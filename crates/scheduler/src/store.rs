@@ -81,6 +81,9 @@ impl Engine {
             let counters = || layer.areas.iter().map(|area| &area.counters);
             let states = || shared.layers[number].areas.iter();
             let moves = states().flat_map(|area| &area.best_moves);
+            // Other layers' moves are never read again, and depend on which thread settled last.
+            let carries_moves = self.network.plan.passes_down(number);
+            let saved = |&shift: &f32| if carries_moves { shift as u16 } else { 0 };
             arrays.extend([
                 (format!("{name}.wins"), Array::U32(joined(counters(), |counters| &counters.wins))),
                 (
@@ -102,9 +105,7 @@ impl Engine {
                 ),
                 (
                     format!("state.{name}.moves"),
-                    Array::U16(
-                        moves.flat_map(|moves| &moves[..size]).map(|&shift| shift as u16).collect(),
-                    ),
+                    Array::U16(moves.flat_map(|moves| &moves[..size]).map(saved).collect()),
                 ),
             ]);
         }
