@@ -1,0 +1,199 @@
+//! The engine against the oracle, frame by frame.
+//!
+//! Every frame is compared. A difference is excused only if the oracle had a close decision that
+//! could have caused it, and each test bounds how often that happens.
+
+use std::ops::Range;
+
+use areanet_rules::{Matching, Tile};
+use areanet_scheduler::graph::{Counters, Indices};
+use areanet_scheduler::*;
+
+use crate::cases::{Case, Dice, SMALL, Scale, pruning};
+use crate::model::{Decision, Memory, Oracle};
+
+/// The largest difference that counts as agreement.
+const TOLERANCE: f64 = 3e-4;
+/// A decision this close can go the other way in `f32`.
+const CLOSE: f64 = 1e-5;
+/// Once rounding has carried the two this far apart, the oracle goes on from the engine's values.
+const DRIFT: f64 = 2e-6;
+
+/// What a test's cases have been through.
+#[derive(Debug, Default)]
+struct Tally {
+    frames: usize,
+    excused: usize,
+    /// Frames that agreed, after which the oracle took over the engine's values.
+    realigned: usize,
+    /// Frames in which the label had a winner.
+    answered: usize,
+    /// Frames that left fewer connections, and more.
+    cutting: usize,
+    regrowing: usize,
+    /// Cases that ended with some hidden area walking its lists.
+    walking: usize,
+}
+
+impl Tally {
+    /// The test did not pass by skipping, by copying the engine, or by comparing silence.
+    fn assert_telling(&self) {
+        println!("{self:?}");
+        assert!(self.excused * 25 < self.frames, "too many frames were excused");
+        assert!(self.realigned * 5 < self.frames, "the oracle hardly ran on its own");
+        assert!(self.answered * 3 > self.frames, "the networks were mostly silent");
+    }
+}
+
+fn compare(case: &Case, prepare: Option<fn(&mut Engine)>, tally: &mut Tally) {
+    let dice = &mut Dice::new(case.seed);
+    let mut engine = case.engine(dice.pick(&[1, 2, 5]), dice.pick(&Isa::available()));
+    let mut oracle = Oracle::new(&case.config, engine.graph(), case.seed);
+    if let Some(prepare) = prepare {
+        prepare(&mut engine);
+        oracle.memory = Memory::of(&engine);
+    }
+    let mut scores = vec![0.0; case.classes];
+    let label = engine.graph().layers.len() - 1;
+    for (number, frame) in case.frames.iter().enumerate() {
+        let (input, before) = (frame.input(), connections(&engine));
+        if dice.chance(0.1) {
+            engine.predict(&[input], &mut scores);
+            oracle.predict(&input);
+        } else {
+            engine.learn(&[input], &mut scores);
+            oracle.learn(&input);
+        }
+        assert_eq!(scores, engine.scores(label), "frame {number} of {case}");
+
+        let theirs = Memory::of(&engine);
+        let differences = oracle.memory.differences(&theirs);
+        if let Some(difference) = differences.iter().find(|found| found.size > TOLERANCE) {
+            let Decision { gap, about } = oracle.doubt.closest(difference.stage);
+            let (what, size) = (&difference.about, difference.size);
+            assert!(
+                gap < CLOSE,
+                "{what} differ by {size:e}, but the closest decision was {about}, by {gap:e}; \
+                 frame {number} of {case}"
+            );
+            tally.excused += 1;
+            oracle.memory = theirs;
+        } else if differences.iter().any(|found| found.size > DRIFT) || !oracle.rounds_like(&theirs)
+        {
+            tally.realigned += 1;
+            oracle.memory = theirs;
+        }
+        tally.frames += 1;
+        tally.answered += usize::from(engine.winners(label)[0].is_some());
+        tally.cutting += usize::from(connections(&engine) < before);
+        tally.regrowing += usize::from(connections(&engine) > before);
+    }
+    engine.check().unwrap_or_else(|fault| panic!("{fault} in {case}"));
+    tally.walking += usize::from(walks_lists(case, &engine));
+}
+
+fn connections(engine: &Engine) -> usize {
+    let graph = engine.graph();
+    (0..graph.projections.len()).flat_map(|link| graph.banks(link)).map(|bank| bank.live()).sum()
+}
+
+fn walks_lists(case: &Case, engine: &Engine) -> bool {
+    let graph = engine.graph();
+    graph.projections.iter().enumerate().any(|(number, link)| {
+        let Some(layer) = case.config.layers.get(link.destination - 1) else { return false };
+        let matching = Matching { form: layer.matching, epsilon: layer.epsilon };
+        graph.banks(number).enumerate().any(|(area, bank)| {
+            Tile::new(engine.isa(), bank, &link.fields, area, matching, case.config.precision)
+                .walks_lists()
+        })
+    })
+}
+
+fn agree(
+    seeds: Range<u64>,
+    scale: &Scale,
+    adjust: impl Fn(&mut NetworkConfig, &mut Dice),
+) -> Tally {
+    let mut tally = Tally::default();
+    seeds.for_each(|seed| compare(&Case::draw(seed, scale, &adjust), None, &mut tally));
+    tally.assert_telling();
+    tally
+}
+
+#[test]
+fn small_networks_of_every_kind() {
+    agree(0..150, &SMALL, |_, _| ());
+}
+
+#[test]
+fn areas_of_many_vectors() {
+    let area_sizes = &[20, 32, 33, 48, 64, 65, 83, 130];
+    let scale = Scale { hidden_layers: 1..=2, area_sizes, areas: 2, work: 300_000, ..SMALL };
+    agree(1000..1030, &Scale { frames: 40, ..scale }, |config, dice| {
+        // Otherwise the stream would end before the last vector has a kernel.
+        config.layers.iter_mut().for_each(|layer| layer.random_kernels = dice.chance(0.8));
+        if config.schedule.order == Order::Neuron {
+            config.schedule.order = Order::Area;
+        }
+    });
+}
+
+#[test]
+fn long_streams_sample_the_margin_average() {
+    let scale = Scale { hidden_layers: 0..=1, work: 3000, frames: 700, ..SMALL };
+    agree(2000..2008, &scale, |config, _| config.label.rule = LabelRule::Margin);
+}
+
+#[test]
+fn sorting_cutting_and_regrowth() {
+    let scale = Scale { frames: 80, work: 20_000, ..SMALL };
+    let tally = agree(3000..3060, &scale, |config, dice| config.pruning = pruning(dice));
+    assert!(tally.cutting > 200 && tally.regrowing > 200, "{tally:?}");
+}
+
+/// Sorts every source list and establishes every neuron, which would take thousands of frames.
+fn mature(engine: &mut Engine) {
+    let (graph, mut arrays) = (engine.graph(), engine.save());
+    for link in 0..graph.projections.len() {
+        let mut order = Vec::new();
+        for bank in graph.banks(link) {
+            for weights in (0..bank.neurons()).map(|neuron| bank.kernel(neuron).weights) {
+                let mut places: Vec<usize> = (0..weights.len()).collect();
+                places.sort_by(|&one, &other| weights[other].total_cmp(&weights[one]));
+                order.extend(places);
+            }
+        }
+        let mut list = Indices::with_capacity(graph.projections[link].fields.slots(), order.len());
+        list.extend(order);
+        arrays.insert(format!("{}.source_order", engine.projection_name(link)), list.into());
+    }
+    for (name, array) in &mut arrays {
+        if let (true, Array::U16(passes)) = (name.ends_with(".passes"), array) {
+            passes.fill(Counters::ESTABLISHED);
+        }
+    }
+    engine.load(arrays).unwrap();
+}
+
+#[test]
+fn banks_so_sparse_that_lists_are_walked() {
+    // A tile of floats has fewer places to a row, so it takes larger areas to leave it this empty.
+    for (precision, area_sizes, slots, threshold) in
+        [(Precision::Byte, &[3, 5, 18][..], 30, 0.97), (Precision::Float, &[33], 60, 0.995)]
+    {
+        let wide = Scale { areas: 2, side: 16, work: 300_000, frames: 25, ..SMALL };
+        let scale = Scale { hidden_layers: 1..=1, area_sizes, slots, ..wide };
+        let mut tally = Tally::default();
+        for seed in 4000..4016 {
+            let case = Case::draw(seed, &scale, |config, dice| {
+                (config.precision, config.schedule.order) = (precision, Order::Area);
+                config.layers[0].random_kernels = true;
+                let at_once = Pruning { start: 1, ramp: 0, budget: None, ..pruning(dice) };
+                config.pruning = Pruning { threshold, regrow_below: 0.0, ..at_once };
+            });
+            compare(&case, Some(mature), &mut tally);
+        }
+        tally.assert_telling();
+        assert!(tally.walking >= 3, "{tally:?}");
+    }
+}

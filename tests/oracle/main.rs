@@ -1,0 +1,7 @@
+//! The engine against a slow, plain model of it, and against itself.
+
+mod agreement;
+mod cases;
+mod identity;
+mod model;
+mod refusals;

@@ -1,0 +1,198 @@
+//! Learning by winners: the clamped label picks them, and both ends of a projection teach it.
+
+use std::ops::Range;
+
+use areanet_scheduler::{Recruit, TaughtBy};
+
+use super::formulas::*;
+use super::memory::{Activity, Counters};
+use super::settle::{Frame, Landing};
+use super::{Oracle, Winners};
+
+impl Oracle {
+    /// Returns each area's learner or, in a fixed layer, its winner.
+    pub(super) fn teach(&mut self, frame: &Frame, label: Option<usize>) -> Winners {
+        let (number, layers) = (self.memory.frames, 1..=self.wiring.label());
+        let mut winners: Winners =
+            self.memory.activities.iter().map(|layer| layer.winners.clone()).collect();
+        if !layers.clone().any(|layer| self.wiring.learns(layer, number)) {
+            return winners;
+        }
+        let guided = self.guide(frame, label);
+        for layer in layers {
+            let teaches =
+                |&link: &usize| self.wiring.links[link].taught_by != TaughtBy::Destination;
+            if self.wiring.learns(layer, number) {
+                for (area, winner) in winners[layer].iter_mut().enumerate() {
+                    *winner = self.teach_area(frame, &guided[layer], layer, area, label);
+                }
+            } else if self.wiring.outgoing(layer).iter().any(teaches) {
+                winners[layer].clone_from(&guided[layer].winners);
+            }
+        }
+        for link in 0..self.wiring.links.len() {
+            let (source, above) =
+                (self.wiring.links[link].source, self.wiring.links[link].destination);
+            if self.wiring.links[link].taught_by != TaughtBy::Destination
+                && self.wiring.learns(above, number)
+                && (above != self.wiring.label() || label.is_some())
+            {
+                for (area, winner) in winners[source].iter().enumerate() {
+                    if let Some(winner) = *winner {
+                        self.teach_outgoing(frame, &guided, link, area, winner);
+                    }
+                }
+            }
+        }
+        winners
+    }
+
+    /// The layers with the label clamped, scored again from the top down.
+    fn guide(&self, frame: &Frame, label: Option<usize>) -> Vec<Activity> {
+        let mut guided = self.memory.activities.clone();
+        let Some(label) = label else { return guided };
+        let clamped = &mut guided[self.wiring.label()].activations;
+        clamped.fill(0.0);
+        clamped[label] = 1.0;
+        for layer in self.wiring.hidden_layers().rev() {
+            let settings = &self.wiring.settings[layer];
+            let guidance = settings.guidance.unwrap_or(settings.expectation);
+            for area in (0..self.wiring.areas(layer)).filter(|_| guidance > 0.0) {
+                let scores = self.scores(frame, &guided, layer, area, guidance);
+                guided[layer].scores[self.span(layer, area)].copy_from_slice(&scores);
+                self.compete(layer, area, &mut guided[layer]);
+            }
+        }
+        guided
+    }
+
+    /// Lets one neuron of an area learn its incoming weights, and returns it.
+    fn teach_area(
+        &mut self,
+        frame: &Frame,
+        guided: &Activity,
+        layer: usize,
+        area: usize,
+        label: Option<usize>,
+    ) -> Option<usize> {
+        let recruit = self.recruit(layer, area, label);
+        let learner = match recruit {
+            _ if layer == self.wiring.label() => label?,
+            Some(recruit) => recruit,
+            None => self.fairest(&guided.scores[self.span(layer, area)], layer, area)?,
+        };
+        let (links, index) = (self.wiring.incoming(layer), self.span(layer, area).start + learner);
+        let pattern = |&link: &usize| {
+            if recruit.is_some() {
+                return self.loudest(link, area);
+            }
+            self.doubt.note("the learner's move", frame.move_leads[link][index]);
+            self.seen(link, area, self.memory.moves[link][index])
+        };
+        let patterns: Vec<Vec<f64>> = links.iter().map(pattern).collect();
+        if patterns.iter().all(|pattern| max(pattern) == 0.0) {
+            return None;
+        }
+        let (settings, owner) = (&self.wiring.settings[layer], self.wiring.owner(layer, area));
+        let wins = self.memory.counters[layer][owner].count_win(learner);
+        for (link, pattern) in links.into_iter().zip(patterns) {
+            if self.wiring.links[link].taught_by == TaughtBy::Source || max(&pattern) == 0.0 {
+                continue;
+            }
+            let scale = pattern_scale(settings.matching, dot(&pattern, &pattern));
+            let bank = &mut self.memory.banks[link][owner];
+            for &slot in &bank.sources[learner] {
+                let weight = &mut bank.weights[learner][slot];
+                *weight = moved(*weight, scale * pattern[slot], wins, settings.min_rate);
+            }
+        }
+        Some(learner)
+    }
+
+    /// The first neuron that never won among those that this frame may recruit.
+    fn recruit(&self, layer: usize, area: usize, label: Option<usize>) -> Option<usize> {
+        let (top, size) = (self.wiring.label(), self.wiring.size(layer));
+        if layer == top || !self.wiring.has_turn(layer, area, self.memory.frames) {
+            return None;
+        }
+        let classes = self.wiring.size(top);
+        let run = |class: usize| class * size / classes..(class + 1) * size / classes;
+        let predicted = self.memory.activities[top].winners[0];
+        let mut open: Range<usize> = match self.wiring.settings[layer].recruit {
+            Recruit::AtOnce => 0..size,
+            Recruit::ByClass => run(label?),
+            Recruit::OnMistakes => run(label.filter(|_| label != predicted)?),
+        };
+        let wins = &self.memory.counters[layer][self.wiring.owner(layer, area)].wins;
+        open.find(|&neuron| wins[neuron] == 0)
+    }
+
+    /// The highest `score + bias` among the neurons that have won before, unless the area is silent.
+    fn fairest(&self, scores: &[f64], layer: usize, area: usize) -> Option<usize> {
+        let counters = &self.memory.counters[layer][self.wiring.owner(layer, area)];
+        let fairness = self.wiring.settings[layer].fairness;
+        let proven: Vec<usize> = (0..scores.len()).filter(|&at| counters.wins[at] > 0).collect();
+        if proven.is_empty() || max(scores) <= 0.0 {
+            return None;
+        }
+        let biased: Vec<f64> =
+            proven.iter().map(|&at| scores[at] + bias(fairness, counters, at)).collect();
+        Some(proven[self.doubt.best("a learner", &biased)])
+    }
+
+    /// What an area sees under the move with the most energy.
+    fn loudest(&self, link: usize, area: usize) -> Vec<f64> {
+        let moves = 0..self.wiring.links[link].sees[area].len();
+        let mut patches: Vec<_> = moves.map(|shift| self.seen(link, area, shift)).collect();
+        let energies: Vec<f64> = patches.iter().map(|patch| dot(patch, patch)).collect();
+        patches.swap_remove(self.doubt.best("the loudest move", &energies))
+    }
+
+    /// Moves a source's outgoing weights towards its destinations' activations.
+    fn teach_outgoing(
+        &mut self,
+        frame: &Frame,
+        guided: &[Activity],
+        number: usize,
+        area: usize,
+        teacher: usize,
+    ) {
+        let (landings, energy) = self.landings(frame, guided, number, area);
+        if energy == 0.0 {
+            return;
+        }
+        let (link, settings) = (&self.wiring.links[number], &self.wiring.settings);
+        let index = self.span(link.source, area).start + teacher;
+        self.memory.taught[number][index] += 1;
+        let (lessons, min_rate) =
+            (self.memory.taught[number][index], settings[link.destination].min_rate);
+        let scale = pattern_scale(settings[link.source].matching, energy);
+        // Tied areas can put one weight on the teacher twice, and then the last counts.
+        let before = self.memory.banks[number].clone();
+        for Landing { owner, neuron, slot, source, activation } in landings {
+            if source == teacher {
+                self.memory.banks[number][owner].weights[neuron][slot] = moved(
+                    before[owner].weights[neuron][slot],
+                    scale * activation,
+                    lessons,
+                    min_rate,
+                );
+            }
+        }
+    }
+}
+
+impl Counters {
+    /// Returns the learner's wins, this one included.
+    fn count_win(&mut self, learner: usize) -> u32 {
+        let rate = 0.05 / self.wins.len() as f64;
+        for (neuron, win_rate) in self.win_rates.iter_mut().enumerate() {
+            *win_rate += rate * (f64::from(neuron == learner) - *win_rate);
+        }
+        for (neuron, idle) in self.idle.iter_mut().enumerate() {
+            *idle = if neuron == learner { 0 } else { *idle + 1 };
+        }
+        self.wins[learner] += 1;
+        self.wins[learner]
+    }
+}

@@ -1,0 +1,233 @@
+//! All that carries over between frames, and how an engine's differs from it.
+
+use areanet_scheduler::{Array, Engine, TaughtBy, graph};
+
+use super::doubt::Stage;
+use super::wiring::Wiring;
+
+#[derive(Clone, Default)]
+pub struct Memory {
+    pub frames: u64,
+    /// The frames that had a label.
+    pub lessons: u64,
+    /// The latest frame's place in its clip.
+    pub age: u64,
+    /// By layer, from the input to the label.
+    pub activities: Vec<Activity>,
+    /// By layer and owner.
+    pub counters: Vec<Vec<Counters>>,
+    /// By projection and destination neuron, its best move.
+    pub moves: Vec<Vec<usize>>,
+    /// By projection and owner.
+    pub banks: Vec<Vec<Bank>>,
+    /// By projection, how often each source has taught it, if sources do.
+    pub taught: Vec<Vec<u32>>,
+}
+
+/// A layer's neurons, area by area. The input has only activations.
+#[derive(Clone)]
+pub struct Activity {
+    pub scores: Vec<f64>,
+    pub activations: Vec<f64>,
+    pub winners: Vec<Option<usize>>,
+}
+
+#[derive(Clone)]
+pub struct Counters {
+    pub wins: Vec<u32>,
+    pub win_rates: Vec<f64>,
+    /// Empty without a timer.
+    pub idle: Vec<u32>,
+    /// Bubble passes so far, or `None` once the neuron is established.
+    pub passes: Vec<Option<u16>>,
+}
+
+/// The connections into one area from one projection.
+#[derive(Clone)]
+pub struct Bank {
+    /// By neuron and slot. A cut connection has weight zero, and is in neither list.
+    pub weights: Vec<Vec<f64>>,
+    /// The same for the `margin` rule's working values.
+    pub working: Vec<Vec<f64>>,
+    /// By neuron, its slots in bubble order.
+    pub sources: Vec<Vec<usize>>,
+    /// By slot, its neurons in bubble order.
+    pub destinations: Vec<Vec<usize>>,
+}
+
+impl Bank {
+    fn of(bank: &graph::Bank) -> Self {
+        let neurons = 0..bank.neurons();
+        let by_slot = |values: &[f32], neuron| {
+            let mut row = vec![0.0; bank.slots()];
+            if let Some(values) = values.get(bank.span(neuron)) {
+                bank.kernel(neuron).for_each_slot(|place, slot| row[slot] = values[place].into());
+            }
+            row
+        };
+        Self {
+            weights: neurons.clone().map(|neuron| by_slot(&bank.parts().weights, neuron)).collect(),
+            working: neurons.clone().map(|neuron| by_slot(&bank.parts().working, neuron)).collect(),
+            sources: neurons.map(|neuron| bank.sources(neuron).collect()).collect(),
+            destinations: (0..bank.slots()).map(|slot| bank.destinations(slot).collect()).collect(),
+        }
+    }
+
+    pub fn is_live(&self, neuron: usize, slot: usize) -> bool {
+        self.destinations[slot].contains(&neuron)
+    }
+}
+
+/// How far apart two memories are in one respect.
+#[derive(Debug)]
+pub struct Difference {
+    pub about: String,
+    /// The last part of a frame that changes it.
+    pub stage: Stage,
+    /// The largest gap, as a share of the largest value or of 1. Unequal whole numbers give infinity.
+    pub size: f64,
+}
+
+impl Memory {
+    pub(super) fn new(wiring: &Wiring) -> Self {
+        let mut memory = Self::default();
+        for (layer, settings) in wiring.settings.iter().enumerate() {
+            let (areas, size) = (wiring.areas(layer), wiring.size(layer));
+            let contests = if layer == 0 { 0 } else { areas };
+            memory.activities.push(Activity {
+                scores: vec![0.0; contests * size],
+                activations: vec![0.0; areas * size],
+                winners: vec![None; contests],
+            });
+            let counters = Counters {
+                wins: vec![settings.random_kernels.into(); size],
+                win_rates: vec![1.0 / size as f64; size],
+                idle: vec![0; if settings.fairness.timer > 0.0 { size } else { 0 }],
+                passes: vec![Some(0); size],
+            };
+            memory.counters.push(vec![counters; wiring.owners(layer)]);
+        }
+        for (number, link) in wiring.links.iter().enumerate() {
+            let (layer, size) = (link.destination, wiring.size(link.destination));
+            let blank = Bank {
+                weights: vec![vec![0.0; link.slots]; size],
+                working: vec![vec![0.0; link.slots]; size],
+                sources: vec![(0..link.slots).collect(); size],
+                destinations: vec![(0..size).collect(); link.slots],
+            };
+            let mut banks = vec![blank; wiring.owners(layer)];
+            if wiring.settings[layer].random_kernels {
+                for (bank, drawn) in banks.iter_mut().zip(wiring.graph.banks(number)) {
+                    bank.weights = Bank::of(drawn).weights;
+                }
+            }
+            memory.banks.push(banks);
+            memory.moves.push(vec![0; wiring.areas(layer) * size]);
+            let sources = memory.activities[link.source].activations.len();
+            let teachers = if link.taught_by == TaughtBy::Destination { 0 } else { sources };
+            memory.taught.push(vec![0; teachers]);
+        }
+        memory
+    }
+
+    /// What an engine holds.
+    pub fn of(engine: &Engine) -> Self {
+        let (graph, saved) = (engine.graph(), engine.save());
+        let (Array::U64(clock), Array::U64(age)) = (&saved["clock"], &saved["state.age"]) else {
+            panic!("the clock and the age are saved as 64-bit counts");
+        };
+        let mut memory =
+            Self { frames: clock[0], lessons: clock[1], age: age[0], ..Self::default() };
+        let widen = |values: &[f32]| values.iter().copied().map(f64::from).collect();
+        for (number, layer) in graph.layers.iter().enumerate() {
+            let winners = engine.winners(number).into_iter();
+            memory.activities.push(Activity {
+                scores: widen(&engine.scores(number)),
+                activations: widen(&engine.activations(number)),
+                winners: winners.map(|winner| winner.map(|winner| winner as usize)).collect(),
+            });
+            let counters = layer.areas.iter().map(|area| &area.counters).map(|counters| Counters {
+                wins: counters.wins.clone(),
+                win_rates: widen(&counters.win_rates),
+                idle: counters.idle.clone(),
+                passes: (0..layer.grid.size)
+                    .map(|neuron| {
+                        (!counters.is_established(neuron)).then(|| counters.passes[neuron])
+                    })
+                    .collect(),
+            });
+            memory.counters.push(counters.collect());
+        }
+        for (number, projection) in graph.projections.iter().enumerate() {
+            let name = format!("state.{}.moves", engine.layer_name(projection.destination));
+            let Array::U16(moves) = &saved[&name] else { panic!("moves are saved in 16 bits") };
+            let layer = &graph.layers[projection.destination];
+            let own = moves.chunks(layer.grid.size).skip(projection.port);
+            let own = own.step_by(layer.incoming.len()).flatten();
+            memory.moves.push(own.map(|&shift| shift.into()).collect());
+            memory.banks.push(graph.banks(number).map(Bank::of).collect());
+            memory.taught.push(projection.lessons.clone());
+        }
+        memory
+    }
+
+    /// Each respect in which `other` differs, the earliest in a frame first. Best moves show through
+    /// `down` and through what is learned, as the engine keeps none that nothing reads.
+    pub fn differences(&self, other: &Self) -> Vec<Difference> {
+        use Stage::*;
+        let mut found = Vec::new();
+        let mut add = |stage, what: &str, place: &[usize], size: f64| {
+            if size != 0.0 {
+                found.push(Difference { about: format!("{what} at {place:?}"), stage, size });
+            }
+        };
+        let clock = |memory: &Self| [memory.frames, memory.lessons, memory.age];
+        add(Settling, "the clock", &[], unequal(&clock(self), &clock(other)));
+        for (layer, (own, other)) in self.activities.iter().zip(&other.activities).enumerate() {
+            add(Settling, "scores", &[layer], apart(&own.scores, &other.scores));
+            add(Settling, "activations", &[layer], apart(&own.activations, &other.activations));
+            add(Settling, "winners", &[layer], unequal(&own.winners, &other.winners));
+        }
+        for (layer, (own, other)) in self.counters.iter().zip(&other.counters).enumerate() {
+            for (area, (own, other)) in own.iter().zip(other).enumerate() {
+                let (place, size) = (&[layer, area], own.wins.len() as f64);
+                add(Learning, "wins", place, unequal(&own.wins, &other.wins));
+                add(Learning, "win rates", place, size * apart(&own.win_rates, &other.win_rates));
+                add(Learning, "timers", place, unequal(&own.idle, &other.idle));
+                add(Pruning, "passes", place, unequal(&own.passes, &other.passes));
+            }
+        }
+        add(Learning, "lessons of sources", &[], unequal(&self.taught, &other.taught));
+        for (link, (own, other)) in self.banks.iter().zip(&other.banks).enumerate() {
+            for (area, (own, other)) in own.iter().zip(other).enumerate() {
+                let place = &[link, area];
+                let stage = if own.sources == other.sources { Learning } else { Pruning };
+                add(stage, "weights", place, apart(&own.weights.concat(), &other.weights.concat()));
+                add(stage, "working", place, apart(&own.working.concat(), &other.working.concat()));
+                add(Pruning, "sources", place, unequal(&own.sources, &other.sources));
+                add(
+                    Pruning,
+                    "destinations",
+                    place,
+                    unequal(&own.destinations, &other.destinations),
+                );
+            }
+        }
+        found.sort_by_key(|difference| difference.stage);
+        found
+    }
+}
+
+fn unequal<T: PartialEq>(one: &[T], other: &[T]) -> f64 {
+    if one == other { 0.0 } else { f64::INFINITY }
+}
+
+fn apart(one: &[f64], other: &[f64]) -> f64 {
+    assert_eq!(one.len(), other.len());
+    let (mut gap, mut size) = (0.0_f64, 1.0_f64);
+    for (one, other) in one.iter().zip(other) {
+        assert!(one.is_finite() && other.is_finite(), "{one} and {other} should be numbers");
+        (gap, size) = (gap.max((one - other).abs()), size.max(one.abs()));
+    }
+    gap / size
+}

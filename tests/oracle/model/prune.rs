@@ -1,0 +1,170 @@
+//! Sorting, cutting and regrowing connections.
+
+use super::doubt::Doubt;
+use super::formulas::max;
+use super::settle::Frame;
+use super::{Oracle, Winners};
+
+/// A connection, as its projection, owner, neuron and slot.
+type Connection = (usize, usize, usize, usize);
+
+/// The slots that a regrowing neuron wants, each with the weight that it would start at.
+fn regrowth(seen: &[f64], doubt: &Doubt) -> Vec<(usize, f64)> {
+    let half = max(seen) / 2.0;
+    let is_active = |&slot: &usize| doubt.less("an active source", half, seen[slot]);
+    (0..seen.len()).filter(is_active).map(|slot| (slot, 0.0)).collect()
+}
+
+/// One pass from head to tail, and its swaps.
+fn bubble_pass(list: &mut [usize], weight: impl Fn(usize) -> f64, doubt: &Doubt) -> usize {
+    let mut swaps = 0;
+    for place in 1..list.len() {
+        if doubt.less("a swap", weight(list[place - 1]), weight(list[place])) {
+            list.swap(place - 1, place);
+            swaps += 1;
+        }
+    }
+    swaps
+}
+
+impl Oracle {
+    /// Gives each winner's lists one pass.
+    pub(super) fn sort(&mut self, winners: &Winners) {
+        let pruning = self.wiring.config.pruning;
+        for (layer, winners) in winners.iter().enumerate() {
+            for (area, winner) in winners.iter().enumerate() {
+                if let Some(winner) = winner.filter(|_| pruning.enabled || pruning.sort) {
+                    self.sort_sources(layer, self.wiring.owner(layer, area), winner);
+                    self.sort_destinations(layer, self.span(layer, area).start + winner);
+                }
+            }
+        }
+    }
+
+    fn sort_sources(&mut self, layer: usize, owner: usize, neuron: usize) {
+        let (mut swaps, mut pairs) = (0, 0);
+        for link in self.wiring.incoming(layer) {
+            let bank = &mut self.memory.banks[link][owner];
+            let (list, weights) = (&mut bank.sources[neuron], &bank.weights[neuron]);
+            swaps += bubble_pass(list, |slot| weights[slot], &self.doubt);
+            pairs += list.len().saturating_sub(1);
+        }
+        let pruning = self.wiring.config.pruning;
+        let is_calm = swaps as f64 <= f64::from(pruning.established_swaps) * pairs as f64;
+        let passes = &mut self.memory.counters[layer][owner].passes[neuron];
+        *passes = passes
+            .map(|passes| (passes + 1).min(pruning.established_wins))
+            .filter(|&passes| passes < pruning.established_wins || !is_calm);
+    }
+
+    /// A source's lists are those of the slots that read it under the home move.
+    fn sort_destinations(&mut self, layer: usize, source: usize) {
+        for number in self.wiring.outgoing(layer) {
+            let link = &self.wiring.links[number];
+            for (area, sees) in link.sees.iter().enumerate() {
+                if let Some(slot) = sees[link.home_move].iter().position(|&at| at == Some(source)) {
+                    let owner = self.wiring.owner(link.destination, area);
+                    let bank = &mut self.memory.banks[number][owner];
+                    let weight = |neuron: usize| bank.weights[neuron][slot];
+                    bubble_pass(&mut bank.destinations[slot], weight, &self.doubt);
+                }
+            }
+        }
+    }
+
+    /// A round of cuts, if one is due after the frames so far.
+    pub(super) fn cut(&mut self) {
+        let pruning = self.wiring.config.pruning;
+        let Some(since) = self.memory.frames.checked_sub(pruning.start) else { return };
+        if !pruning.enabled || !since.is_multiple_of(pruning.every) {
+            return;
+        }
+        let progress = if since < pruning.ramp { since as f64 / pruning.ramp as f64 } else { 1.0 };
+        let threshold = match pruning.budget {
+            None => f64::from(pruning.threshold) * progress,
+            Some(budget) => self.threshold_for(budget as f64, progress),
+        };
+        for (link, owner, neuron, slot) in self.weak_tails(threshold) {
+            let bank = &mut self.memory.banks[link][owner];
+            bank.sources[neuron].retain(|&other| other != slot);
+            bank.destinations[slot].retain(|&other| other != neuron);
+            (bank.weights[neuron][slot], bank.working[neuron][slot]) = (0.0, 0.0);
+        }
+    }
+
+    /// The lowest threshold, in steps of 2⁻¹⁴, that meets a budget on its way down from all connections.
+    fn threshold_for(&self, budget: f64, progress: f64) -> f64 {
+        let banks = || self.memory.banks.iter().flatten();
+        let all = banks().flat_map(|bank| &bank.weights).map(Vec::len).sum::<usize>() as f64;
+        let live: usize = banks().flat_map(|bank| &bank.sources).map(Vec::len).sum();
+        let allowed = all + progress * (budget - all);
+        let steps: Vec<f64> = (0..1 << 14).map(|step| f64::from(step) / 16384.0).collect();
+        let is_too_low = |&step: &f64| (live - self.weak_tails(step).len()) as f64 > allowed;
+        steps.get(steps.partition_point(is_too_low)).copied().unwrap_or(1.0)
+    }
+
+    /// The connections at the tails of established neurons that are below a share of their strongest.
+    fn weak_tails(&self, threshold: f64) -> Vec<Connection> {
+        let mut weak = Vec::new();
+        for (link, banks) in self.memory.banks.iter().enumerate() {
+            let layer = self.wiring.links[link].destination;
+            let is_label = layer == self.wiring.label();
+            let factor = if is_label { self.wiring.config.pruning.label_factor } else { 1.0 };
+            let share = (threshold * f64::from(factor)).min(1.0);
+            for (owner, bank) in banks.iter().enumerate() {
+                let passes = &self.memory.counters[layer][owner].passes;
+                for neuron in (0..passes.len()).filter(|&neuron| passes[neuron].is_none()) {
+                    let weights = &bank.weights[neuron];
+                    let floor = share * max(weights);
+                    let is_weak = |slot: &&usize| self.doubt.less("a cut", weights[**slot], floor);
+                    let tail = bank.sources[neuron].iter().rev().take_while(is_weak);
+                    weak.extend(tail.map(|&slot| (link, owner, neuron, slot)));
+                }
+            }
+        }
+        weak
+    }
+
+    /// Reconnects the learners that matched badly, and a `margin` label that was missed.
+    pub(super) fn regrow(&mut self, frame: &Frame, learners: &Winners, label: Option<usize>) {
+        let pruning = self.wiring.config.pruning;
+        if !pruning.enabled || pruning.regrow_below == 0.0 {
+            return;
+        }
+        for layer in self.wiring.hidden_layers() {
+            for (area, learner) in learners[layer].iter().enumerate() {
+                let Some(learner) = *learner else { continue };
+                let index = self.span(layer, area).start + learner;
+                let (up, limit) = (frame.up[layer][index], f64::from(pruning.regrow_below));
+                if self.wiring.learns(layer, self.memory.frames)
+                    && self.doubt.less("a bad match", up, limit)
+                {
+                    for link in self.wiring.incoming(layer) {
+                        self.reconnect(link, area, learner, self.memory.moves[link][index]);
+                    }
+                }
+            }
+        }
+        let predicted = self.memory.activities[self.wiring.label()].winners[0];
+        if let Some(missed) = label.filter(|_| label != predicted) {
+            for link in self.wiring.margin_links() {
+                self.reconnect(link, 0, missed, 0);
+            }
+        }
+    }
+
+    /// New connections join the tail of both lists, and their neuron must establish itself again.
+    fn reconnect(&mut self, link: usize, area: usize, neuron: usize, shift: usize) {
+        let layer = self.wiring.links[link].destination;
+        let owner = self.wiring.owner(layer, area);
+        for (slot, weight) in regrowth(&self.seen(link, area, shift), &self.doubt) {
+            let bank = &mut self.memory.banks[link][owner];
+            if !bank.is_live(neuron, slot) {
+                bank.sources[neuron].push(slot);
+                bank.destinations[slot].push(neuron);
+                bank.weights[neuron][slot] = weight;
+                self.memory.counters[layer][owner].passes[neuron] = Some(0);
+            }
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! Settling a frame: drive, scores and activations.
+
+use std::ops::Range;
+
+use areanet_scheduler::{FairnessTarget, Input, Match, Order, Values, shuffled_units};
+
+use super::doubt::{Doubt, first_best};
+use super::formulas::*;
+use super::memory::Activity;
+use super::{Memory, Oracle};
+
+/// What lasts for one frame.
+pub struct Frame {
+    /// By projection, owner and neuron.
+    kernels: Vec<Vec<Vec<Kernel>>>,
+    /// By layer and neuron, as of its area's latest update.
+    pub up: Vec<Vec<f64>>,
+    /// By layer and neuron, `hold` times its score on the previous frame.
+    held: Vec<Vec<f64>>,
+    /// By projection and destination neuron, how far its best move led.
+    pub move_leads: Vec<Vec<f64>>,
+}
+
+/// A neuron's weights as drive reads them: `codes` times `unit`.
+pub struct Kernel {
+    pub codes: Vec<f64>,
+    unit: f64,
+}
+
+/// A live connection that lies on a source neuron under its destination's best move.
+pub struct Landing {
+    pub owner: usize,
+    pub neuron: usize,
+    pub slot: usize,
+    /// The source's index in its area.
+    pub source: usize,
+    /// The destination's.
+    pub activation: f64,
+}
+
+impl Oracle {
+    /// `number` is the frame's number in the stream, or `None` when predicting.
+    pub(super) fn settle(&mut self, input: &Input, number: Option<u64>) -> Frame {
+        self.doubt = Doubt::default();
+        let mut frame = self.begin(input);
+        let schedule = self.wiring.config.schedule;
+        let sweeps = schedule.sweeps.map_or(self.wiring.hidden_layers().len() + 2, |n| n as usize);
+        let (tick, mut units) = (number.unwrap_or(self.memory.age), Vec::new());
+        for sweep in 0..sweeps {
+            shuffled_units(&self.wiring.graph, schedule.order, self.seed, tick, sweep, &mut units);
+            for unit in &units {
+                let (layer, index) = (unit.layer as usize, unit.index as usize);
+                let (area, neurons) = match schedule.order {
+                    Order::Neuron => (index / self.wiring.size(layer), index..index + 1),
+                    Order::Area | Order::Layered => (index, self.span(layer, index)),
+                };
+                self.update(&mut frame, layer, area, neurons);
+            }
+        }
+        frame
+    }
+
+    fn begin(&mut self, input: &Input) -> Frame {
+        let memory = &mut self.memory;
+        memory.age = if input.reset { 0 } else { memory.age + 1 };
+        if input.reset {
+            for activity in &mut memory.activities {
+                activity.scores.fill(0.0);
+                activity.activations.fill(0.0);
+            }
+            memory.moves.iter_mut().for_each(|moves| moves.fill(0));
+        }
+        let values: Vec<f64> = match input.values {
+            Values::Bytes(bytes) => bytes.iter().map(|&byte| f64::from(byte) / 255.0).collect(),
+            Values::Floats(floats) => floats.iter().copied().map(f64::from).collect(),
+        };
+        self.memory.activities[0].activations = self.rounded(values, 0.01);
+
+        let memory = &self.memory;
+        let held = memory.activities.iter().zip(&self.wiring.settings).map(|(before, layer)| {
+            before.scores.iter().map(|score| flush(f64::from(layer.hold) * score)).collect()
+        });
+        Frame {
+            kernels: (0..memory.banks.len()).map(|link| self.read_weights(memory, link)).collect(),
+            up: memory.activities.iter().map(|layer| vec![0.0; layer.scores.len()]).collect(),
+            held: held.collect(),
+            move_leads: memory.moves.iter().map(|moves| vec![f64::INFINITY; moves.len()]).collect(),
+        }
+    }
+
+    /// Scores some of an area's neurons afresh. Its best moves and activations follow.
+    fn update(&mut self, frame: &mut Frame, layer: usize, area: usize, neurons: Range<usize>) {
+        self.drive_up(frame, layer, area);
+        let expectation = self.wiring.settings[layer].expectation;
+        let fresh = self.scores(frame, &self.memory.activities, layer, area, expectation);
+        let first = self.span(layer, area).start;
+        let mut activity = self.memory.activities[layer].clone();
+        neurons.for_each(|neuron| activity.scores[neuron] = fresh[neuron - first]);
+        self.compete(layer, area, &mut activity);
+        self.memory.activities[layer] = activity;
+    }
+
+    /// `max(up + expectation · down, held)` for each neuron of an area.
+    pub(super) fn scores(
+        &self,
+        frame: &Frame,
+        activities: &[Activity],
+        layer: usize,
+        area: usize,
+        expectation: f32,
+    ) -> Vec<f64> {
+        let links = if expectation > 0.0 { self.wiring.outgoing(layer) } else { Vec::new() };
+        let downs: Vec<_> =
+            links.iter().map(|&link| self.down(frame, activities, link, area)).collect();
+        let score = |(index, neuron): (usize, usize)| {
+            let up = frame.up[layer][neuron];
+            let down: f64 = downs.iter().map(|down| down[index] / downs.len() as f64).sum();
+            let drive = if up > 0.0 { up + f64::from(expectation) * down } else { 0.0 };
+            drive.max(frame.held[layer][neuron])
+        };
+        self.span(layer, area).enumerate().map(score).collect()
+    }
+
+    fn drive_up(&mut self, frame: &mut Frame, layer: usize, area: usize) {
+        let (links, settings) = (self.wiring.incoming(layer), &self.wiring.settings[layer]);
+        frame.up[layer][self.span(layer, area)].fill(0.0);
+        for &link in &links {
+            let moves = 0..self.wiring.links[link].sees[area].len();
+            let patches: Vec<_> = moves.map(|shift| self.seen(link, area, shift)).collect();
+            let source_size = self.wiring.size(self.wiring.links[link].source);
+            let kernels = &frame.kernels[link][self.wiring.owner(layer, area)];
+            for (neuron, kernel) in self.span(layer, area).zip(kernels) {
+                if self.wiring.is_margin(layer) {
+                    frame.up[layer][neuron] += kernel.unit * dot(&kernel.codes, &patches[0]);
+                    continue;
+                }
+                let fit = |seen: &Vec<f64>| fit(settings, &kernel.codes, seen, source_size);
+                let mut fits: Vec<f64> = patches.iter().map(fit).collect();
+                for (fit, seen) in fits.iter_mut().zip(&patches) {
+                    // Only this match subtracts, so only here can rounding turn zero into more.
+                    if settings.matching == Match::Centred && dot(&kernel.codes, seen) > 0.0 {
+                        self.doubt.note("a centred match at zero", *fit);
+                    }
+                    *fit = fit.max(0.0);
+                }
+                let (best, lead) = first_best(&fits);
+                self.memory.moves[link][neuron] = best;
+                frame.move_leads[link][neuron] = lead;
+                frame.up[layer][neuron] += fits[best] / links.len() as f64;
+            }
+        }
+    }
+
+    /// What one projection passes down to each neuron of a source area.
+    fn down(&self, frame: &Frame, activities: &[Activity], link: usize, area: usize) -> Vec<f64> {
+        let (layer, above) = (self.wiring.links[link].source, self.wiring.links[link].destination);
+        let (landings, energy) = self.landings(frame, activities, link, area);
+        let mut pairs = vec![(Vec::new(), Vec::new()); self.wiring.size(layer)];
+        for Landing { owner, neuron, slot, source, activation } in landings {
+            pairs[source].0.push(activation);
+            pairs[source].1.push(match self.wiring.is_margin(above) {
+                true => frame.kernels[link][owner][neuron].codes[slot],
+                false => self.memory.banks[link][owner].weights[neuron][slot],
+            });
+        }
+        let settings = &self.wiring.settings;
+        let down = |(a, w): &(Vec<f64>, Vec<f64>)| match settings[layer].matching {
+            _ if self.wiring.is_margin(above) => {
+                cosine(dot(a, w), dot(w, w), energy, settings[above].epsilon)
+            }
+            Match::Sum => sum_match(dot(a, w), w.iter().sum(), self.wiring.size(above)),
+            _ => cosine(dot(a, w), dot(w, w), energy, settings[layer].epsilon),
+        };
+        pairs.iter().map(down).collect()
+    }
+
+    /// The connections that land on a source area, and `Σ a²` over all the areas that see it.
+    pub(super) fn landings(
+        &self,
+        frame: &Frame,
+        activities: &[Activity],
+        number: usize,
+        source_area: usize,
+    ) -> (Vec<Landing>, f64) {
+        let link = &self.wiring.links[number];
+        let sources = self.span(link.source, source_area);
+        let (mut landings, mut energy) = (Vec::new(), 0.0);
+        for &area in &link.readers[source_area] {
+            let owner = self.wiring.owner(link.destination, area);
+            for (neuron, index) in self.span(link.destination, area).enumerate() {
+                let activation = activities[link.destination].activations[index];
+                energy += activation * activation;
+                self.doubt.note("a move that leads down", frame.move_leads[number][index]);
+                let sees = &link.sees[area][self.memory.moves[number][index]];
+                for &slot in &self.memory.banks[number][owner].sources[neuron] {
+                    if let Some(source) = sees[slot].filter(|source| sources.contains(source)) {
+                        let source = source - sources.start;
+                        landings.push(Landing { owner, neuron, slot, source, activation });
+                    }
+                }
+            }
+        }
+        (landings, energy)
+    }
+
+    /// Gives an area the activations and the winner that its scores call for.
+    pub(super) fn compete(&self, layer: usize, area: usize, activity: &mut Activity) {
+        let (settings, span) = (&self.wiring.settings[layer], self.span(layer, area));
+        let mut scores = activity.scores[span.clone()].to_vec();
+        if max(&scores) <= 0.0 {
+            activity.activations[span].fill(0.0);
+            activity.winners[area] = None;
+            return;
+        }
+        if settings.fairness.acts_on == FairnessTarget::Activation {
+            let counters = &self.memory.counters[layer][self.wiring.owner(layer, area)];
+            for (neuron, score) in scores.iter_mut().enumerate() {
+                *score += bias(settings.fairness, counters, neuron);
+            }
+        }
+        let cuts = !self.wiring.is_margin(layer);
+        let (activations, gain) = activate(settings, cuts, &scores, &self.doubt);
+        activity.activations[span].copy_from_slice(&self.rounded(activations, gain));
+        activity.winners[area] = Some(self.doubt.best("a winner", &scores));
+    }
+
+    fn rounded(&self, values: Vec<f64>, gain: f64) -> Vec<f64> {
+        let round = |&value: &f64| round_activation(value, gain, &self.doubt);
+        if self.wiring.rounds() { values.iter().map(round).collect() } else { values }
+    }
+
+    /// A projection's kernels at the network's precision, by owner and neuron.
+    pub(super) fn read_weights(&self, memory: &Memory, link: usize) -> Vec<Vec<Kernel>> {
+        let is_margin = self.wiring.is_margin(self.wiring.links[link].destination);
+        let read = |kernel: &Vec<f64>, all: &[Vec<f64>]| {
+            if !self.wiring.rounds() {
+                return Kernel { codes: kernel.clone(), unit: 1.0 };
+            }
+            let strongest = if is_margin { max(&all.concat()) } else { max(kernel) };
+            let codes = kernel.iter().map(|&weight| weight_code(weight, strongest, is_margin));
+            Kernel { codes: codes.collect(), unit: strongest / 127.0 }
+        };
+        let banks = memory.banks[link].iter().map(|bank| &bank.weights);
+        banks.map(|all| all.iter().map(|kernel| read(kernel, all)).collect()).collect()
+    }
+
+    /// The free activations in each slot of an area's kernel under a move.
+    pub(super) fn seen(&self, link: usize, area: usize, shift: usize) -> Vec<f64> {
+        let link = &self.wiring.links[link];
+        let below = &self.memory.activities[link.source].activations;
+        link.sees[area][shift].iter().map(|source| source.map_or(0.0, |at| below[at])).collect()
+    }
+
+    /// An area's neurons among its layer's.
+    pub(super) fn span(&self, layer: usize, area: usize) -> Range<usize> {
+        area * self.wiring.size(layer)..(area + 1) * self.wiring.size(layer)
+    }
+}
