@@ -242,7 +242,6 @@ fn field(dice: &mut Dice, (name, sides): &(String, [u32; 2]), tied: bool) -> Fie
         share: dice.real(0.3..=0.9),
         spread: dice.real(0.1..=0.5),
         taught_by: if name == "input" { TaughtBy::Destination } else { dice.pick(&TEACHERS) },
-        ..FieldConfig::default()
     }
 }
 

@@ -83,9 +83,8 @@ fn change(bank: &mut Bank, dice: &mut Dice) {
         _ => {
             let share = [0.3, 1.0][dice.random_range(0..2)];
             let cut = (0..bank.slots()).rev().filter(|&slot| bank.weight(neuron, slot).is_none());
-            let sources: Vec<_> = cut
-                .filter_map(|slot| dice.random_bool(share).then(|| (slot, weight(dice))))
-                .collect();
+            let slots: Vec<usize> = cut.filter(|_| dice.random_bool(share)).collect();
+            let sources: Vec<_> = slots.into_iter().map(|slot| (slot, weight(dice))).collect();
             plain.connect(neuron, &sources);
             bank.connect(neuron, &sources);
         }
