@@ -91,6 +91,31 @@ impl Layer {
     }
 }
 
+/// Running moments of each source of a projection. All empty unless its sources are standardised.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Moments {
+    /// The mean of `a`.
+    pub means: Vec<f32>,
+    /// The mean of `a²`.
+    pub squares: Vec<f32>,
+    /// The lessons that those stand for.
+    pub seen: u32,
+    /// `Σ a` over the lessons since.
+    pub open_sums: Vec<f32>,
+    /// `Σ a²` over them.
+    pub open_squares: Vec<f32>,
+    /// How many they are.
+    pub open: u32,
+}
+
+impl Moments {
+    /// The moments of so many sources before any lesson.
+    pub fn new(sources: usize) -> Self {
+        let [means, squares, open_sums, open_squares] = [(); 4].map(|()| vec![0.0; sources]);
+        Self { means, squares, seen: 0, open_sums, open_squares, open: 0 }
+    }
+}
+
 /// The connections from one layer to a later one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Projection {
@@ -104,6 +129,8 @@ pub struct Projection {
     pub fields: Fields,
     /// How often each source neuron has taught it. Empty unless sources teach.
     pub lessons: Vec<u32>,
+    /// What standardises its sources.
+    pub moments: Moments,
 }
 
 /// A network's structure and all that it has learned.
@@ -149,6 +176,7 @@ impl Graph {
                 port,
                 fields,
                 lessons: Vec::new(),
+                moments: Moments::default(),
             });
         }
         let incoming = (first..self.projections.len()).collect();
@@ -265,9 +293,10 @@ impl Graph {
 
     /// The memory of a projection's lists, weights and fields.
     pub fn projection_bytes(&self, projection: usize) -> usize {
-        let Projection { fields, lessons, .. } = &self.projections[projection];
+        let Projection { fields, lessons, moments, .. } = &self.projections[projection];
         fields.bytes()
             + heap_bytes(lessons)
+            + 4 * heap_bytes(&moments.means)
             + self.banks(projection).map(Bank::bytes).sum::<usize>()
     }
 

@@ -14,6 +14,6 @@ mod rewire;
 
 pub use bank::{Bank, BankParts, Kernel};
 pub use field::{Field, Fields, Grid, Window};
-pub use graph::{Area, Counters, Graph, Layer, NeuronId, Projection, WeightId};
+pub use graph::{Area, Counters, Graph, Layer, Moments, NeuronId, Projection, WeightId};
 pub use indices::Indices;
 pub use ordering::Pairs;

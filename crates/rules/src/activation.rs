@@ -27,7 +27,7 @@ pub enum Activation {
 pub struct Competition {
     /// The activation's form.
     pub activation: Activation,
-    /// Where `θ` lies between the mean (0) and the maximum (1); `None` cuts nothing off a softmax.
+    /// Where `θ` lies between the mean (0) and the maximum (1); `None` cuts nothing off.
     pub threshold: Option<f32>,
     /// The softmax's temperature.
     pub temperature: f32,
@@ -82,7 +82,7 @@ impl Competition {
             return None;
         }
         let (count, max, zero) = (scores.len(), contest.max, f32x16::splat(simd, 0.0));
-        let cut = self.threshold.map_or(f32::MIN, |threshold| contest.cut(threshold));
+        let cut = self.threshold.map_or(0.0, |threshold| contest.cut(threshold));
         match self.activation {
             Activation::Graded => out.store(
                 count,
@@ -120,6 +120,7 @@ impl Competition {
     fn exponentials<S: Simd>(self, scores: f32x16<S>, cut: f32, max: f32) -> f32x16<S> {
         let exponents = (scores - max) / self.temperature;
         // Below e⁻²⁰ a share is too small to matter, and its square could be subnormal.
+        let cut = if self.threshold.is_some() { cut } else { f32::MIN };
         let counts = (scores.simd_gt(cut) | scores.simd_eq(max)) & exponents.simd_gt(-20.0);
         counts.select(exp(exponents.max(-20.0)), f32x16::splat(scores.simd, 0.0))
     }

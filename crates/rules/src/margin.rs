@@ -3,28 +3,48 @@
 //! It teaches a working value beside each weight. The weight itself, which predictions and `down`
 //! read, is the working value's average over time.
 
-use areanet_graph::Bank;
+use areanet_graph::{Bank, Moments};
 
 use crate::buffers::{Codes, Floats};
 use crate::simd::{Isa, dot};
+use crate::standardise;
 
 /// One projection into the label, as a lesson needs it.
 pub struct Pupil {
     /// The bank's working values, lent by [`Bank::take_working`].
     pub working: Vec<f32>,
-    /// The source activations of the frame being taught.
+    /// The projection's moments, lent likewise.
+    pub moments: Moments,
+    /// How many sources the label has over all projections.
+    all_sources: usize,
+    /// From the moments, how far each source moves its weights.
+    gains: Vec<f32>,
+    /// The source activations of the frame being taught, less their means.
     sources: Floats,
+    /// Those times their gains.
+    direction: Vec<f32>,
 }
 
 impl Pupil {
-    /// Borrows the working values of `bank`.
-    pub fn new(bank: &mut Bank) -> Self {
-        Self { working: bank.take_working(), sources: Floats::zeros(bank.slots()) }
+    /// Borrows the working values of `bank`, one of those that give the label `all_sources`.
+    pub fn new(isa: Isa, bank: &mut Bank, moments: Moments, all_sources: usize) -> Self {
+        let mut gains = Vec::new();
+        dispatch!(isa, simd => standardise::gains(simd, &moments, all_sources, &mut gains));
+        let (sources, direction) = (Floats::zeros(bank.slots()), gains.clone());
+        Self { working: bank.take_working(), moments, all_sources, gains, sources, direction }
+    }
+
+    /// What a step of 1 adds to the true label's working values.
+    #[inline(always)]
+    fn direction(&self) -> &[f32] {
+        if self.gains.is_empty() { &self.sources } else { &self.direction }
     }
 }
 
-/// With `z = w·a`: `step = min(1, max(0, 1 − (z_true − z_rival)) / (2|a|²))`. The true label gains
-/// `step · a`, and its strongest rival loses it. `inputs` gives each pupil's bank and sources.
+/// With `z = v·a`: `step = min(1, max(0, 1 − (z_true − z_rival)) / (2·a·d))`. The true label gains
+/// `step · d`, and its strongest rival loses it. `d` is `a`; where sources are standardised, `a` is
+/// less its mean, `d` is that times its gain, and the step is at most ½. `inputs` gives each
+/// pupil's bank and sources.
 pub fn teach<'a>(
     isa: Isa,
     pupils: &mut [Pupil],
@@ -34,11 +54,15 @@ pub fn teach<'a>(
 ) {
     dispatch!(isa, simd => {
         z.fill(0.0);
-        let mut energy = 0.0;
         for (pupil, (bank, codes)) in pupils.iter_mut().zip(inputs.clone()) {
             codes.decode(simd, &mut pupil.sources);
-            let sources = &pupil.sources[..bank.slots()];
-            energy += dot(simd, sources, sources);
+            let sources = &mut pupil.sources[..bank.slots()];
+            if !pupil.gains.is_empty() {
+                standardise::observe(&mut pupil.moments, sources);
+                for (source, mean) in sources.iter_mut().zip(&pupil.moments.means) {
+                    *source -= mean;
+                }
+            }
             for (class, z) in z.iter_mut().enumerate() {
                 let (kernel, working) = (bank.kernel(class), &pupil.working[bank.span(class)]);
                 if kernel.is_full() {
@@ -51,24 +75,28 @@ pub fn teach<'a>(
             }
         }
         let others = (0..z.len()).filter(|&class| class != label);
-        let Some(rival) = others.reduce(|best, class| if z[class] > z[best] { class } else { best }) else {
-            return;
-        };
-        let shortfall = 1.0 - (z[label] - z[rival]);
-        if shortfall <= 0.0 || energy == 0.0 {
-            return;
+        let rival = others.reduce(|best, class| if z[class] > z[best] { class } else { best });
+        let Some(rival) = rival.filter(|&rival| z[label] - z[rival] < 1.0) else { return };
+        let mut energy = 0.0;
+        for pupil in pupils.iter_mut() {
+            for ((direction, gain), source) in pupil.direction.iter_mut().zip(&pupil.gains).zip(&*pupil.sources) {
+                *direction = gain * source;
+            }
+            energy += dot(simd, pupil.direction(), &pupil.sources);
         }
-        let step = (shortfall / (2.0 * energy)).min(1.0);
+        let longest = if pupils[0].gains.is_empty() { 1.0 } else { 0.5 };
+        let step = ((1.0 - (z[label] - z[rival])) / (2.0 * energy)).min(longest);
         for (pupil, (bank, _)) in pupils.iter_mut().zip(inputs) {
+            let mut all = std::mem::take(&mut pupil.working);
             for (class, step) in [(label, step), (rival, -step)] {
-                let (kernel, working) = (bank.kernel(class), &mut pupil.working[bank.span(class)]);
-                let sources = &*pupil.sources;
+                let (kernel, working, direction) = (bank.kernel(class), &mut all[bank.span(class)], pupil.direction());
                 if kernel.is_full() {
-                    working.iter_mut().zip(sources).for_each(|(value, source)| *value += step * source);
+                    working.iter_mut().zip(direction).for_each(|(value, towards)| *value += step * towards);
                 } else {
-                    kernel.for_each_slot(#[inline(always)] |place, slot| working[place] += step * sources[slot]);
+                    kernel.for_each_slot(#[inline(always)] |place, slot| working[place] += step * direction[slot]);
                 }
             }
+            pupil.working = all;
         }
     });
 }
@@ -94,10 +122,15 @@ pub fn averaging_rate(lessons: u64) -> Option<f32> {
 
 /// Moves each weight towards its working value by `rate`. Then each source's smallest weight is
 /// taken from all of its weights and working values, which changes no prediction; a source that
-/// has lost a connection clamps both at zero instead.
-pub fn average(isa: Isa, bank: &mut Bank, working: &mut [f32], rate: f32) {
+/// has lost a connection clamps both at zero instead. The sources' moments catch up too.
+pub fn average(isa: Isa, bank: &mut Bank, pupil: &mut Pupil, rate: f32) {
+    let working = &mut pupil.working;
     let (classes, slots) = (bank.neurons(), bank.slots());
-    dispatch!(isa, _simd => {
+    dispatch!(isa, simd => {
+        if !pupil.gains.is_empty() {
+            standardise::fold(&mut pupil.moments);
+            standardise::gains(simd, &pupil.moments, pupil.all_sources, &mut pupil.gains);
+        }
         let mut smallest = vec![f32::MAX; slots];
         for class in 0..classes {
             let span = bank.span(class);

@@ -2,10 +2,35 @@
 
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
+use crate::activation::Contest;
 use crate::simd::{Vector, load_vector, vectors, vectors_mut};
 use crate::tile::Tile;
 use crate::view::View;
+
+/// How the matches at a kernel's moves become its `up`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Pooling {
+    /// The best of them. The neurons then compete.
+    #[default]
+    Max,
+    /// The neurons compete at every move, with the `graded` activation, and `up` is the square root of
+    /// the mean. It is passed on as it is. This suits photographs.
+    Mean,
+}
+
+/// What [`Pooling::Mean`] needs.
+pub struct Mean<'a> {
+    /// The activation's threshold.
+    pub threshold: f32,
+    /// The move to learn at.
+    pub shift: usize,
+    /// The matches at that move are added here.
+    pub sample: &'a mut [f32],
+}
 
 /// Each neuron's best match so far, short of its kernel's scale.
 pub(crate) struct Pool<'a> {
@@ -15,6 +40,8 @@ pub(crate) struct Pool<'a> {
     totals: &'a [f32],
     best: &'a mut [Vector],
     best_moves: Option<&'a mut [Vector]>,
+    /// For the mean: every move's matches, move by move. Empty otherwise.
+    every_move: &'a mut [Vector],
 }
 
 impl<'a> Pool<'a> {
@@ -25,13 +52,22 @@ impl<'a> Pool<'a> {
         spot: usize,
         up: &'a mut [f32],
         best_moves: Option<&'a mut [f32]>,
+        every_move: &'a mut [Vector],
     ) -> Self {
         let (best, mut best_moves) = (vectors_mut(up), best_moves.map(vectors_mut));
         best.fill([0.0; 16]);
+        every_move.fill([0.0; 16]);
         if let Some(moves) = &mut best_moves {
             moves.fill([0.0; 16]);
         }
-        Self { tile, scales: &view.scales[spot..], totals: &view.sums[spot..], best, best_moves }
+        Self {
+            tile,
+            scales: &view.scales[spot..],
+            totals: &view.sums[spot..],
+            best,
+            best_moves,
+            every_move,
+        }
     }
 
     /// How many blocks of 16 neurons the area has.
@@ -66,6 +102,16 @@ impl<'a> Pool<'a> {
                 *fit *= scale;
             }
         }
+        if !self.every_move.is_empty() {
+            for (index, fits) in fits.iter().enumerate() {
+                let kept =
+                    &mut self.every_move[(shift + index) * self.best.len() + first..][..WIDTH];
+                for (fit, kept) in fits.iter().zip(kept) {
+                    fit.store_array(kept);
+                }
+            }
+            return;
+        }
         let best = &mut self.best[first..][..WIDTH];
         if let Some(best_moves) = &mut self.best_moves {
             for (block, its_move) in best_moves[first..][..WIDTH].iter_mut().enumerate() {
@@ -88,6 +134,36 @@ impl<'a> Pool<'a> {
                 }
                 highest.store_array(best);
             }
+        }
+    }
+
+    /// `up = sqrt(mean over moves of max(0, match − θ))`, with each move's own `θ`.
+    #[inline(always)]
+    pub(crate) fn finish_mean<S: Simd>(self, simd: S, mean: Mean, size: usize) {
+        let (unit, zero) = (self.tile.precision.unit(), f32x16::splat(simd, 0.0));
+        let share = self.best.len() as f32 / self.every_move.len() as f32;
+        for (shift, fits) in self.every_move.chunks_exact_mut(self.best.len()).enumerate() {
+            for (fits, scales) in fits.iter_mut().zip(vectors(&self.tile.scales)) {
+                (load_vector(simd, fits).max(zero) * (load_vector(simd, scales) * unit))
+                    .store_array(fits);
+            }
+            let cut = Contest::new(simd, fits, None, size).cut(mean.threshold);
+            for (sum, fits) in self.best.iter_mut().zip(&*fits) {
+                (load_vector(simd, sum) + (load_vector(simd, fits) - cut).max(zero))
+                    .store_array(sum);
+            }
+            if shift == mean.shift {
+                mean.sample
+                    .iter_mut()
+                    .zip(fits.as_flattened())
+                    .for_each(|(sample, fit)| *sample += fit);
+            }
+        }
+        for up in self.best {
+            (load_vector(simd, up) * share).sqrt().store_array(up);
+        }
+        if let Some(moves) = self.best_moves {
+            moves.fill([mean.shift as f32; 16]);
         }
     }
 

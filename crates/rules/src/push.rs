@@ -8,7 +8,7 @@ use crate::pool::Pool;
 use crate::simd::{dot_words, word_sums};
 
 /// The most moves whose sums are held in registers together.
-const MAX_MOVES: usize = 6;
+const MAX_MOVES: usize = 7;
 
 /// A move table cut into runs of neighbouring moves, all of one length.
 #[derive(Clone, Debug)]
@@ -95,7 +95,7 @@ impl<'a> Push<'a> {
                 }
             };
         }
-        run_each_length!(1 2 3 4 5 6)
+        run_each_length!(1 2 3 4 5 6 7)
     }
 
     /// Takes as many blocks of 16 neurons at a time as the registers hold.

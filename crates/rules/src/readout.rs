@@ -6,7 +6,9 @@ use fearless_simd::{f32x16, u32x16};
 
 use crate::buffers::{Codes, FULL_CODE, Floats, Line, Precision};
 use crate::matching::{Match, Matching};
-use crate::simd::{Isa, LANES, dot_words, load_vector, store, vectors, vectors_mut, word_sums};
+use crate::simd::{
+    Isa, LANES, dot, dot_words, load_vector, store, vectors, vectors_mut, word_sums,
+};
 use crate::tile::code_gain;
 
 /// A label has few neurons and many sources, so here the sources lie in the lanes. All classes
@@ -19,21 +21,30 @@ pub struct Readout {
     unit: f32,
     /// By source, `1 / |w|` over its codes. Empty if nothing flows down.
     source_scales: Floats,
+    /// By class, what stands in for `−w·mean` where sources are standardised. None is below zero.
+    offsets: Vec<f32>,
 }
 
 impl Readout {
-    /// The cache of `bank`.
-    pub fn new(isa: Isa, bank: &Bank, precision: Precision, flows_down: bool) -> Self {
+    /// The cache of `bank`. `means` is empty unless the sources are standardised.
+    pub fn new(
+        isa: Isa,
+        bank: &Bank,
+        means: &[f32],
+        precision: Precision,
+        flows_down: bool,
+    ) -> Self {
         let rows = vec![Codes::zeros(bank.slots(), precision); bank.neurons()];
         let source_scales = Floats::zeros(if flows_down { bank.slots() + LANES } else { 0 });
-        let mut readout = Self { rows, unit: 0.0, source_scales };
-        readout.refresh(isa, bank);
+        let mut readout = Self { rows, unit: 0.0, source_scales, offsets: Vec::new() };
+        readout.refresh(isa, bank, means);
         readout
     }
 
     /// Reads the weights again.
-    pub fn refresh(&mut self, isa: Isa, bank: &Bank) {
-        let mut row = vec![0.0; bank.slots()];
+    pub fn refresh(&mut self, isa: Isa, bank: &Bank, means: &[f32]) {
+        self.offsets.resize(bank.neurons(), 0.0);
+        let mut row = Floats::zeros(bank.slots());
         dispatch!(isa, simd => {
             let mut strongest = 0.0_f32;
             for class in 0..bank.neurons() {
@@ -53,7 +64,13 @@ impl Readout {
                     kernel.for_each_slot(#[inline(always)] |place, slot| row[slot] = kernel.weights[place] * gain);
                 }
                 codes.set_floats(isa, &row);
+                if !means.is_empty() {
+                    codes.decode(simd, &mut row);
+                    self.offsets[class] = dot(simd, means, &row) * (unit / codes.precision().unit());
+                }
             }
+            let largest = self.offsets.iter().copied().fold(0.0, f32::max);
+            self.offsets.iter_mut().for_each(|offset| *offset = largest - *offset);
             if !self.source_scales.is_empty() {
                 for start in (0..bank.slots()).step_by(LANES) {
                     let mut squares = f32x16::splat(simd, 0.0);
@@ -72,8 +89,8 @@ impl Readout {
     /// Adds `w·a` to each class's entry in `z`.
     pub fn add_up(&self, isa: Isa, sources: &Codes, z: &mut [f32]) {
         let unit = self.unit * sources.precision().unit();
-        dispatch!(isa, simd => for (z, row) in z.iter_mut().zip(&self.rows) {
-            *z += unit * match sources.precision() {
+        dispatch!(isa, simd => for ((z, row), offset) in z.iter_mut().zip(&self.rows).zip(&self.offsets) {
+            *z += offset + unit * match sources.precision() {
                 Precision::Byte => dot_lines::<_, true>(simd, sources.lines(), row.lines()),
                 Precision::Float => dot_lines::<_, false>(simd, sources.lines(), row.lines()),
             };

@@ -4,10 +4,10 @@ use areanet_graph::{Bank, Fields};
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
-use crate::buffers::Precision;
-use crate::pool::Pool;
+use crate::buffers::{Floats, Precision};
+use crate::pool::{Mean, Pool};
 use crate::push::Push;
-use crate::simd::{Isa, LANES, Vector, load_vector};
+use crate::simd::{Isa, LANES, Vector, load_vector, vectors_mut};
 use crate::tile::{Tile, encode};
 use crate::view::View;
 
@@ -15,6 +15,7 @@ use crate::view::View;
 #[derive(Clone, Debug, Default)]
 pub struct UpScratch {
     active: Vec<u64>,
+    every_move: Floats,
     patches: Vec<Vector>,
     pattern: Vec<f32>,
     codes: Vec<f32>,
@@ -37,18 +38,24 @@ pub struct Up<'a> {
 
 impl Up<'_> {
     /// Writes each neuron's `up` and, if asked, its first best move as a whole float.
-    /// Both are padded to whole vectors.
+    /// Both are padded to whole vectors. Given `mean`, it pools that way instead.
     pub fn compute(
         self,
         isa: Isa,
         up: &mut [f32],
         best_moves: Option<&mut [f32]>,
+        mean: Option<Mean>,
         scratch: &mut UpScratch,
     ) {
         let best_moves = best_moves.filter(|_| self.fields.moves().len() > 1);
+        let mut every_move = std::mem::take(&mut scratch.every_move);
+        let kept = if mean.is_some() { self.fields.moves().len() * up.len() / LANES } else { 0 };
+        if every_move.len() < kept * LANES {
+            every_move = Floats::zeros(kept * LANES);
+        }
         let spot = View::spot(self.fields, self.area);
         dispatch!(isa, simd => {
-            let mut pool = Pool::new(self.tile, self.view, spot, up, best_moves);
+            let mut pool = Pool::new(self.tile, self.view, spot, up, best_moves, &mut vectors_mut(&mut every_move)[..kept]);
             if self.tile.walks_lists() {
                 simd.vectorize(#[inline(always)] || self.walk_lists(simd, &mut pool, scratch));
             } else {
@@ -60,8 +67,12 @@ impl Up<'_> {
                     Precision::Float => push.run::<_, false>(simd, &self.tile.lines, &mut pool),
                 }
             }
-            pool.finish(simd);
+            match mean {
+                Some(mean) => pool.finish_mean(simd, mean, self.bank.neurons()),
+                None => pool.finish(simd),
+            }
         });
+        scratch.every_move = every_move;
     }
 
     /// Each neuron walks its own list, with 16 moves in the lanes.

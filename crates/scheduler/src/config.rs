@@ -1,6 +1,6 @@
 //! A network as users describe it. Only a checked `Plan` reaches the engine.
 
-pub use areanet_rules::{Activation, Fairness, FairnessTarget, Match, Precision};
+pub use areanet_rules::{Activation, Fairness, FairnessTarget, Match, Pooling, Precision};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +56,8 @@ pub struct LayerConfig {
     pub matching: Match,
     /// The `ε` of the cosine, which keeps faint input from matching well.
     pub epsilon: f32,
+    /// How the matches at a kernel's moves become its `up`.
+    pub pooling: Pooling,
     /// How scores become activations.
     pub activation: Activation,
     /// Where the activation cuts off, from the area's mean score (0) to its best (1).
@@ -93,6 +95,7 @@ impl Default for LayerConfig {
             tied: false,
             matching: Match::Cosine,
             epsilon: 0.1,
+            pooling: Pooling::Max,
             activation: Activation::Graded,
             threshold: 0.3,
             temperature: 0.1,
@@ -219,6 +222,9 @@ pub struct LabelConfig {
     pub rule: LabelRule,
     /// The layers it reads, each whole. By default it reads the top one.
     pub from: Vec<String>,
+    /// Under `margin`: whether each source counts by how far it is from its running mean, in
+    /// standard deviations.
+    pub standardise: bool,
     /// Under `winner`: which ends teach its weights.
     pub taught_by: TaughtBy,
     /// Under `winner`: how weights are compared with activations.
@@ -235,6 +241,7 @@ impl Default for LabelConfig {
         Self {
             rule: LabelRule::Margin,
             from: Vec::new(),
+            standardise: false,
             taught_by: TaughtBy::Source,
             matching: Match::Cosine,
             threshold: 0.3,

@@ -1,8 +1,9 @@
 //! Gathers what an area's neighbours pass up and down to it.
 
-use areanet_rules::{Above, Down, LANES, Up};
+use areanet_rules::{Above, Down, LANES, Mean, Pooling, Up};
 
 use crate::network::Network;
+use crate::plan::LayerPlan;
 use crate::state::{AreaState, DownScratch, Phase, Scratch, Shared};
 
 impl Network {
@@ -25,6 +26,8 @@ impl Network {
             return;
         }
         let owner = layer.owner(index);
+        let settings = &self.plan.layers[number].settings;
+        area.sample.fill(0.0);
         for (port, &projection) in layer.incoming.iter().enumerate() {
             let up = Up {
                 bank: &layer.areas[owner].banks[port],
@@ -34,10 +37,16 @@ impl Network {
                 area: index,
             };
             let out = if port == 0 { &mut area.up[..] } else { &mut scratch.part[..area.up.len()] };
+            let mean = (settings.pooling == Pooling::Mean).then(|| Mean {
+                threshold: settings.threshold,
+                shift: LayerPlan::sampled_move(shared.tick, index, up.fields.moves().len()),
+                sample: &mut area.sample,
+            });
             up.compute(
                 self.isa,
                 out,
                 keep_moves.then(|| &mut area.best_moves[port][..]),
+                mean,
                 &mut scratch.up,
             );
             if port > 0 {
@@ -45,7 +54,10 @@ impl Network {
             }
         }
         if layer.incoming.len() > 1 {
-            area.up.iter_mut().for_each(|up| *up /= layer.incoming.len() as f32);
+            area.up
+                .iter_mut()
+                .chain(&mut *area.sample)
+                .for_each(|up| *up /= layer.incoming.len() as f32);
         }
     }
 

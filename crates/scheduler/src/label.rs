@@ -14,10 +14,12 @@ pub(crate) struct MarginTeacher {
 impl MarginTeacher {
     /// Borrows the working values. Under the `winner` rule there are none, and it does nothing.
     pub fn begin(network: &mut Network) -> Self {
-        let projections = network.margin_projections().to_vec();
-        let pupils = projections
-            .into_iter()
-            .map(|projection| Pupil::new(network.graph.bank_mut(projection, 0)));
+        let (projections, graph) = (network.margin_projections().to_vec(), &mut network.graph);
+        let sources = projections.iter().map(|&link| graph.projections[link].fields.slots()).sum();
+        let pupils = projections.into_iter().map(|link| {
+            let moments = std::mem::take(&mut graph.projections[link].moments);
+            Pupil::new(network.isa, graph.bank_mut(link, 0), moments, sources)
+        });
         Self {
             pupils: pupils.collect(),
             z: vec![0.0; network.plan.layers[network.plan.label()].grid.size],
@@ -26,11 +28,10 @@ impl MarginTeacher {
 
     /// Gives the working values back.
     pub fn end(&mut self, network: &mut Network) {
-        let label = network.plan.label();
-        for (bank, pupil) in
-            network.graph.layers[label].areas[0].banks.iter_mut().zip(self.pupils.drain(..))
-        {
-            bank.put_working(pupil.working);
+        for (port, pupil) in self.pupils.drain(..).enumerate() {
+            let link = network.margin_projections()[port];
+            network.graph.bank_mut(link, 0).put_working(pupil.working);
+            network.graph.projections[link].moments = pupil.moments;
         }
     }
 
@@ -59,8 +60,8 @@ impl MarginTeacher {
         let label = network.plan.label();
         let banks = network.graph.layers[label].areas[0].banks.iter_mut();
         for ((bank, readout), pupil) in banks.zip(&mut network.readouts).zip(&mut self.pupils) {
-            margin::average(network.isa, bank, &mut pupil.working, rate);
-            readout.refresh(network.isa, bank);
+            margin::average(network.isa, bank, pupil, rate);
+            readout.refresh(network.isa, bank, &pupil.moments.means);
         }
     }
 }

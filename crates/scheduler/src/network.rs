@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use areanet_graph::{Fields, Graph};
+use areanet_graph::{Fields, Graph, Moments};
 use areanet_rules::{Centroid, Isa, LearningRule, Readout, Tile};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -63,6 +63,9 @@ impl Network {
             }
         }
         for projection in &mut graph.projections {
+            if plan.standardises && plan.is_margin(projection.destination) {
+                projection.moments = Moments::new(projection.fields.slots());
+            }
             if plan.layers[projection.destination].inputs[projection.port].taught_by
                 != TaughtBy::Destination
             {
@@ -116,7 +119,14 @@ impl Network {
 
     fn fresh_readout(&self, projection: usize) -> Readout {
         let flows_down = self.plan.layers[self.graph.projections[projection].source].listens();
-        Readout::new(self.isa, self.graph.bank(projection, 0), self.plan.precision, flows_down)
+        let means = &self.graph.projections[projection].moments.means;
+        Readout::new(
+            self.isa,
+            self.graph.bank(projection, 0),
+            means,
+            self.plan.precision,
+            flows_down,
+        )
     }
 
     /// Makes one bank's cache anew, after its connections changed.

@@ -21,6 +21,7 @@ pub(crate) struct Plan {
     pub pruning: Pruning,
     pub precision: Precision,
     pub rule: LabelRule,
+    pub standardises: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -50,12 +51,23 @@ impl LayerPlan {
             grid,
             inputs,
             matching: Matching { form: settings.matching, epsilon: settings.epsilon },
-            competition: Competition { activation, threshold: Some(threshold), temperature },
+            competition: match settings.pooling {
+                Pooling::Max => Competition { activation, threshold: Some(threshold), temperature },
+                // The neurons have competed at every move already.
+                Pooling::Mean => {
+                    Competition { activation: Activation::Graded, threshold: None, temperature }
+                }
+            },
             guidance: settings.guidance.unwrap_or(settings.expectation),
             learning: learn_from
                 ..learn_from.saturating_add(settings.learn_frames.unwrap_or(u64::MAX)),
             settings,
         }
+    }
+
+    /// Under mean pooling, the move of `count` at which an area learns and is reached from above.
+    pub fn sampled_move(tick: u64, area: usize, count: usize) -> usize {
+        ((tick + area as u64) % count as u64) as usize
     }
 
     /// Whether drive from above ever reaches it.
@@ -78,6 +90,7 @@ impl Plan {
             pruning: config.pruning,
             precision: config.precision,
             rule: config.label.rule,
+            standardises: config.label.standardise,
         };
         for (index, layer) in config.layers.iter().enumerate() {
             let layer = plan.hidden(layer).map_err(|fault| format!("layers.{index}.{fault}"))?;
@@ -129,9 +142,8 @@ impl Plan {
     }
 
     fn hidden(&self, layer: &LayerConfig) -> Result<LayerPlan, String> {
-        if (layer.matching, layer.activation, self.precision)
-            == (Match::Sum, Activation::Graded, Precision::Byte)
-        {
+        let is_graded = layer.activation == Activation::Graded || layer.pooling == Pooling::Mean;
+        if layer.matching == Match::Sum && is_graded && self.precision == Precision::Byte {
             return Err("match `sum` can pass 1, which `graded` cannot hold in bytes; \
                         set activation to `scaled`, or precision to `float`"
                 .into());

@@ -37,6 +37,7 @@ impl Network {
             layer.is_guided = false;
         }
         let tick = frame.unwrap_or(shared.age);
+        shared.tick = tick;
 
         let at_once = self.plan.is_feed_forward();
         for layer in 1..self.graph.layers.len() {

@@ -1,6 +1,6 @@
 //! The state of a frame: all that settling writes.
 
-use areanet_rules::{Codes, Down, Floats, UpScratch, View};
+use areanet_rules::{Codes, Down, Floats, Pooling, UpScratch, View};
 use smallvec::SmallVec;
 
 use crate::network::Network;
@@ -25,6 +25,8 @@ pub(crate) struct AreaState {
     pub up: Floats,
     /// `hold` times the previous frame's scores. Empty in a layer with no hold.
     pub held: Floats,
+    /// Under mean pooling, the matches at the move that the area learns at. Empty otherwise.
+    pub sample: Floats,
     /// For each incoming projection, each neuron's best move.
     pub best_moves: SmallVec<[Floats; 1]>,
 }
@@ -68,6 +70,8 @@ pub(crate) struct Shared {
     pub expected: [Vec<(usize, f32)>; 2],
     /// Frames since the state was cleared, this one not counted.
     pub age: u64,
+    /// The frame's number while learning, and its age while predicting.
+    pub tick: u64,
 }
 
 /// Buffers of one thread.
@@ -128,6 +132,11 @@ impl State {
                 guided: free.clone(),
                 free,
                 held: if plan.settings.hold > 0.0 { floats.clone() } else { Floats::default() },
+                sample: if plan.settings.pooling == Pooling::Mean {
+                    floats.clone()
+                } else {
+                    Floats::default()
+                },
                 best_moves: SmallVec::from_elem(floats.clone(), layer.incoming.len()),
                 up: floats,
             };
@@ -151,6 +160,7 @@ impl State {
                     .collect(),
                 expected: Default::default(),
                 age: 0,
+                tick: 0,
             },
             sweep: Sweep::default(),
             due: Vec::new(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use areanet_graph::{Area, Bank, BankParts, Counters, Indices};
+use areanet_graph::{Area, Bank, BankParts, Counters, Indices, Moments};
 
 use crate::blocks::States;
 use crate::engine::Engine;
@@ -62,6 +62,19 @@ fn take_indices(arrays: &mut Arrays, name: String) -> Result<Indices, String> {
     }
 }
 
+fn take_moments(arrays: &mut Arrays, name: &str, sources: usize) -> Result<Moments, String> {
+    let values = take!(arrays, F32, format!("{name}.moments"), 4 * sources);
+    let counts = take!(arrays, U32, format!("{name}.moment_counts"), 2);
+    if !values.iter().all(|value| (0.0..1e18).contains(value))
+        || counts.iter().any(|&count| count > 1 << 20)
+    {
+        return Err(format!("`{name}.moments` or its counts are out of range"));
+    }
+    let [means, squares, open_sums, open_squares] =
+        [0, 1, 2, 3].map(|row| values[row * sources..][..sources].to_vec());
+    Ok(Moments { means, squares, seen: counts[0], open_sums, open_squares, open: counts[1] })
+}
+
 fn joined<'a, A, T: Copy + 'a>(
     parts: impl Iterator<Item = A>,
     part: impl Fn(A) -> &'a [T],
@@ -117,6 +130,7 @@ impl Engine {
         }
         for (number, link) in graph.projections.iter().enumerate() {
             let name = self.projection_name(number);
+            let Moments { means, squares, seen, open_sums, open_squares, open } = &link.moments;
             let parts = || graph.banks(number).map(Bank::parts);
             let indices = |list: fn(&BankParts) -> &Indices| {
                 let mut all = list(graph.bank(number, 0).parts()).clone();
@@ -134,6 +148,11 @@ impl Engine {
                 (format!("{name}.source_order"), indices(|parts| &parts.source_order)),
                 (format!("{name}.destination_order"), indices(|parts| &parts.destination_order)),
                 (format!("{name}.lessons"), Array::U32(link.lessons.clone())),
+                (
+                    format!("{name}.moments"),
+                    Array::F32([&means[..], squares, open_sums, open_squares].concat()),
+                ),
+                (format!("{name}.moment_counts"), Array::U32(vec![*seen, *open])),
             ]);
         }
         arrays
@@ -185,8 +204,10 @@ impl Engine {
         let slots = take_indices(arrays, format!("{name}.slots"))?;
         let source_order = take_indices(arrays, format!("{name}.source_order"))?;
         let destination_order = take_indices(arrays, format!("{name}.destination_order"))?;
-        self.network.graph.projections[projection].lessons =
-            take!(arrays, U32, format!("{name}.lessons"), link.lessons.len());
+        let lessons = take!(arrays, U32, format!("{name}.lessons"), link.lessons.len());
+        let moments = take_moments(arrays, &name, link.moments.means.len())?;
+        let link = &mut self.network.graph.projections[projection];
+        (link.lessons, link.moments) = (lessons, moments);
 
         let (mut span, mut slot_span) = (0..0, 0..0);
         for (owner, lengths) in lengths.chunks(size).enumerate() {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use areanet_graph::{Area, Graph, Projection};
 use areanet_rules::{Drives, Fairness, View, rate};
 
-use crate::config::{Recruit, TaughtBy};
+use crate::config::{Pooling, Recruit, TaughtBy};
 use crate::crew::Crew;
 use crate::network::{Network, Tiles};
 use crate::state::{Phase, Scratch, Shared, State};
@@ -232,7 +232,7 @@ impl Pupil<'_> {
         let (winner, is_recruit) = self.choose(area, lesson, scratch)?;
         let best_moves = &self.shared.layers[self.layer].areas[index].best_moves;
         let shift = |(link, view): (&Projection, &View)| {
-            if is_recruit {
+            if is_recruit && plan.settings.pooling == Pooling::Max {
                 view.loudest_move(&link.fields, index)
             } else {
                 best_moves[link.port][winner] as usize
@@ -289,7 +289,11 @@ impl Pupil<'_> {
                 *bias = if wins == 0 { -1e30 } else { *bias };
             }
         }
-        let scores = &self.shared.layers[self.layer].activity(self.index, Phase::Guided).scores;
+        let state = &self.shared.layers[self.layer];
+        let scores = match settings.pooling {
+            Pooling::Max => &state.activity(self.index, Phase::Guided).scores,
+            Pooling::Mean => &state.areas[self.index].sample,
+        };
         let winner = Fairness::choose(network.isa, scores, Some(&scratch.part), wins.len())?;
         (wins[winner as usize] > 0).then_some((winner as usize, false))
     }
