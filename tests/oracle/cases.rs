@@ -164,6 +164,7 @@ fn network(dice: &mut Dice, scale: &Scale, input: Grid, depth: u32) -> NetworkCo
     }
     config.label = LabelConfig {
         rule: dice.pick(&[LabelRule::Margin, LabelRule::Winner]),
+        standardise: dice.chance(0.3),
         taught_by: dice.pick(&TEACHERS),
         matching: dice.pick(&MATCHES),
         threshold: dice.real(0.0..=0.8),
@@ -202,6 +203,7 @@ fn layer(dice: &mut Dice, scale: &Scale, below: &Below) -> LayerConfig {
         more_fields: (0..more_fields).map(|_| any_field(dice)).collect(),
         tied,
         matching: dice.pick(&MATCHES),
+        pooling: if dice.chance(0.2) { Pooling::Mean } else { Pooling::Max },
         epsilon: dice.real(0.02..=0.5),
         activation: dice.pick(&[Activation::Graded, Activation::Scaled, Activation::Softmax]),
         threshold: dice.real(0.0..=0.7),

@@ -1,6 +1,6 @@
 //! The formulas of `docs/model.md`, on plain lists of numbers.
 
-use areanet_scheduler::{Activation, Fairness, LayerConfig, Match};
+use areanet_scheduler::{Activation, Fairness, LayerConfig, Match, Pooling};
 
 use super::doubt::Doubt;
 use super::memory::Counters;
@@ -56,11 +56,36 @@ fn centred(values: &[f64]) -> Vec<f64> {
     values.iter().map(|value| value - mean).collect()
 }
 
+/// `θ = mean + threshold · (max − mean)`.
+fn theta(threshold: f32, scores: &[f64]) -> f64 {
+    mean(scores) + f64::from(threshold) * (max(scores) - mean(scores))
+}
+
+/// For each neuron, `sqrt(mean over moves of max(0, match − θ))`. `fits` are by neuron and move.
+pub fn mean_pool(threshold: f32, fits: &[Vec<f64>], doubt: &Doubt) -> Vec<f64> {
+    let under = |shift| fits.iter().map(|fits| fits[shift]).collect::<Vec<f64>>();
+    let thetas: Vec<f64> =
+        (0..fits[0].len()).map(|shift| theta(threshold, &under(shift))).collect();
+    let pool = |fits: &Vec<f64>| {
+        let pairs = fits.iter().zip(&thetas);
+        let above = pairs.filter(|&(&fit, &theta)| doubt.less("a match at θ", theta, fit));
+        let sum = above.fold(0.0, |sum, (fit, theta)| sum + (fit - theta));
+        if sum > 0.0 {
+            doubt.note("the root of nearly nothing", sum / 10.0);
+        }
+        (sum / fits.len() as f64).sqrt()
+    };
+    fits.iter().map(pool).collect()
+}
+
 /// The activations of an area that is not silent, and how much they magnify an error in its scores.
 /// With `cuts` false, a softmax keeps the scores below `θ`.
 pub fn activate(layer: &LayerConfig, cuts: bool, scores: &[f64], doubt: &Doubt) -> (Vec<f64>, f64) {
     let (best, size) = (max(scores), max(scores).max(1.0));
-    let theta = mean(scores) + f64::from(layer.threshold) * (best - mean(scores));
+    if layer.pooling == Pooling::Mean {
+        return (scores.iter().map(|score| score.max(0.0)).collect(), 3.0 * size);
+    }
+    let theta = theta(layer.threshold, scores);
     let above = |score: &f64| (score - theta).max(0.0);
     if cuts && scores.len() > 1 {
         // What is left of scores that are nearly level is mostly rounding, and later steps rescale it.

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use areanet_scheduler::{Recruit, TaughtBy};
+use areanet_scheduler::{Pooling, Recruit, TaughtBy};
 
+use super::drive::Landing;
 use super::formulas::*;
 use super::memory::{Activity, Counters};
-use super::settle::{Frame, Landing};
+use super::settle::Frame;
 use super::{Oracle, Winners};
 
 impl Oracle {
@@ -76,14 +77,19 @@ impl Oracle {
         label: Option<usize>,
     ) -> Option<usize> {
         let recruit = self.recruit(layer, area, label);
+        let pooling = self.wiring.settings[layer].pooling;
+        let scores = match pooling {
+            Pooling::Max => &guided.scores,
+            Pooling::Mean => &frame.samples[layer],
+        };
         let learner = match recruit {
             _ if layer == self.wiring.label() => label?,
             Some(recruit) => recruit,
-            None => self.fairest(&guided.scores[self.span(layer, area)], layer, area)?,
+            None => self.fairest(&scores[self.span(layer, area)], layer, area)?,
         };
         let (links, index) = (self.wiring.incoming(layer), self.span(layer, area).start + learner);
         let pattern = |&link: &usize| {
-            if recruit.is_some() {
+            if recruit.is_some() && pooling == Pooling::Max {
                 return self.loudest(link, area);
             }
             self.doubt.note("the learner's move", frame.move_leads[link][index]);

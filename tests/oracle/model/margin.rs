@@ -1,14 +1,53 @@
 //! The label's `margin` rule.
 
 use super::Oracle;
-use super::formulas::{dot, flush};
+use super::formulas::{dot, flush, max, mean};
+use super::memory::Moments;
+use super::settle::Kernel;
 
 impl Oracle {
-    /// The true class gains `step · a`, and its strongest rival loses it.
+    /// What one projection adds to each class's score: `w·a`, and the offset of standardised sources.
+    pub(super) fn margin_scores(&self, link: usize, kernels: &[Kernel]) -> Vec<f64> {
+        let through = |sources: &[f64]| -> Vec<f64> {
+            kernels.iter().map(|kernel| kernel.unit * dot(&kernel.codes, sources)).collect()
+        };
+        let (scores, usual) =
+            (through(&self.seen(link, 0, 0)), through(&self.memory.moments[link].means[0]));
+        scores.iter().zip(&usual).map(|(score, own)| score + (max(&usual) - own)).collect()
+    }
+
+    /// The `a` and `d` of a lesson. Standardised sources are added to their moments on the way.
+    fn source_and_direction(&mut self, link: usize) -> (Vec<f64>, Vec<f64>) {
+        let seen = self.seen(link, 0, 0);
+        if !self.wiring.config.label.standardise {
+            return (seen.clone(), seen);
+        }
+        let Moments { means: [means, squares], sums, counts } = &mut self.memory.moments[link];
+        counts[1] += 1;
+        for (slot, a) in seen.iter().enumerate() {
+            sums[0][slot] += a;
+            sums[1][slot] += a * a;
+        }
+        let slots = 0..seen.len();
+        let variances: Vec<f64> =
+            slots.clone().map(|slot| (squares[slot] - means[slot].powi(2)).max(0.0)).collect();
+        let floor = 0.1 * mean(&variances) + 1e-6;
+        let all: usize =
+            self.wiring.margin_links().iter().map(|&link| self.wiring.links[link].slots).sum();
+        let standardised = slots.map(|slot| {
+            let (a, spread) = (seen[slot] - means[slot], variances[slot] + floor);
+            self.doubt.note("a variance lost in its square", spread / squares[slot] / 300.0);
+            (a, a / (all as f64 * spread))
+        });
+        standardised.unzip()
+    }
+
+    /// The true class gains `step · d`, and its strongest rival loses it.
     pub(super) fn teach_margin(&mut self, label: usize) {
         let (links, classes) = (self.wiring.margin_links(), self.wiring.size(self.wiring.label()));
-        let sources: Vec<Vec<f64>> = links.iter().map(|&link| self.seen(link, 0, 0)).collect();
-        let energy: f64 = sources.iter().map(|a| dot(a, a)).sum();
+        let (sources, directions): (Vec<_>, Vec<_>) =
+            links.iter().map(|&link| self.source_and_direction(link)).unzip();
+        let energy = dot(&sources.concat(), &directions.concat());
         if energy == 0.0 || classes == 1 {
             return;
         }
@@ -19,12 +58,13 @@ impl Oracle {
         let others: Vec<usize> = (0..classes).filter(|&class| class != label).collect();
         let their_z: Vec<f64> = others.iter().map(|&class| z(class)).collect();
         let rival = others[self.doubt.best("the rival", &their_z)];
-        let step = ((1.0 - (z(label) - z(rival))).max(0.0) / (2.0 * energy)).min(1.0);
-        for (link, a) in links.into_iter().zip(sources) {
+        let longest = if self.wiring.config.label.standardise { 0.5 } else { 1.0 };
+        let step = ((1.0 - (z(label) - z(rival))).max(0.0) / (2.0 * energy)).min(longest);
+        for (link, direction) in links.into_iter().zip(directions) {
             let bank = &mut self.memory.banks[link][0];
             for (class, step) in [(label, step), (rival, -step)] {
                 for &slot in &bank.sources[class] {
-                    bank.working[class][slot] += step * a[slot];
+                    bank.working[class][slot] += step * direction[slot];
                 }
             }
         }
@@ -40,6 +80,9 @@ impl Oracle {
         }
         let rate = (3.0 * interval as f64 / lesson.min(1 << 18) as f64).min(1.0);
         for link in self.wiring.margin_links() {
+            if self.wiring.config.label.standardise {
+                self.memory.moments[link].catch_up();
+            }
             let bank = &mut self.memory.banks[link][0];
             for (slot, classes) in bank.destinations.iter().enumerate() {
                 let mut smallest = f64::MAX;
@@ -57,6 +100,18 @@ impl Oracle {
                     };
                 }
             }
+        }
+    }
+}
+
+impl Moments {
+    /// Moves the means by `n / min(lessons, 2¹⁴)` towards those of the last `n` lessons.
+    fn catch_up(&mut self) {
+        let [known, latest] = self.counts;
+        self.counts = [(known + latest).min(1 << 14), 0];
+        let rate = f64::from(latest) / f64::from(self.counts[0]);
+        for (mean, sum) in self.means.iter_mut().flatten().zip(self.sums.iter_mut().flatten()) {
+            *mean = flush(*mean + rate * (std::mem::take(sum) / f64::from(latest) - *mean));
         }
     }
 }

@@ -22,6 +22,18 @@ pub struct Memory {
     pub banks: Vec<Vec<Bank>>,
     /// By projection, how often each source has taught it, if sources do.
     pub taught: Vec<Vec<u32>>,
+    /// By projection.
+    pub moments: Vec<Moments>,
+}
+
+/// Of each source's `a`, then of its `a²`. The lists are empty unless the sources are standardised.
+#[derive(Clone)]
+pub struct Moments {
+    pub means: [Vec<f64>; 2],
+    /// Over the lessons since the means last moved.
+    pub sums: [Vec<f64>; 2],
+    /// The lessons in the means, and in the sums.
+    pub counts: [u32; 2],
 }
 
 /// A layer's neurons, area by area. The input has only activations.
@@ -126,6 +138,9 @@ impl Memory {
             let sources = memory.activities[link.source].activations.len();
             let teachers = if link.taught_by == TaughtBy::Destination { 0 } else { sources };
             memory.taught.push(vec![0; teachers]);
+            let standardises = wiring.is_margin(layer) && wiring.config.label.standardise;
+            let zeros = [(); 2].map(|()| vec![0.0; if standardises { sources } else { 0 }]);
+            memory.moments.push(Moments { means: zeros.clone(), sums: zeros, counts: [0; 2] });
         }
         memory
     }
@@ -167,6 +182,12 @@ impl Memory {
             memory.moves.push(own.map(|&shift| shift.into()).collect());
             memory.banks.push(graph.banks(number).map(Bank::of).collect());
             memory.taught.push(projection.lessons.clone());
+            let moments = &projection.moments;
+            memory.moments.push(Moments {
+                means: [widen(&moments.means), widen(&moments.squares)],
+                sums: [widen(&moments.open_sums), widen(&moments.open_squares)],
+                counts: [moments.seen, moments.open],
+            });
         }
         memory
     }
@@ -198,6 +219,11 @@ impl Memory {
             }
         }
         add(Learning, "lessons of sources", &[], unequal(&self.taught, &other.taught));
+        for (link, (own, other)) in self.moments.iter().zip(&other.moments).enumerate() {
+            add(Learning, "means", &[link], apart(&own.means.concat(), &other.means.concat()));
+            add(Learning, "sums", &[link], apart(&own.sums.concat(), &other.sums.concat()));
+            add(Learning, "counts of moments", &[link], unequal(&own.counts, &other.counts));
+        }
         for (link, (own, other)) in self.banks.iter().zip(&other.banks).enumerate() {
             for (area, (own, other)) in own.iter().zip(other).enumerate() {
                 let place = &[link, area];

@@ -4,6 +4,7 @@
 //! A new option is a branch in `formulas.rs` or the step that it changes, and a draw in `cases.rs`.
 
 mod doubt;
+mod drive;
 mod formulas;
 mod learn;
 mod margin;

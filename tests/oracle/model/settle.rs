@@ -1,20 +1,24 @@
-//! Settling a frame: drive, scores and activations.
+//! Settling a frame: sweeps, scores and activations.
 
 use std::ops::Range;
 
-use areanet_scheduler::{FairnessTarget, Input, Match, Order, Values, shuffled_units};
+use areanet_scheduler::{FairnessTarget, Input, Order, Values, shuffled_units};
 
-use super::doubt::{Doubt, first_best};
+use super::doubt::Doubt;
 use super::formulas::*;
 use super::memory::Activity;
 use super::{Memory, Oracle};
 
 /// What lasts for one frame.
 pub struct Frame {
+    /// Its number in the stream or, when predicting, its place in its clip.
+    pub tick: u64,
     /// By projection, owner and neuron.
-    kernels: Vec<Vec<Vec<Kernel>>>,
+    pub kernels: Vec<Vec<Vec<Kernel>>>,
     /// By layer and neuron, as of its area's latest update.
     pub up: Vec<Vec<f64>>,
+    /// The same for the match at the move that mean pooling samples.
+    pub samples: Vec<Vec<f64>>,
     /// By layer and neuron, `hold` times its score on the previous frame.
     held: Vec<Vec<f64>>,
     /// By projection and destination neuron, how far its best move led.
@@ -24,28 +28,17 @@ pub struct Frame {
 /// A neuron's weights as drive reads them: `codes` times `unit`.
 pub struct Kernel {
     pub codes: Vec<f64>,
-    unit: f64,
-}
-
-/// A live connection that lies on a source neuron under its destination's best move.
-pub struct Landing {
-    pub owner: usize,
-    pub neuron: usize,
-    pub slot: usize,
-    /// The source's index in its area.
-    pub source: usize,
-    /// The destination's.
-    pub activation: f64,
+    pub unit: f64,
 }
 
 impl Oracle {
     /// `number` is the frame's number in the stream, or `None` when predicting.
     pub(super) fn settle(&mut self, input: &Input, number: Option<u64>) -> Frame {
         self.doubt = Doubt::default();
-        let mut frame = self.begin(input);
+        let mut frame = self.begin(input, number);
         let schedule = self.wiring.config.schedule;
         let sweeps = schedule.sweeps.map_or(self.wiring.hidden_layers().len() + 2, |n| n as usize);
-        let (tick, mut units) = (number.unwrap_or(self.memory.age), Vec::new());
+        let (tick, mut units) = (frame.tick, Vec::new());
         for sweep in 0..sweeps {
             shuffled_units(&self.wiring.graph, schedule.order, self.seed, tick, sweep, &mut units);
             for unit in &units {
@@ -60,7 +53,7 @@ impl Oracle {
         frame
     }
 
-    fn begin(&mut self, input: &Input) -> Frame {
+    fn begin(&mut self, input: &Input, number: Option<u64>) -> Frame {
         let memory = &mut self.memory;
         memory.age = if input.reset { 0 } else { memory.age + 1 };
         if input.reset {
@@ -80,9 +73,13 @@ impl Oracle {
         let held = memory.activities.iter().zip(&self.wiring.settings).map(|(before, layer)| {
             before.scores.iter().map(|score| flush(f64::from(layer.hold) * score)).collect()
         });
+        let zeros: Vec<_> =
+            memory.activities.iter().map(|layer| vec![0.0; layer.scores.len()]).collect();
         Frame {
+            tick: number.unwrap_or(memory.age),
             kernels: (0..memory.banks.len()).map(|link| self.read_weights(memory, link)).collect(),
-            up: memory.activities.iter().map(|layer| vec![0.0; layer.scores.len()]).collect(),
+            up: zeros.clone(),
+            samples: zeros,
             held: held.collect(),
             move_leads: memory.moves.iter().map(|moves| vec![f64::INFINITY; moves.len()]).collect(),
         }
@@ -119,88 +116,6 @@ impl Oracle {
             drive.max(frame.held[layer][neuron])
         };
         self.span(layer, area).enumerate().map(score).collect()
-    }
-
-    fn drive_up(&mut self, frame: &mut Frame, layer: usize, area: usize) {
-        let (links, settings) = (self.wiring.incoming(layer), &self.wiring.settings[layer]);
-        frame.up[layer][self.span(layer, area)].fill(0.0);
-        for &link in &links {
-            let moves = 0..self.wiring.links[link].sees[area].len();
-            let patches: Vec<_> = moves.map(|shift| self.seen(link, area, shift)).collect();
-            let source_size = self.wiring.size(self.wiring.links[link].source);
-            let kernels = &frame.kernels[link][self.wiring.owner(layer, area)];
-            for (neuron, kernel) in self.span(layer, area).zip(kernels) {
-                if self.wiring.is_margin(layer) {
-                    frame.up[layer][neuron] += kernel.unit * dot(&kernel.codes, &patches[0]);
-                    continue;
-                }
-                let fit = |seen: &Vec<f64>| fit(settings, &kernel.codes, seen, source_size);
-                let mut fits: Vec<f64> = patches.iter().map(fit).collect();
-                for (fit, seen) in fits.iter_mut().zip(&patches) {
-                    // Only this match subtracts, so only here can rounding turn zero into more.
-                    if settings.matching == Match::Centred && dot(&kernel.codes, seen) > 0.0 {
-                        self.doubt.note("a centred match at zero", *fit);
-                    }
-                    *fit = fit.max(0.0);
-                }
-                let (best, lead) = first_best(&fits);
-                self.memory.moves[link][neuron] = best;
-                frame.move_leads[link][neuron] = lead;
-                frame.up[layer][neuron] += fits[best] / links.len() as f64;
-            }
-        }
-    }
-
-    /// What one projection passes down to each neuron of a source area.
-    fn down(&self, frame: &Frame, activities: &[Activity], link: usize, area: usize) -> Vec<f64> {
-        let (layer, above) = (self.wiring.links[link].source, self.wiring.links[link].destination);
-        let (landings, energy) = self.landings(frame, activities, link, area);
-        let mut pairs = vec![(Vec::new(), Vec::new()); self.wiring.size(layer)];
-        for Landing { owner, neuron, slot, source, activation } in landings {
-            pairs[source].0.push(activation);
-            pairs[source].1.push(match self.wiring.is_margin(above) {
-                true => frame.kernels[link][owner][neuron].codes[slot],
-                false => self.memory.banks[link][owner].weights[neuron][slot],
-            });
-        }
-        let settings = &self.wiring.settings;
-        let down = |(a, w): &(Vec<f64>, Vec<f64>)| match settings[layer].matching {
-            _ if self.wiring.is_margin(above) => {
-                cosine(dot(a, w), dot(w, w), energy, settings[above].epsilon)
-            }
-            Match::Sum => sum_match(dot(a, w), w.iter().sum(), self.wiring.size(above)),
-            _ => cosine(dot(a, w), dot(w, w), energy, settings[layer].epsilon),
-        };
-        pairs.iter().map(down).collect()
-    }
-
-    /// The connections that land on a source area, and `Σ a²` over all the areas that see it.
-    pub(super) fn landings(
-        &self,
-        frame: &Frame,
-        activities: &[Activity],
-        number: usize,
-        source_area: usize,
-    ) -> (Vec<Landing>, f64) {
-        let link = &self.wiring.links[number];
-        let sources = self.span(link.source, source_area);
-        let (mut landings, mut energy) = (Vec::new(), 0.0);
-        for &area in &link.readers[source_area] {
-            let owner = self.wiring.owner(link.destination, area);
-            for (neuron, index) in self.span(link.destination, area).enumerate() {
-                let activation = activities[link.destination].activations[index];
-                energy += activation * activation;
-                self.doubt.note("a move that leads down", frame.move_leads[number][index]);
-                let sees = &link.sees[area][self.memory.moves[number][index]];
-                for &slot in &self.memory.banks[number][owner].sources[neuron] {
-                    if let Some(source) = sees[slot].filter(|source| sources.contains(source)) {
-                        let source = source - sources.start;
-                        landings.push(Landing { owner, neuron, slot, source, activation });
-                    }
-                }
-            }
-        }
-        (landings, energy)
     }
 
     /// Gives an area the activations and the winner that its scores call for.
