@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use areanet_data::Dataset;
 use areanet_data::named::SAMPLE;
 use serde::{Deserialize, Serialize};
 
@@ -83,11 +84,33 @@ impl Request {
         self.config.check()?;
         let Some(settings) = &self.choose else { return Ok(self.config.clone()) };
         let data = library.data(&self.config, control)?;
-        let chosen = auto::choose(&self.config, &data.train, threads, control)?;
-        let mut config = chosen.with(settings)?;
+        let mut config = self.config.suited_to(&data.train, settings, threads, control)?;
         // The settings hold paths as they were typed, perhaps in another working folder.
         config.data = DataConfig { encoding: config.data.encoding, ..self.config.data.clone() };
         Ok(config)
+    }
+}
+
+impl Config {
+    /// The config that `areanet run --train` picks for `train`, with `settings` made last.
+    pub fn choose(
+        train: &Dataset,
+        settings: &[Setting],
+        threads: usize,
+        control: Control,
+    ) -> Result<Self> {
+        let base = Self::default().with(settings)?;
+        base.suited_to(train, settings, threads, control)
+    }
+
+    fn suited_to(
+        &self,
+        train: &Dataset,
+        settings: &[Setting],
+        threads: usize,
+        control: Control,
+    ) -> Result<Self> {
+        auto::choose(self, train, threads, control)?.with(settings)
     }
 }
 

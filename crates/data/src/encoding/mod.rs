@@ -5,6 +5,7 @@ mod options;
 mod paper;
 mod pictures;
 mod table;
+mod unchanged;
 
 use std::collections::HashMap;
 use std::path::Path;

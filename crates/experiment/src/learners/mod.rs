@@ -7,6 +7,7 @@ use areanet_data::Shape;
 
 use crate::learner::Learner;
 use crate::{Config, Error, Result};
+pub(crate) use network::inputs;
 
 /// A new learner for frames of `shape`, or why the config does not fit them.
 pub(crate) fn build(

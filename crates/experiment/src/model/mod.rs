@@ -5,6 +5,7 @@ mod container;
 mod evaluation;
 mod history;
 mod material;
+mod probing;
 mod saving;
 mod training;
 
@@ -193,8 +194,8 @@ impl Model {
         }
     }
 
-    /// The model that a training under `config` starts from.
-    pub(crate) fn begin(config: &Config, data: &Dataset, threads: usize) -> Result<Self> {
+    /// The model that a training under `config` starts from: its `from`, or else a [new](Self::new) one.
+    pub fn begin(config: &Config, data: &Dataset, threads: usize) -> Result<Self> {
         match &config.from {
             Some(path) => Self::load_under(path, Some(config), threads),
             None => Self::new(config, data, threads),

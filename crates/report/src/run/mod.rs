@@ -6,6 +6,7 @@ mod details;
 mod histograms;
 mod kernels;
 mod mistakes;
+pub mod sheet;
 mod summary;
 
 use std::path::Path;
