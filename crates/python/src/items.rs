@@ -1,0 +1,107 @@
+//! NumPy's arrays as data sets, and back.
+
+use areanet_data::named::{self, Split};
+use areanet_data::{Dataset, Shape, Values};
+use areanet_experiment::Error;
+use numpy::{
+    PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods,
+};
+use pyo3::prelude::*;
+
+use crate::work;
+
+/// Fewer values than this are read and encoded faster than threads are started.
+const WORTH_THREADS: usize = 1 << 18;
+
+/// An array in C order, borrowed.
+pub enum Numbers<'py> {
+    Bytes(PyReadonlyArrayDyn<'py, u8>),
+    Floats(PyReadonlyArrayDyn<'py, f32>),
+}
+
+// A derived one would build an exception for each array of floats, and so slow a step.
+impl<'py> FromPyObject<'_, 'py> for Numbers<'py> {
+    type Error = PyErr;
+
+    fn extract(array: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(match array.cast::<numpy::PyArrayDyn<u8>>() {
+            Ok(bytes) => Self::Bytes(bytes.try_readonly()?),
+            Err(_) => Self::Floats(array.extract()?),
+        })
+    }
+}
+
+impl Numbers<'_> {
+    pub fn values(&self) -> PyResult<Values<'_>> {
+        Ok(match self {
+            Self::Bytes(bytes) => Values::Bytes(bytes.as_slice()?.into()),
+            Self::Floats(floats) => Values::Floats(floats.as_slice()?.into()),
+        })
+    }
+
+    fn dims(&self) -> &[usize] {
+        match self {
+            Self::Bytes(bytes) => bytes.shape(),
+            Self::Floats(floats) => floats.shape(),
+        }
+    }
+}
+
+/// `areanet._items.Items`.
+#[derive(FromPyObject)]
+pub struct Items<'py> {
+    values: Numbers<'py>,
+    headings: Vec<String>,
+    words: Vec<Option<Vec<String>>>,
+    labels: PyReadonlyArray1<'py, u32>,
+    classes: Vec<String>,
+}
+
+impl Items<'_> {
+    /// Does `work` on them as a data set, as [`work::run`] does.
+    pub fn run<T: Send>(
+        self,
+        py: Python,
+        threads: usize,
+        work: impl FnOnce(&Dataset, areanet_experiment::Control) -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        let Self { values, headings, words, labels, classes } = self;
+        let (dims, values) = (values.dims().to_vec(), values.values()?);
+        let labels = labels.as_slice()?.iter().copied().map(Some).collect();
+        let is_large = dims.iter().product::<usize>() >= WORTH_THREADS;
+        work::run(py, if is_large { threads } else { 1 }, |control| {
+            let data = Dataset::from_array(&dims, values, labels, classes)?;
+            work(&data.with_columns(headings, words)?, control)
+        })
+    }
+}
+
+/// Frames as an array of `(items, height, width, channels)`.
+pub fn to_array<'py>(py: Python<'py>, shape: Shape, values: Values) -> PyResult<Bound<'py, PyAny>> {
+    let dims = |count: usize| [count / shape.size(), shape.height, shape.width, shape.channels];
+    Ok(match values {
+        Values::Bytes(bytes) => {
+            let dims = dims(bytes.len());
+            PyArray1::from_vec(py, bytes.into_owned()).reshape(dims)?.into_any()
+        }
+        Values::Floats(floats) => {
+            let dims = dims(floats.len());
+            PyArray1::from_vec(py, floats.into_owned()).reshape(dims)?.into_any()
+        }
+    })
+}
+
+/// A part of a named data set: its pictures, each one's class, and the names of the classes.
+#[pyfunction]
+pub fn load_data<'py>(
+    py: Python<'py>,
+    name: &str,
+    test: bool,
+) -> PyResult<(Bound<'py, PyAny>, Vec<u32>, Vec<String>)> {
+    let split = if test { Split::Test } else { Split::Train };
+    let data = work::run(py, 2, |_| Ok(named::load(name, split, &|_| {})?))?;
+    let no_pictures = || work::raise(Error::Input(format!("{name} is no array of pictures")));
+    let (shape, values) = data.pixels().ok_or_else(no_pictures)?;
+    let labels = data.labels().iter().flatten().copied().collect();
+    Ok((to_array(py, shape, values.clone())?, labels, data.classes().to_vec()))
+}

@@ -1,0 +1,41 @@
+//! `areanet._native`: arrays in, results out. `python/areanet/_native.pyi` has its types.
+
+mod items;
+mod model;
+mod probe;
+mod work;
+
+use std::ffi::OsString;
+
+use pyo3::prelude::*;
+
+/// Runs the command line `args`, which start with the program's name, and gives the exit status.
+#[pyfunction]
+fn main(py: Python, args: Vec<OsString>) -> u8 {
+    py.detach(|| areanet_cli::main(args))
+}
+
+#[pyfunction]
+fn available_threads() -> usize {
+    areanet_experiment::available_threads()
+}
+
+#[pyfunction]
+fn class_order(names: Vec<String>) -> PyResult<Vec<u32>> {
+    areanet_data::class_order(&names).map_err(work::raise)
+}
+
+#[pymodule(name = "_native")]
+mod native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use super::{
+        available_threads, class_order, items::load_data, main, model::Model, probe::Probe,
+    };
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        module.add("VERSION", env!("CARGO_PKG_VERSION"))
+    }
+}

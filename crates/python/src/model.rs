@@ -1,0 +1,238 @@
+//! A model, as `AreaNetClassifier` and `Network` drive it.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use areanet_data::{Dataset, Shape};
+use areanet_experiment::{self as experiment, Config, Control, Error, Event, Result, Setting};
+use numpy::PyArray1;
+use parking_lot::Mutex;
+use pyo3::prelude::*;
+use serde_json::Value;
+
+use crate::items::{Items, to_array};
+use crate::probe::Probe;
+use crate::work::raise;
+
+/// A model that Python's threads take turns with.
+#[derive(Clone)]
+pub struct Shared(Arc<Mutex<experiment::Model>>);
+
+impl Shared {
+    /// Does short `work` without the GIL, which the lock's holder may be waiting for.
+    pub fn with<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut experiment::Model) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        py.detach(|| work(&mut self.0.lock())).map_err(raise)
+    }
+}
+
+/// A config, its name or path, or null to have one chosen; then the settings made on it. As JSON.
+#[derive(FromPyObject)]
+pub struct Request(String, String);
+
+impl Request {
+    fn settle(&self, choose: impl FnOnce(&[Setting]) -> Result<Config>) -> Result<Config> {
+        let bad = |problem| Error::Input(format!("the config cannot be read: {problem}"));
+        let settings: Vec<Setting> = serde_json::from_str(&self.1).map_err(bad)?;
+        match serde_json::from_str(&self.0).map_err(bad)? {
+            Value::Null => choose(&settings),
+            Value::String(source) => Config::load(source)?.with(&settings),
+            config => Config::from_value(&config)?.with(&settings),
+        }
+    }
+
+    /// The config for `data`, and what was said about choosing it.
+    fn config_for(
+        &self,
+        data: &Dataset,
+        threads: usize,
+        control: Control,
+    ) -> Result<(Config, Vec<String>)> {
+        let notes = Mutex::new(Vec::new());
+        let keep_note = |event: Event| {
+            if let Event::Note(note) = event {
+                notes.lock().push(note.to_owned());
+            }
+        };
+        let control = Control { on_event: Some(&keep_note), ..control };
+        let config = self.settle(|settings| Config::choose(data, settings, threads, control))?;
+        Ok((config, notes.into_inner()))
+    }
+}
+
+#[pyclass(frozen, module = "areanet._native")]
+pub struct Model(Shared);
+
+impl From<experiment::Model> for Model {
+    fn from(model: experiment::Model) -> Self {
+        Self(Shared(Arc::new(Mutex::new(model))))
+    }
+}
+
+impl Model {
+    fn run<T: Send>(
+        &self,
+        (py, items, threads): (Python, Items, usize),
+        work: impl FnOnce(&mut experiment::Model, &Dataset, Control) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        items.run(py, threads, |data, control| {
+            let mut model = self.0.0.lock();
+            if let Ok(engine) = model.engine_mut() {
+                engine.set_threads(threads);
+            }
+            work(&mut model, data, control)
+        })
+    }
+}
+
+#[pymethods]
+impl Model {
+    /// The model that `to_bytes` gave.
+    #[new]
+    fn from_bytes(py: Python, bytes: &[u8]) -> PyResult<Self> {
+        py.detach(|| experiment::Model::from_bytes(bytes, 1)).map(Self::from).map_err(raise)
+    }
+
+    fn __getnewargs__(&self, py: Python) -> PyResult<(Cow<'static, [u8]>,)> {
+        self.0.with(py, |model| Ok((model.to_bytes()?.into(),)))
+    }
+
+    #[staticmethod]
+    fn load(py: Python, path: PathBuf) -> PyResult<Self> {
+        py.detach(|| experiment::Model::load(path, 1)).map(Self::from).map_err(raise)
+    }
+
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        self.0.with(py, |model| model.save(path))
+    }
+
+    /// A trained model, the notes on its config, and its `metrics.csv`.
+    #[staticmethod]
+    fn fit(
+        py: Python,
+        request: Request,
+        items: Items,
+        threads: usize,
+    ) -> PyResult<(Self, Vec<String>, Cow<'static, [u8]>)> {
+        items.run(py, threads, |data, control| {
+            let (config, notes) = request.config_for(data, threads, control)?;
+            let (model, history) = experiment::Model::fit(&config, data, threads, control)?;
+            Ok((model.into(), notes, history.metrics_csv().into()))
+        })
+    }
+
+    /// A model that suits `items` and has not learned them, and the notes on its config.
+    #[staticmethod]
+    fn begin(
+        py: Python,
+        request: Request,
+        items: Items,
+        threads: usize,
+    ) -> PyResult<(Self, Vec<String>)> {
+        items.run(py, threads, |data, control| {
+            let (config, notes) = request.config_for(data, threads, control)?;
+            Ok((experiment::Model::begin(&config, data, threads)?.into(), notes))
+        })
+    }
+
+    #[staticmethod]
+    fn for_frames(
+        py: Python,
+        request: Request,
+        shape: [usize; 3],
+        classes: Vec<String>,
+        threads: usize,
+    ) -> PyResult<Self> {
+        let [height, width, channels] = shape;
+        let model = py.detach(|| {
+            let config = request.settle(|settings| Config::default().with(settings))?;
+            let shape = Shape { height, width, channels };
+            experiment::Model::for_frames(&config, shape, classes, threads)
+        });
+        model.map(Self::from).map_err(raise)
+    }
+
+    fn learn_part(&self, py: Python, items: Items, threads: usize) -> PyResult<()> {
+        self.run((py, items, threads), |model, data, control| model.learn_part(data, control))?;
+        Ok(())
+    }
+
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        items: Items,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray1<u32>>> {
+        let answers =
+            self.run((py, items, threads), |model, data, control| model.predict(data, control))?;
+        Ok(PyArray1::from_iter(py, answers.iter().map(|answer| answer.class)))
+    }
+
+    fn probabilities<'py>(
+        &self,
+        py: Python<'py>,
+        items: Items,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray1<f32>>> {
+        let rows = self.run((py, items, threads), experiment::Model::probabilities)?;
+        Ok(PyArray1::from_vec(py, rows))
+    }
+
+    fn features<'py>(
+        &self,
+        py: Python<'py>,
+        items: Items,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray1<f32>>> {
+        Ok(PyArray1::from_vec(py, self.run((py, items, threads), experiment::Model::features)?))
+    }
+
+    fn encode<'py>(&self, py: Python<'py>, items: Items) -> PyResult<Bound<'py, PyAny>> {
+        let (shape, values) = items.run(py, 1, |data, _| {
+            let frames = self.0.0.lock().encode(data)?;
+            Ok((frames.shape, frames.values.into_owned()))
+        })?;
+        to_array(py, shape, values)
+    }
+
+    /// Fails if the model is the baseline.
+    fn probe(&self, py: Python) -> PyResult<Probe> {
+        self.0.with(py, |model| model.engine().map(|_| Probe(self.0.clone())))
+    }
+
+    fn classes(&self, py: Python) -> PyResult<Vec<String>> {
+        self.0.with(py, |model| Ok(model.classes().to_vec()))
+    }
+
+    /// How many values an item has, the headings of a table, and a sentence on the encoding.
+    fn inputs(&self, py: Python) -> PyResult<(usize, Vec<String>, String)> {
+        self.0.with(py, |model| {
+            let encoding = model.encoding();
+            Ok((encoding.input_width(), encoding.headings().to_vec(), encoding.describe()))
+        })
+    }
+
+    fn feature_count(&self, py: Python) -> PyResult<usize> {
+        self.0.with(py, |model| model.feature_count())
+    }
+
+    fn config(&self, py: Python) -> PyResult<String> {
+        self.0.with(py, |model| Ok(model.config().to_value().to_string()))
+    }
+
+    fn digest(&self, py: Python) -> PyResult<String> {
+        self.0.with(py, |model| Ok(model.digest()))
+    }
+
+    /// The report's picture of the first kernels that look at pictures.
+    fn kernels_svg(&self, py: Python) -> PyResult<String> {
+        self.0.with(py, |model| {
+            let svg = model.learner().kernels().into_iter().find_map(areanet_report::kernels_svg);
+            svg.ok_or_else(|| Error::Input("no kernel of this model looks at pictures".into()))
+        })
+    }
+}

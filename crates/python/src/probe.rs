@@ -1,0 +1,214 @@
+//! A model's engine, as `Network` steps and reads it. Layers and projections go by their names.
+
+use areanet_data::{Frame, Row, Values};
+use areanet_experiment::Error;
+use areanet_scheduler::Engine;
+use areanet_scheduler::graph::{Field, Graph, Grid, NeuronId, WeightId};
+use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use crate::items::Numbers;
+use crate::model::Shared;
+
+type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+/// The neuron at a connection's other end, as its layer and its index there, and the weight.
+type Neighbour = (String, usize, f32);
+/// The size of a matrix, then the row, the column and the value of each entry.
+type Entries<'py> = ([usize; 2], Vector<'py, u32>, Vector<'py, u32>, Vector<'py, f32>);
+
+#[pyclass(frozen, module = "areanet._native")]
+pub struct Probe(pub Shared);
+
+impl Probe {
+    fn with_layer<T: Send>(
+        &self,
+        py: Python,
+        name: &str,
+        work: impl FnOnce(&mut Engine, usize) -> Result<T, String> + Send,
+    ) -> PyResult<T> {
+        self.0.with(py, |model| {
+            let engine = model.engine_mut()?;
+            engine.layer_index(name).and_then(|layer| work(engine, layer)).map_err(Error::Input)
+        })
+    }
+
+    /// What `read` gives of a layer, with a row for each area.
+    fn by_area<'py>(
+        &self,
+        py: Python<'py>,
+        name: &str,
+        read: fn(&Engine, usize) -> Vec<f32>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (values, size) = self.with_layer(py, name, |engine, layer| {
+            Ok((read(engine, layer), engine.graph().layers[layer].grid.size))
+        })?;
+        let dims = [values.len() / size, size];
+        Ok(PyArray1::from_vec(py, values).reshape(dims)?.into_any())
+    }
+
+    fn neighbours(
+        &self,
+        py: Python,
+        (name, index): (&str, usize),
+        list: fn(&Graph, NeuronId) -> Vec<(NeuronId, WeightId)>,
+    ) -> PyResult<Vec<Neighbour>> {
+        self.with_layer(py, name, |engine, layer| {
+            let graph = engine.graph();
+            let neurons = graph.layers[layer].grid.neurons();
+            if index >= neurons {
+                return Err(format!("{name} has neurons 0 to {}, not {index}", neurons - 1));
+            }
+            let describe = |(other, weight)| {
+                let (layer, index) = graph.locate(other)?;
+                Some((engine.layer_name(layer), index, graph.weight(weight)?))
+            };
+            let neighbours = list(graph, graph.neuron_id(layer, index));
+            Ok(neighbours.into_iter().filter_map(describe).collect())
+        })
+    }
+
+    fn with_projection<T: Send>(
+        &self,
+        py: Python,
+        name: &str,
+        work: impl FnOnce(&Graph, usize) -> T + Send,
+    ) -> PyResult<T> {
+        self.0.with(py, |model| {
+            let engine = model.engine()?;
+            let names = projection_names(engine);
+            match names.iter().position(|known| known == name) {
+                Some(projection) => Ok(work(engine.graph(), projection)),
+                None => Err(Error::Input(format!(
+                    "there is no projection `{name}`; the projections are {}",
+                    names.join(", ")
+                ))),
+            }
+        })
+    }
+}
+
+#[pymethods]
+impl Probe {
+    fn step(
+        &self,
+        py: Python,
+        frame: Numbers,
+        label: Option<u32>,
+        learn: bool,
+        reset: bool,
+    ) -> PyResult<u32> {
+        let values = frame.values()?;
+        let values = match &values {
+            Values::Bytes(bytes) => Row::Bytes(bytes),
+            Values::Floats(floats) => Row::Floats(floats),
+        };
+        let frame = Frame { values, label, reset, ends_clip: false };
+        self.0.with(py, |model| Ok(model.step(frame, learn)?.class))
+    }
+
+    /// Each layer's name, with its rows, its columns and its area size.
+    fn layers(&self, py: Python) -> PyResult<Vec<(String, (usize, usize, usize))>> {
+        self.0.with(py, |model| {
+            let engine = model.engine()?;
+            let layers = engine.graph().layers.iter().enumerate().map(|(number, layer)| {
+                let Grid { height, width, size } = layer.grid;
+                (engine.layer_name(number), (height, width, size))
+            });
+            Ok(layers.collect())
+        })
+    }
+
+    fn projections(&self, py: Python) -> PyResult<Vec<String>> {
+        self.0.with(py, |model| model.engine().map(projection_names))
+    }
+
+    fn scores<'py>(&self, py: Python<'py>, layer: &str) -> PyResult<Bound<'py, PyAny>> {
+        self.by_area(py, layer, Engine::scores)
+    }
+
+    fn activations<'py>(&self, py: Python<'py>, layer: &str) -> PyResult<Bound<'py, PyAny>> {
+        self.by_area(py, layer, Engine::activations)
+    }
+
+    fn winners<'py>(&self, py: Python<'py>, layer: &str) -> PyResult<Vector<'py, i64>> {
+        let winners = self.with_layer(py, layer, |engine, layer| Ok(engine.winners(layer)))?;
+        Ok(PyArray1::from_iter(py, winners.iter().map(|winner| winner.map_or(-1, i64::from))))
+    }
+
+    fn clamp(&self, py: Python, layer: &str, activations: PyReadonlyArray1<f32>) -> PyResult<()> {
+        let activations = activations.as_slice()?;
+        self.with_layer(py, layer, |engine, layer| engine.clamp(layer, activations))
+    }
+
+    fn release(&self, py: Python, layer: &str) -> PyResult<()> {
+        self.with_layer(py, layer, |engine, layer| {
+            engine.release(layer);
+            Ok(())
+        })
+    }
+
+    fn sources(&self, py: Python, layer: &str, neuron: usize) -> PyResult<Vec<Neighbour>> {
+        self.neighbours(py, (layer, neuron), |graph, neuron| graph.sources(neuron).collect())
+    }
+
+    fn destinations(&self, py: Python, layer: &str, neuron: usize) -> PyResult<Vec<Neighbour>> {
+        self.neighbours(py, (layer, neuron), |graph, neuron| graph.destinations(neuron).collect())
+    }
+
+    /// The live connections, each kernel at its home move: a row for each destination neuron.
+    fn connections<'py>(&self, py: Python<'py>, projection: &str) -> PyResult<Entries<'py>> {
+        let (mut rows, mut columns, mut weights) = (Vec::new(), Vec::new(), Vec::new());
+        let size = self.with_projection(py, projection, |graph, projection| {
+            let link = &graph.projections[projection];
+            let (fields, grid) = (&link.fields, graph.layers[link.destination].grid);
+            for_each_weight(graph, projection, |neuron, slot, weight| {
+                let area = neuron / grid.size;
+                if let Some(source) = fields.source_neuron(area, fields.home_move(), slot) {
+                    rows.push(neuron as u32);
+                    columns.push(source as u32);
+                    weights.push(weight);
+                }
+            });
+            [grid.neurons(), fields.source().neurons()]
+        })?;
+        let indices = |indices| PyArray1::from_vec(py, indices);
+        Ok((size, indices(rows), indices(columns), PyArray1::from_vec(py, weights)))
+    }
+
+    /// Each neuron's weights, with NaN where a connection is cut.
+    fn kernels<'py>(
+        &self,
+        py: Python<'py>,
+        projection: &str,
+    ) -> PyResult<Bound<'py, PyArrayDyn<f32>>> {
+        let (weights, dims) = self.with_projection(py, projection, |graph, projection| {
+            let link = &graph.projections[projection];
+            let (grid, source) = (graph.layers[link.destination].grid, link.fields.source());
+            let slots = link.fields.slots();
+            let mut weights = vec![f32::NAN; grid.neurons() * slots];
+            for_each_weight(graph, projection, |neuron, slot, weight| {
+                weights[neuron * slots + slot] = weight;
+            });
+            let [height, width] = match link.fields.field() {
+                Field::Window(window) => window.kernel,
+                Field::All => [source.height, source.width],
+                _ => [1, slots / source.size],
+            };
+            (weights, vec![grid.areas(), grid.size, height, width, source.size])
+        })?;
+        PyArray1::from_vec(py, weights).reshape(dims)
+    }
+}
+
+fn projection_names(engine: &Engine) -> Vec<String> {
+    (0..engine.graph().projections.len()).map(|number| engine.projection_name(number)).collect()
+}
+
+/// Visits each live connection with its destination neuron, its slot in that one's kernel, and its weight.
+fn for_each_weight(graph: &Graph, projection: usize, mut visit: impl FnMut(usize, usize, f32)) {
+    let grid = graph.layers[graph.projections[projection].destination].grid;
+    for neuron in 0..grid.neurons() {
+        let kernel = graph.bank(projection, neuron / grid.size).kernel(neuron % grid.size);
+        kernel.for_each_slot(|place, slot| visit(neuron, slot, kernel.weights[place]));
+    }
+}

@@ -1,0 +1,32 @@
+"""A neural network that learns from a stream, one frame at a time, with no backpropagation."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ._native import VERSION as __version__
+
+if TYPE_CHECKING:
+    from ._classifier import AreaNetClassifier
+    from ._items import load_data
+    from ._network import Neighbour, Network, Picture
+
+__all__ = ["AreaNetClassifier", "Neighbour", "Network", "Picture", "__version__", "load_data"]
+
+_MODULES = {
+    "AreaNetClassifier": "._classifier",
+    "Neighbour": "._network",
+    "Network": "._network",
+    "Picture": "._network",
+    "load_data": "._items",
+}
+
+
+# The `areanet` command starts here too, and must not wait for scikit-learn to be imported.
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'areanet' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,296 @@
+"""The scikit-learn estimator."""
+
+import csv
+import io
+import json
+from collections.abc import Mapping
+from numbers import Integral
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
+from sklearn.utils import Tags, assert_all_finite, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.validation import check_is_fitted
+
+from . import _native
+from ._items import Items, Labels, class_names, in_file_order, labels_named, to_items
+from ._network import Network, Picture
+from ._request import Config, Request, count_threads, to_request
+
+#: The place in a config that each parameter sets.
+_PATHS = {
+    "areas": "layers.0.areas",
+    "area_size": "layers.0.area_size",
+    "kernel": "layers.0.field.kernel",
+    "moves": "layers.0.field.moves",
+    "threshold": "layers.0.threshold",
+    "expectation": "layers.0.expectation",
+    "label_rule": "label.rule",
+    "order": "schedule.order",
+    "passes": "train.passes",
+    "pruning": "pruning.threshold",
+}
+
+
+class AreaNetClassifier(
+    ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator
+):
+    """A network of competing areas that learns one item at a time, with no backpropagation.
+
+    `X` is a table, `(n, features)`, or pictures, `(n, height, width)` or `(n, height, width,
+    channels)`. Flattened square pictures are recognised. A table may be a data frame, with text
+    and empty cells, and needs no scaling. A parameter that is None is left to the config.
+
+    Parameters
+    ----------
+    config : dict, str or path, optional
+        A config, a config file, or the name of a built-in config. By default one is chosen from
+        the data, as `areanet run --train` does.
+    areas : int or (int, int), optional
+        How many areas the first hidden layer has.
+    area_size : int, optional
+        How many neurons compete in each of them.
+    kernel, moves : int or (int, int), optional
+        The side of its kernels, and how many places they try along each side.
+    threshold : float, optional
+        Where its activation cuts off, from an area's mean score (0) to its best (1).
+    expectation : float, optional
+        The weight of its drive from above.
+    label_rule : {"margin", "winner"}, optional
+        How the label learns.
+    order : {"area", "neuron", "layered"}, optional
+        What is updated at a time, and in what order.
+    passes : int, optional
+        How often `fit` shows the data.
+    pruning : float, optional
+        Turns pruning on, and cuts connections below this share of a neuron's strongest weight.
+    settings : dict, optional
+        Any other changes, made last, as `--set` takes them: `{"layers.0.hold": 0.8}`.
+    random_state : int or RandomState, optional
+        The seed. By default it is the config's, so that every fit repeats.
+    n_jobs : int, optional
+        Threads, which change no result. By default, `OMP_NUM_THREADS` or else all cores.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+    config_ : dict
+        The whole config, with every choice and default written out.
+    notes_ : list of str
+        What was chosen for the data, in words.
+    history_ : dict of str to ndarray
+        The columns of a run's `metrics.csv`, as the last `fit` measured them.
+    digest_ : str
+        A hash of the graph and the weights: a run's `model_digest`.
+    network_ : Network
+        The network itself, not a copy, to step and to look into.
+    n_features_in_ : int
+        How many values an item has.
+    feature_names_in_ : ndarray
+        The headings of the training table, if it had any.
+    """
+
+    def __init__(
+        self,
+        config: Config = None,
+        *,
+        areas: int | tuple[int, int] | None = None,
+        area_size: int | None = None,
+        kernel: int | tuple[int, int] | None = None,
+        moves: int | tuple[int, int] | None = None,
+        threshold: float | None = None,
+        expectation: float | None = None,
+        label_rule: str | None = None,
+        order: str | None = None,
+        passes: int | None = None,
+        pruning: float | None = None,
+        settings: Mapping[str, Any] | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.config = config
+        self.areas = areas
+        self.area_size = area_size
+        self.kernel = kernel
+        self.moves = moves
+        self.threshold = threshold
+        self.expectation = expectation
+        self.label_rule = label_rule
+        self.order = order
+        self.passes = passes
+        self.pruning = pruning
+        self.settings = settings
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learns from nothing. If it fails or is interrupted, the earlier model is kept."""
+        items, y = to_items(X), _checked_labels(y)
+        labels = in_file_order(np.unique(y))
+        items = _labelled(items, y, labels)
+        model, notes, metrics = _native.Model.fit(self._request(), items, self._threads())
+        self._adopt(model, labels, notes)
+        header, *rows = csv.reader(io.StringIO(metrics.decode()))
+        self.history_ = {
+            name: np.array([float(row[column] or "nan") for row in rows])
+            for column, name in enumerate(header)
+        }
+        return self
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """Learns each item once, in order. New classes may come at any time.
+
+        The first call fixes the network and the scale of the data, so give it a typical batch.
+        `classes` only makes room for classes that have not come yet.
+        """
+        is_new = not self.__sklearn_is_fitted__()
+        items, y = to_items(X) if is_new else self._items(X), _checked_labels(y)
+        given = [y] if classes is None else [y, _checked_labels(classes)]
+        if is_new:
+            labels = in_file_order(unique_labels(*given))
+            first = _labelled(items, y, labels)
+            model, notes = _native.Model.begin(self._request(), first, self._threads())
+            self._adopt(model, labels, notes)
+        found = unique_labels(self._labels, *given)
+        labels = np.concatenate([self._labels, in_file_order(np.setdiff1d(found, self._labels))])
+        try:
+            self._model.learn_part(_labelled(items, y, labels), self._threads())
+        finally:
+            self._keep_labels(labels)
+        return self
+
+    def predict(self, X: ArrayLike) -> Labels:
+        """The likeliest label of each item."""
+        items = self._items(X)
+        indices = _by_item(self._model.predict(items, self._threads()), items, 1)
+        return self._labels.take(indices[:, 0])
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float32]:
+        """A row for each item, with a calibrated probability for each of `classes_`."""
+        items = self._items(X)
+        rows = _by_item(self._model.probabilities(items, self._threads()), items, len(self._labels))
+        return rows[:, np.argsort(self._labels)]
+
+    def transform(self, X: ArrayLike) -> NDArray[np.float32]:
+        """A row for each item, with the activations of each hidden layer in turn."""
+        items = self._items(X)
+        return _by_item(self._model.features(items, self._threads()), items, self._n_features_out)
+
+    def draw_kernels(self) -> Picture:
+        """A sheet of the kernels that look at the input. A notebook shows it, or `save` it."""
+        return self.network_.draw_kernels()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes a model file, which the command line reads too."""
+        check_is_fitted(self)
+        self._model.save(path)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], n_jobs: int | None = None) -> Self:
+        """The model in a model file or a run's folder. Its labels are whole numbers or text."""
+        model = _native.Model.load(path)
+        # A clone is to learn from nothing, even if this model went on from another.
+        classifier = cls(json.loads(model.config()) | {"from": None}, n_jobs=n_jobs)
+        classifier._adopt(model, labels_named(model.classes()), [])
+        return classifier
+
+    @property
+    def network_(self) -> Network:
+        check_is_fitted(self)
+        if self.config_["backprop"] is not None:
+            raise AttributeError("the model is the backpropagation baseline, and has no `network_`")
+        return Network._of(self._model)
+
+    @property
+    def digest_(self) -> str:
+        check_is_fitted(self)
+        return self._model.digest()
+
+    @property
+    def _n_features_out(self) -> int:
+        check_is_fitted(self)
+        return self._model.feature_count()
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.three_d_array = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+    def _threads(self) -> int:
+        return count_threads(self.n_jobs)
+
+    def _request(self) -> Request:
+        if not isinstance(self.settings, Mapping | None):
+            raise TypeError(f"settings is {self.settings!r}; expected a dict of paths and values")
+        seed: object = self.random_state
+        if not isinstance(seed, Integral | None):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        settings = {path: getattr(self, name) for name, path in _PATHS.items()}
+        settings |= {"seed": seed, "pruning.enabled": None if self.pruning is None else True}
+        given = {path: value for path, value in settings.items() if value is not None}
+        return to_request(self.config, given | dict(self.settings or {}))
+
+    def _adopt(self, model: _native.Model, labels: Labels, notes: list[str]) -> None:
+        self._model = model
+        self._keep_labels(labels)
+        self.config_: dict[str, Any] = json.loads(model.config())
+        self.n_features_in_, headings, encoding = model.inputs()
+        self.notes_ = [encoding, *(note for note in notes if note != encoding)]
+        if headings:
+            self.feature_names_in_ = np.array(headings, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+
+    def _keep_labels(self, labels: Labels) -> None:
+        """Notes the label of each of the model's classes, which need not be in sorted order."""
+        names, places = self._model.classes(), dict(enumerate(class_names(labels)))
+        is_own = all(places.get(place) == name for place, name in enumerate(names))
+        # A config's `from` or its phases may have brought other classes.
+        self._labels = labels[: len(names)] if is_own else labels_named(names)
+        self.classes_ = np.sort(self._labels)
+
+    def _items(self, X: ArrayLike) -> Items:
+        check_is_fitted(self)
+        items = to_items(X)
+        _, *sides = items.values.shape
+        by_name = items.headings and hasattr(self, "feature_names_in_")
+        if not by_name and len(sides) == 1 and sides[0] != self.n_features_in_:
+            raise ValueError(
+                f"X has {sides[0]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return items
+
+
+def _checked_labels(y: ArrayLike | None) -> Labels:
+    if y is None:
+        raise ValueError("AreaNetClassifier requires y to be passed, but the target y is None")
+    labels: Labels = column_or_1d(y, warn=True)
+    assert_all_finite(labels, input_name="y")
+    check_classification_targets(labels)
+    return labels
+
+
+def _labelled(items: Items, y: Labels, labels: Labels) -> Items:
+    order = np.argsort(labels)
+    indices = order[np.searchsorted(labels, y, sorter=order)]
+    return items._replace(labels=indices.astype(np.uint32), classes=class_names(labels))
+
+
+def _by_item(values: NDArray[Any], items: Items, width: int) -> NDArray[Any]:
+    """A row for each item. Of a clip's frames, the last one's stands for all."""
+    return values.reshape(len(items.values), -1, width)[:, -1]

@@ -1,0 +1,188 @@
+import pickle
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import SMALL
+from sklearn.base import clone
+from sklearn.datasets import load_digits, load_iris
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import areanet
+from areanet import AreaNetClassifier
+
+
+@parametrize_with_checks([AreaNetClassifier()])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_defaults_learn_digits_alone_and_in_worker_processes():
+    X, y = load_digits(return_X_y=True)
+    scores = cross_val_score(AreaNetClassifier(), X, y, cv=3)
+    assert scores.mean() >= 0.93
+    assert list(cross_val_score(AreaNetClassifier(), X, y, cv=3, n_jobs=2)) == list(scores)
+
+
+def calibration_error(probabilities, labels, bins=15):
+    confidence, is_right = probabilities.max(axis=1), probabilities.argmax(axis=1) == labels
+    gaps = np.bincount(np.ceil(confidence * bins).astype(int), weights=confidence - is_right)
+    return np.abs(gaps).sum() / len(labels)
+
+
+@pytest.mark.parametrize("name", ["sample", "mnist"])
+def test_probabilities_are_calibrated(name):
+    try:
+        train, (X, y) = areanet.load_data(name), areanet.load_data(name, "test")
+    except (ValueError, RuntimeError) as error:
+        assert "AREANET_OFFLINE" in str(error)
+        pytest.skip(f"needs `areanet data fetch {name}`")
+    probabilities = AreaNetClassifier().fit(*train).predict_proba(X)
+    error = calibration_error(probabilities, y)
+    print(f"accuracy {np.mean(probabilities.argmax(axis=1) == y)}, calibration error {error:.4f}")
+    assert error < 0.03
+
+
+def test_each_parameter_reaches_the_config(sample):
+    model = AreaNetClassifier(
+        areas=(2, 3),
+        area_size=np.int64(8),
+        kernel=9,
+        moves=2,
+        threshold=0.5,
+        expectation=0.25,
+        label_rule="winner",
+        order="layered",
+        passes=2,
+        pruning=0.125,
+        settings={"layers.0.hold": 0.75},
+        random_state=7,
+    ).fit(*sample)
+    config = model.config_
+    layer = config["layers"][0]
+    assert model.network_.layers["layer0"] == (2, 3, 8)
+    assert (layer["field"]["kernel"], layer["field"]["moves"]) == (9, 2)
+    assert (layer["threshold"], layer["expectation"], layer["hold"]) == (0.5, 0.25, 0.75)
+    assert (config["label"]["rule"], config["schedule"]["order"]) == ("winner", "layered")
+    assert (config["pruning"]["enabled"], config["pruning"]["threshold"]) == (True, 0.125)
+    assert (config["seed"], model.history_["frame"][-1]) == (7, 2000)
+
+
+def test_a_grid_search_prefers_areas_that_have_a_choice(sample):
+    search = GridSearchCV(AreaNetClassifier(SMALL), {"area_size": [2, 16]}, cv=2).fit(*sample)
+    assert search.best_params_ == {"area_size": 16}
+
+
+def test_the_seed_changes_the_model_and_threads_do_not(sample, fitted):
+    assert AreaNetClassifier(SMALL, n_jobs=1).fit(*sample).digest_ == fitted.digest_
+    assert AreaNetClassifier(SMALL, random_state=1).fit(*sample).digest_ != fitted.digest_
+
+
+def test_every_form_of_the_same_pictures_gives_the_same_model(sample, fitted):
+    X, y = sample
+    forms = [X.reshape(-1, 784), X[..., None], X.astype(int), X / 255, np.asfortranarray(X)]
+    for form in forms:
+        assert clone(fitted).fit(form, y).digest_ == fitted.digest_
+        assert (fitted.predict(form) == fitted.predict(X)).all()
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_contiguous_arrays_are_not_copied(sample, dtype):
+    X, y = sample
+    X = X if dtype == np.uint8 else (X / 255).astype(dtype)
+    X.flags.writeable = False
+    tracemalloc.start()
+    AreaNetClassifier(SMALL).fit(X, y).predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 2
+
+
+def test_a_pickle_goes_on_as_the_original_does(sample, fitted):
+    copy = pickle.loads(pickle.dumps(fitted))
+    assert (copy.predict_proba(sample[0]) == fitted.predict_proba(sample[0])).all()
+    assert copy.partial_fit(*sample).digest_ == fitted.partial_fit(*sample).digest_
+
+
+def test_partial_fit_does_not_depend_on_the_batches(sample):
+    X, y = sample
+    whole = AreaNetClassifier(SMALL).partial_fit(X, y)
+    parts = AreaNetClassifier(SMALL)
+    for batch in np.array_split(np.arange(len(y)), 7):
+        parts.partial_fit(X[batch], y[batch], classes=range(10))
+    assert parts.digest_ == whole.digest_
+
+
+def test_classes_that_come_late_take_their_sorted_place(sample):
+    X, y = sample
+    names = np.array(list("jihgfedcba"))[y]
+    model = AreaNetClassifier(SMALL).partial_fit(X[y < 5], names[y < 5]).partial_fit(X, names)
+    assert "".join(model.classes_) == "abcdefghij"
+    assert (model.classes_[model.predict_proba(X).argmax(axis=1)] == model.predict(X)).all()
+    assert model.score(X, names) > 0.8
+
+
+def test_a_refused_batch_changes_nothing(sample, fitted):
+    before = fitted.digest_
+    with pytest.raises(ValueError, match="20×28×1 values, but the model takes pictures of 28×28"):
+        fitted.partial_fit(sample[0][:2, :20], [11, 12])
+    assert (fitted.digest_, list(fitted.classes_)) == (before, list(range(10)))
+
+
+def test_a_clip_gets_one_answer(sample, fitted):
+    X = sample[0][:6]
+    assert (fitted.predict(X.reshape(3, 2, 28, 28, 1)) == fitted.predict(X[1::2])).all()
+
+
+def test_transform_gives_the_activations_of_a_step(sample, fitted):
+    features = fitted.transform(sample[0][:300])
+    fitted.network_.step(sample[0][299])
+    assert features.shape == (300, 256)
+    assert (features[299] == fitted.network_.activations("layer0").ravel()).all()
+
+
+def test_a_data_frame_may_have_text_gaps_and_any_order_of_columns():
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    noise = np.random.default_rng(0).random(150)
+    table = pd.DataFrame(
+        {
+            "noise": pd.array(np.where(noise < 0.2, None, noise), dtype="Float64"),
+            "colour": np.array(["red", "green", "blue"])[y],
+            "wide": X["sepal width (cm)"] > 3,
+        }
+    )
+    model = AreaNetClassifier().fit(table, y)
+    assert list(model.feature_names_in_) == ["noise", "colour", "wide"]
+    assert model.score(table[::-1][["wide", "colour", "noise"]], y[::-1]) > 0.95
+    with pytest.raises(ValueError, match='lacks the model\'s columns "colour"'):
+        model.predict(table.drop(columns="colour"))
+
+
+@pytest.mark.parametrize(
+    ("parameters", "error", "words"),
+    [
+        ({"area_size": 0}, ValueError, "area_size"),
+        ({"area_size": object()}, TypeError, "a config holds"),
+        ({"config": "no-such"}, ValueError, "no built-in config"),
+        ({"settings": ["seed=1"]}, TypeError, "expected a dict"),
+        ({"n_jobs": 0}, ValueError, "n_jobs is 0"),
+        ({"random_state": -1}, ValueError, "seed"),
+    ],
+)
+def test_bad_parameters_are_named(sample, parameters, error, words):
+    with pytest.raises(error, match=words):
+        AreaNetClassifier(**parameters).fit(*sample)
+
+
+def test_bad_data_is_named(sample):
+    X, y = sample
+    with pytest.raises(ValueError, match="1000 items but 999 labels"):
+        AreaNetClassifier().fit(X, y[1:])
+    with pytest.raises(ValueError, match=r"item 1, value 0 .* is inf"):
+        AreaNetClassifier().fit([[1.0], [1e300]], [0, 1])
+    with pytest.raises(ValueError, match="two columns are named"):
+        AreaNetClassifier().fit(pd.DataFrame([[1, 2], [3, 4]], columns=["a", "A"]), [0, 1])
+    with pytest.raises(TypeError, match="column 'day' holds datetime"):
+        AreaNetClassifier().fit(pd.DataFrame({"day": pd.date_range("2020", periods=2)}), [0, 1])
