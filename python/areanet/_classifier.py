@@ -217,8 +217,7 @@ class AreaNetClassifier(
 
     @property
     def _n_features_out(self) -> int:
-        check_is_fitted(self)
-        return self._model.feature_count()
+        return self.network_._model.feature_count()
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -281,6 +280,8 @@ def _checked_labels(y: ArrayLike | None) -> Labels:
         raise ValueError("AreaNetClassifier requires y to be passed, but the target y is None")
     labels: Labels = column_or_1d(y, warn=True)
     assert_all_finite(labels, input_name="y")
+    if labels.dtype == object and any(label is None for label in labels):
+        raise ValueError("y holds None; `Network.step` learns items that have no label")
     check_classification_targets(labels)
     return labels
 

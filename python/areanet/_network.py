@@ -17,6 +17,7 @@ from ._items import Numbers, to_items
 from ._request import Config, count_threads, to_request
 
 _TYPES = frozenset({np.dtype(np.uint8), np.dtype(np.float32)})
+_WHOLE = (int, np.integer)
 
 
 class Neighbour(NamedTuple):
@@ -66,8 +67,8 @@ class Network:
         self, config: Config, shape: Sequence[int], classes: int | Sequence[str], n_jobs: int = 1
     ) -> None:
         sides = tuple(shape)
-        if not 1 <= len(sides) <= 3 or min(sides) < 1:
-            raise ValueError(f"shape is {shape}; expected 1 to 3 sides, each at least 1")
+        if not 1 <= len(sides) <= 3 or not all(0 < side < 2**32 for side in sides):
+            raise ValueError(f"shape is {shape}; expected a frame's 1 to 3 sides, each at least 1")
         sides = (1, *sides, 1) if len(sides) == 1 else (*sides, 1)[:3]
         named = classes if isinstance(classes, Sequence | np.ndarray) else range(classes)
         names = [str(name) for name in named]
@@ -81,6 +82,7 @@ class Network:
 
     def __setstate__(self, model: _native.Model) -> None:
         self._model, self._probe = model, model.probe()
+        self._sides = tuple(side for side in self.layers["input"] if side > 1)
 
     @classmethod
     def _of(cls, model: _native.Model) -> Self:
@@ -150,8 +152,10 @@ class Network:
         values = np.ascontiguousarray(frame)
         if values.dtype not in _TYPES:
             values = values.astype(np.float32, casting="same_kind")
-        if label is not None and not 0 <= label < 2**32:
-            raise ValueError(f"the label is {label}; expected an index in `classes`, or None")
+        if values.ndim > 1 and values.squeeze().shape != self._sides:
+            raise ValueError(f"the frame is {values.shape}, but the network takes {self._sides}")
+        if label is not None and not (isinstance(label, _WHOLE) and 0 <= label < 2**32):
+            raise ValueError(f"the label is {label!r}; expected an index in `classes`, or None")
         return self._probe.step(values, label, label is not None if learn is None else learn, reset)
 
     def scores(self, layer: str) -> NDArray[np.float32]:

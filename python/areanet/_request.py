@@ -33,7 +33,10 @@ def count_threads(n_jobs: int | None) -> int:
 
 
 def _to_json(value: object) -> str:
-    return json.dumps(value, allow_nan=False, default=_plain)
+    try:
+        return json.dumps(value, allow_nan=False, default=_plain)
+    except ValueError as error:
+        raise ValueError(f"a config holds only finite numbers, but was given {value}") from error
 
 
 def _plain(value: object) -> object:

@@ -131,6 +131,13 @@ def test_a_refused_batch_changes_nothing(sample, fitted):
     assert (fitted.digest_, list(fitted.classes_)) == (before, list(range(10)))
 
 
+def test_the_baseline_is_shown_in_a_notebook_but_has_no_areas(sample):
+    model = AreaNetClassifier({"backprop": {"hidden": [4]}}).fit(*sample)
+    assert "AreaNetClassifier" in model._repr_html_()
+    with pytest.raises(ValueError, match="baseline"):
+        model.transform(sample[0])
+
+
 def test_a_clip_gets_one_answer(sample, fitted):
     X = sample[0][:6]
     assert (fitted.predict(X.reshape(3, 2, 28, 28, 1)) == fitted.predict(X[1::2])).all()
@@ -165,6 +172,7 @@ def test_a_data_frame_may_have_text_gaps_and_any_order_of_columns():
     [
         ({"area_size": 0}, ValueError, "area_size"),
         ({"area_size": object()}, TypeError, "a config holds"),
+        ({"threshold": np.nan}, ValueError, "only finite numbers"),
         ({"config": "no-such"}, ValueError, "no built-in config"),
         ({"settings": ["seed=1"]}, TypeError, "expected a dict"),
         ({"n_jobs": 0}, ValueError, "n_jobs is 0"),
@@ -182,6 +190,8 @@ def test_bad_data_is_named(sample):
         AreaNetClassifier().fit(X, y[1:])
     with pytest.raises(ValueError, match=r"item 1, value 0 .* is inf"):
         AreaNetClassifier().fit([[1.0], [1e300]], [0, 1])
+    with pytest.raises(ValueError, match="y holds None"):
+        AreaNetClassifier().fit(X[:2], ["a", None])
     with pytest.raises(ValueError, match="two columns are named"):
         AreaNetClassifier().fit(pd.DataFrame([[1, 2], [3, 4]], columns=["a", "A"]), [0, 1])
     with pytest.raises(TypeError, match="column 'day' holds datetime"):

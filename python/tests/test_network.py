@@ -108,10 +108,12 @@ def test_kernels_are_drawn(fitted):
     ("call", "words"),
     [
         (lambda it: it.step(np.zeros(10)), "has 10 values, but the network takes 28×28×1"),
+        (lambda it: it.step(np.zeros((14, 56))), r"takes \(28, 28\)"),
         (lambda it: it.step(np.full(784, 255.0)), "outside 0..1"),
         (lambda it: it.step(np.full(784, np.nan)), "outside 0..1"),
         (lambda it: it.step(np.zeros(784), 10), "classes are 0 to 9"),
         (lambda it: it.step(np.zeros(784), -1), "label is -1"),
+        (lambda it: it.step(np.zeros(784), "cat"), "expected an index in `classes`"),
         (lambda it: it.scores("hidden"), "the layers are input, layer0, label"),
         (lambda it: it.matrix("input"), "the projections are input-layer0, layer0-label"),
         (lambda it: it.sources("label", 10), "neurons 0 to 9"),

@@ -3,8 +3,12 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -23,6 +27,18 @@ def test_another_thread_can_interrupt_a_fit_and_the_old_model_stays(sample, fitt
     signal.signal(signal.SIGINT, handler)
     assert caught.traceback[-1].name == "fit"
     assert fitted.digest_ == before
+
+
+def test_ctrl_c_stops_the_command_of_the_package_with_a_checkpoint():
+    words = ["run", "--out", "run", "--set", "train.passes=1000000"]
+    words += ["--set", "record.checkpoint_seconds=0"]
+    with subprocess.Popen([sys.executable, "-m", "areanet", *words], stderr=subprocess.PIPE) as run:
+        while run.poll() is None and not Path("run/checkpoint.safetensors").exists():
+            time.sleep(0.01)
+        run.send_signal(signal.SIGINT)
+        message = run.communicate()[1].decode()
+    assert run.returncode == 1
+    assert "--resume" in message and "Traceback" not in message
 
 
 def test_threads_may_share_a_model(sample, fitted):
