@@ -307,10 +307,10 @@ impl Default for Pruning {
         Self {
             enabled: false,
             sort: false,
-            threshold: 0.3,
-            label_factor: 0.2,
+            threshold: 0.5,
+            label_factor: 0.15,
             budget: None,
-            start: 0,
+            start: 4000,
             ramp: 0,
             every: 1000,
             established_wins: 10,

@@ -187,8 +187,9 @@ impl Network {
         }
     }
 
-    /// Connects a neuron to the sources in `pattern` that are at least half as active as the most
-    /// active, with weight zero. It is then no longer established, so they have time to grow.
+    /// Connects a neuron to the sources in `pattern` that are over a tenth as active as the most
+    /// active, with weight zero. It is then no longer established, even if it lacked none of them:
+    /// cutting a neuron that keeps matching badly would undo what it regrows.
     fn reconnect(
         &mut self,
         projection: usize,
@@ -197,14 +198,15 @@ impl Network {
         pattern: &[f32],
     ) -> u64 {
         let kernel = self.graph.bank(projection, index).kernel(neuron);
-        let floor = pattern.iter().copied().fold(0.0, f32::max) / 2.0;
+        let floor = pattern.iter().copied().fold(0.0, f32::max) / 10.0;
         let is_wanted = |&slot: &usize| pattern[slot] > floor && kernel.place(slot).is_none();
         let sources: Vec<(usize, f32)> =
             (0..pattern.len()).filter(is_wanted).map(|slot| (slot, 0.0)).collect();
+
+        let layer = &mut self.graph.layers[self.graph.projections[projection].destination];
+        let owner = layer.owner(index);
+        layer.areas[owner].counters.passes[neuron] = 0;
         if !sources.is_empty() {
-            let layer = &mut self.graph.layers[self.graph.projections[projection].destination];
-            let owner = layer.owner(index);
-            layer.areas[owner].counters.passes[neuron] = 0;
             self.graph.bank_mut(projection, owner).connect(neuron, &sources);
             self.rebuild_cache(projection, owner);
         }

@@ -10,8 +10,8 @@ type Connection = (usize, usize, usize, usize);
 
 /// The slots that a regrowing neuron wants, each with the weight that it would start at.
 fn regrowth(seen: &[f64], doubt: &Doubt) -> Vec<(usize, f64)> {
-    let half = max(seen) / 2.0;
-    let is_active = |&slot: &usize| doubt.less("an active source", half, seen[slot]);
+    let floor = max(seen) / 10.0;
+    let is_active = |&slot: &usize| doubt.less("an active source", floor, seen[slot]);
     (0..seen.len()).filter(is_active).map(|slot| (slot, 0.0)).collect()
 }
 
@@ -157,13 +157,13 @@ impl Oracle {
     fn reconnect(&mut self, link: usize, area: usize, neuron: usize, shift: usize) {
         let layer = self.wiring.links[link].destination;
         let owner = self.wiring.owner(layer, area);
+        self.memory.counters[layer][owner].passes[neuron] = Some(0);
         for (slot, weight) in regrowth(&self.seen(link, area, shift), &self.doubt) {
             let bank = &mut self.memory.banks[link][owner];
             if !bank.is_live(neuron, slot) {
                 bank.sources[neuron].push(slot);
                 bank.destinations[slot].push(neuron);
                 bank.weights[neuron][slot] = weight;
-                self.memory.counters[layer][owner].passes[neuron] = Some(0);
             }
         }
     }

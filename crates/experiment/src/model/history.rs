@@ -80,9 +80,14 @@ impl History {
 
     /// `metrics.csv`: a row for each interval.
     pub fn metrics_csv(&self) -> Vec<u8> {
+        let mut before = (0, 0.0);
         let row = |interval: &Interval| {
             let mut row = table::figures(interval);
             row.shift_remove("profile");
+            let (frame, seconds) =
+                std::mem::replace(&mut before, (interval.frame, interval.seconds));
+            let speed = (interval.frame - frame) as f64 / (interval.seconds - seconds);
+            row.insert("frames_per_second".into(), speed.round().into());
             let Profile { projections, layers } = &interval.profile;
             let projections = projections.iter().map(|part| (&part.name, table::figures(part)));
             let layers = layers.iter().map(|part| (&part.name, table::figures(part)));
