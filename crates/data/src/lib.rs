@@ -21,7 +21,7 @@ pub mod stream;
 mod video;
 
 pub use dataset::Dataset;
-pub use encoding::{Encoding, EncodingOptions, Input, Kind};
+pub use encoding::{Derived, Encoding, EncodingOptions, Input, Kind};
 pub use error::{Error, Result};
 pub use frames::{Frame, Frames, Row, Shape, Values};
 pub use memory::class_order;

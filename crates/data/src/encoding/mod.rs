@@ -1,9 +1,13 @@
 //! How data becomes frames. An encoding is fitted to the training data and stored in the model.
 
+mod derived;
 mod flat;
+mod matrix;
 mod options;
 mod paper;
 mod pictures;
+mod sample;
+mod scale;
 mod table;
 mod unchanged;
 
@@ -12,7 +16,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::options::{EncodingOptions, Input, Kind};
+pub use self::options::{Derived, EncodingOptions, Input, Kind};
 use self::pictures::PictureEncoding;
 use self::table::TableEncoding;
 use crate::array::{Array, folded};
@@ -64,7 +68,8 @@ impl TryFrom<Parts> for Encoding {
 }
 
 impl Encoding {
-    /// Chooses an encoding for the training data. Labels play no part in it.
+    /// Chooses an encoding for the training data. Labels play a part only where `options` ask for
+    /// `weighted` or `derived` columns.
     pub fn fit(dataset: &Dataset, options: &EncodingOptions) -> Result<Self> {
         let bad = |problem| Error::bad_input(&dataset.origin, problem);
         if dataset.is_empty() {
@@ -82,7 +87,7 @@ impl Encoding {
                     Some(layout) => {
                         PictureEncoding::fit_array(array, layout, options).map(Method::Pictures)
                     }
-                    None => TableEncoding::fit(array, options).map(Method::Table),
+                    None => TableEncoding::fit(array, dataset.labels(), options).map(Method::Table),
                 };
                 (method.map_err(bad)?, array.headings.clone())
             }

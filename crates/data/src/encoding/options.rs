@@ -19,6 +19,22 @@ pub struct EncodingOptions {
     pub complement: Option<bool>,
     /// How many channels encode a number in a table, from 2 to 256.
     pub channels: Option<usize>,
+    /// Whether a table's columns are dimmed by how little they tell of the label. Off by default.
+    pub weighted: Option<bool>,
+    /// Columns to add to a table, fitted to the training data's classes. None by default.
+    pub derived: Option<Derived>,
+}
+
+/// Columns that are worked out from a table's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Derived {
+    /// Up to 16 blends of columns, along which the classes differ most in mean or in spread.
+    Axes,
+    /// Each class's lead in likelihood, with the classes taken as Gaussians of one shape.
+    Linear,
+    /// The same, with a shape for each class.
+    Quadratic,
 }
 
 /// What items are taken for.

@@ -10,6 +10,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::EncodingOptions;
+use super::derived::Derivation;
+use super::sample::Sample;
+use super::scale::{knots, place, plain_place};
 use crate::array::{Array, folded, spread};
 use crate::error::quoted;
 use crate::limits::MAX_BYTES;
@@ -20,15 +23,14 @@ use crate::{Shape, Values};
 const DEFAULT_CHANNELS: usize = 8;
 /// How far a bump reaches to each side, as a share of a column's scale.
 const BUMP_REACH: f32 = 0.5;
-/// How much of a number's place comes from its rank; the rest comes from its value.
-const RANK_SHARE: f32 = 0.5;
-/// The share of numbers at each end that count as outliers, and share the end's place.
-const OUTLIERS: f32 = 0.005;
-const QUANTILES: usize = 16;
 /// Only a column's commonest words get a channel.
 const MOST_WORDS: usize = 64;
 /// How many rows are looked at to fit.
 const SAMPLE: usize = 20_000;
+/// How many values are looked at to weigh and derive columns, unless that leaves under 100 rows.
+const LABELLED_VALUES: usize = 1 << 21;
+/// The strength of a table's own columns beside derived ones.
+const BESIDE_DERIVED: f32 = 0.5;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -37,6 +39,12 @@ pub(super) struct TableEncoding {
     /// How far a bump reaches to each side, as a share of a column's scale.
     reach: f32,
     columns: Vec<Code>,
+    /// The length of each column's code, where they are not all 1.
+    #[serde(default)]
+    strengths: Vec<f32>,
+    /// The columns that follow the table's own.
+    #[serde(default)]
+    derived: Derivation,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,8 +56,32 @@ enum Code {
     Words(Vec<String>),
 }
 
+impl Code {
+    /// How many numbers stand for the column in statistics: one, or one for each word.
+    fn features(&self) -> usize {
+        match self {
+            Self::Number(_) => 1,
+            Self::Words(words) => words.len(),
+        }
+    }
+
+    /// The one among them that a cell sets, and its value. An empty number counts as the middle.
+    fn feature(&self, cell: Option<f32>) -> Option<(usize, f32)> {
+        match self {
+            Self::Number(knots) => {
+                Some((0, plain_place(knots, cell.unwrap_or(knots[knots.len() / 2][0]))))
+            }
+            Self::Words(_) => cell.map(|word| (word as usize, 1.0)),
+        }
+    }
+}
+
 impl TableEncoding {
-    pub fn fit(array: &Array, options: &EncodingOptions) -> Result<Self, String> {
+    pub fn fit(
+        array: &Array,
+        labels: &[Option<u32>],
+        options: &EncodingOptions,
+    ) -> Result<Self, String> {
         let fit_column = |column| {
             let cells = spread(array.len(), SAMPLE).map(|row| array.row(row).stored(column));
             let cells: Vec<_> = cells.filter(|cell| !cell.is_nan()).collect();
@@ -62,7 +94,49 @@ impl TableEncoding {
         let channels = options.channels.unwrap_or(DEFAULT_CHANNELS);
         let reach = BUMP_REACH.max(1.0 / (channels.max(2) - 1) as f32);
         let columns = (0..array.width).into_par_iter().map(fit_column).collect();
-        Ok(Self { channels, reach, columns })
+        let (strengths, derived) = Default::default();
+        let mut encoding = Self { channels, reach, columns, strengths, derived };
+        let is_weighted = options.weighted == Some(true);
+        if !is_weighted && options.derived.is_none() {
+            return Ok(encoding);
+        }
+        let sample = encoding.sample(array, labels)?;
+        let relevance = sample.relevance();
+        if let Some(kind) = options.derived {
+            encoding.derived = Derivation::fit(kind, sample, &relevance);
+        }
+        let mut rest = relevance.iter();
+        let sum = |code: &Code| rest.by_ref().take(code.features()).sum();
+        let tells: Vec<f32> = encoding.columns.iter().map(sum).collect();
+        let best = tells.iter().copied().fold(0.0, f32::max);
+        let full = if encoding.derived.columns() > 0 { BESIDE_DERIVED } else { 1.0 };
+        let share = |tells: &f32| if is_weighted && best > 0.0 { tells / best } else { 1.0 };
+        encoding.strengths = tells.iter().map(|it| full * share(it).sqrt().sqrt()).collect();
+        Ok(encoding)
+    }
+
+    fn sample(&self, array: &Array, labels: &[Option<u32>]) -> Result<Sample, String> {
+        let mut rows: Vec<_> = (0..array.len()).filter(|&row| labels[row].is_some()).collect();
+        let count: usize = self.columns.iter().map(Code::features).sum();
+        let most = (LABELLED_VALUES / count.max(1)).clamp(100, SAMPLE);
+        rows.sort_by_key(|&row| labels[row]);
+        let rows: Vec<_> = spread(rows.len(), most).map(|at| rows[at]).collect();
+        let classes = rows.chunk_by(|&a, &b| labels[a] == labels[b]).scan(0, |end, class| {
+            *end += class.len();
+            Some(*end - class.len()..*end)
+        });
+        let mut features = Vec::with_capacity(count);
+        for (column, code) in self.columns.iter().enumerate() {
+            let (read, first) = (reader(code, array, column)?, features.len());
+            features.resize(first + code.features(), vec![0.0; rows.len()]);
+            for (at, &row) in rows.iter().enumerate() {
+                let cell = Some(array.row(row).stored(column)).filter(|cell| !cell.is_nan());
+                if let Some((feature, value)) = code.feature(cell.and_then(&read)) {
+                    features[first + feature][at] = value;
+                }
+            }
+        }
+        Ok(Sample { features, classes: classes.collect() })
     }
 
     pub fn check(&self) -> Result<(), String> {
@@ -80,6 +154,9 @@ impl TableEncoding {
         if !(self.reach > 0.0 && self.reach.is_finite() && self.columns.iter().all(is_sound)) {
             return Err("the scale of a column is damaged".into());
         }
+        if !self.derived.is_sound(self.columns.iter().map(Code::features).sum()) {
+            return Err("the derived columns are damaged".into());
+        }
         if self.shape().width == 0 {
             return Err("no column holds numbers or repeated words to learn from".into());
         }
@@ -87,8 +164,8 @@ impl TableEncoding {
     }
 
     pub fn shape(&self) -> Shape {
-        let width = self.columns.iter().map(|code| self.positions(code)).sum();
-        Shape { height: 1, width, channels: self.channels }
+        let own: usize = self.columns.iter().map(|code| self.positions(code)).sum();
+        Shape { height: 1, width: own + self.derived.columns(), channels: self.channels }
     }
 
     pub fn input_width(&self) -> usize {
@@ -106,6 +183,7 @@ impl TableEncoding {
             (numeric, format!("numeric, each a bump over {} channels", self.channels)),
             (self.columns.len() - numeric - unused, "of text, with a channel for each word".into()),
             (unused, "left out, since nothing in them repeats".into()),
+            (self.derived.columns(), format!("more are derived, {}", self.derived.describe())),
         ];
         let parts = parts.iter().filter(|(count, _)| *count > 0);
         let parts: Vec<_> = parts.map(|(count, kind)| format!("{count} {kind}")).collect();
@@ -134,17 +212,35 @@ impl TableEncoding {
             ));
         }
         let mut frames = vec![0; array.len() * size];
+        let count = self.columns.iter().map(Code::features).sum();
+        let is_deriving = self.derived.columns() > 0;
         frames.par_chunks_mut(size).enumerate().for_each(|(index, mut frame)| {
             let row = array.row(index);
-            for ((code, read), &column) in self.columns.iter().zip(&readers).zip(&columns) {
+            let (mut features, mut first) = (vec![0.0; if is_deriving { count } else { 0 }], 0);
+            for (at, code) in self.columns.iter().enumerate() {
                 let (channels, rest) = frame.split_at_mut(self.positions(code) * self.channels);
                 frame = rest;
-                let cell = row.stored(column);
-                match (code, if cell.is_nan() { None } else { read(cell) }) {
-                    (Code::Number(knots), Some(value)) => self.bump(place(knots, value), channels),
-                    (Code::Words(_), Some(word)) => channels[word as usize] = u8::MAX,
+                let cell = Some(row.stored(columns[at])).filter(|cell| !cell.is_nan());
+                let cell = cell.and_then(&readers[at]);
+                let strength = self.strengths.get(at).copied().unwrap_or(1.0);
+                match (code, cell) {
+                    (Code::Number(knots), Some(value)) => {
+                        self.bump(place(knots, value), strength, channels);
+                    }
+                    (Code::Words(_), Some(word)) => {
+                        channels[word as usize] = to_byte(255.0 * strength);
+                    }
                     (_, None) => {}
                 }
+                if is_deriving && let Some((feature, value)) = code.feature(cell) {
+                    features[first + feature] = value;
+                }
+                first += code.features();
+            }
+            let derived = self.derived.apply(&features);
+            for ((place, strength), channels) in derived.iter().zip(frame.chunks_mut(self.channels))
+            {
+                self.bump(place.clamp(0.0, 1.0), *strength, channels);
             }
         });
         Ok(Values::Bytes(frames.into()))
@@ -157,9 +253,9 @@ impl TableEncoding {
         }
     }
 
-    /// `(1 − (distance / reach)²)²` at each channel's centre, scaled to length 1. A polynomial
-    /// gives the same bytes on every machine, which `exp` would not.
-    fn bump(&self, place: f32, channels: &mut [u8]) {
+    /// `(1 − (distance / reach)²)²` at each channel's centre, scaled to length `strength`.
+    /// A polynomial gives the same bytes on every machine, which `exp` would not.
+    fn bump(&self, place: f32, strength: f32, channels: &mut [u8]) {
         let height = |channel: usize| {
             let distance = (channel as f32 / (self.channels - 1) as f32 - place) / self.reach;
             let parabola = (1.0 - distance * distance).max(0.0);
@@ -167,7 +263,7 @@ impl TableEncoding {
         };
         let length = (0..self.channels).map(|at| height(at) * height(at)).sum::<f32>().sqrt();
         for (channel, value) in channels.iter_mut().enumerate() {
-            *value = to_byte(255.0 * height(channel) / length);
+            *value = to_byte(255.0 * strength * height(channel) / length);
         }
     }
 }
@@ -219,49 +315,4 @@ fn common_words(cells: &[f32], words: &[String]) -> Vec<String> {
     let mut counts: Vec<_> = counts.into_iter().filter(|&(_, count)| count >= least).collect();
     counts.sort_by(|(a, a_count), (b, b_count)| b_count.cmp(a_count).then(a.cmp(b)));
     counts.into_iter().take(MOST_WORDS).map(|(word, _)| word).collect()
-}
-
-/// The column's quantiles, each with a place that blends its rank and its value. Rank evens out a
-/// skewed column, and value keeps the gaps between its clusters.
-fn knots(mut cells: Vec<f32>) -> Vec<[f32; 2]> {
-    cells.sort_unstable_by(f32::total_cmp);
-    let quantiles = |outliers: f32| {
-        let share =
-            |step: usize| outliers + (1.0 - 2.0 * outliers) * step as f32 / QUANTILES as f32;
-        let index = |step| (share(step) * (cells.len() - 1) as f32).round() as usize;
-        let mut values: Vec<_> = (0..=QUANTILES).map(|step| cells[index(step)]).collect();
-        values.dedup();
-        values
-    };
-    // In a column that is nearly constant, the outliers are all there is to learn from.
-    let values =
-        Some(quantiles(OUTLIERS)).filter(|it| it.len() > 1).unwrap_or_else(|| quantiles(0.0));
-    let (low, high) = (values[0], values[values.len() - 1]);
-    if low == high {
-        return vec![[low, 0.5]];
-    }
-    let rank = |value: f32| {
-        (cells.partition_point(|&it| it < value) + cells.partition_point(|&it| it <= value)) as f32
-    };
-    let place = |value: f32| {
-        RANK_SHARE * share_between(rank(value), rank(low), rank(high))
-            + (1.0 - RANK_SHARE) * share_between(value, low, high)
-    };
-    values.iter().map(|&value| [value, place(value)]).collect()
-}
-
-fn place(knots: &[[f32; 2]], value: f32) -> f32 {
-    match knots.partition_point(|knot| knot[0] < value) {
-        0 => knots[0][1],
-        above if above == knots.len() => knots[above - 1][1],
-        above => {
-            let ([low, from], [high, to]) = (knots[above - 1], knots[above]);
-            from + (to - from) * share_between(value, low, high)
-        }
-    }
-}
-
-/// In `f64`, since the distance between two `f32` can overflow.
-fn share_between(value: f32, low: f32, high: f32) -> f32 {
-    ((f64::from(value) - f64::from(low)) / (f64::from(high) - f64::from(low))) as f32
 }
