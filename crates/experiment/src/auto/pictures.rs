@@ -1,0 +1,74 @@
+//! Candidates for pictures and clips. To add one, add it to the list in [`contest`].
+
+use areanet_data::stream::Variations;
+use areanet_data::{EncodingOptions, Shape};
+use areanet_scheduler::{Extent, FieldConfig, LayerConfig, Match};
+
+use super::{Candidate, Contest, Outline};
+
+/// Few pictures get more passes, to make about this many frames.
+const FRAMES: usize = 12_000;
+/// Moving a picture helps only while there are few of them, and blurs small ones.
+const MOST_MOVED_ITEMS: usize = 20_000;
+const LEAST_MOVED_SIDE: usize = 16;
+
+pub(super) fn contest(data: Outline) -> Contest {
+    let Shape { height, width, channels } = data.shape;
+    let passes = FRAMES.div_ceil(data.items).min(6);
+    let shapes = Candidate {
+        name: "moving kernels that match shapes",
+        layers: vec![LayerConfig { matching: Match::Centred, ..kernels(data, 7) }],
+        passes,
+        ..Default::default()
+    };
+    // A cosine is blind to brightness, unless each pixel is also given inverted.
+    let tones = Candidate {
+        name: "moving kernels that match tones",
+        encoding: EncodingOptions { complement: Some(true), ..Default::default() },
+        layers: vec![kernels(data, 4)],
+        reads_input: true,
+        passes,
+        ..Default::default()
+    };
+    let moved = Candidate {
+        name: "moving kernels that match shapes, on pictures moved at random",
+        variations: Some(Variations {
+            frames: 1,
+            extend_edges: channels > 1,
+            ..Default::default()
+        }),
+        passes: 2 * passes,
+        ..shapes.clone()
+    };
+    let side = height.min(width);
+    let mut candidates = if side < 6 { vec![tones, shapes] } else { vec![shapes, tones] };
+    if side >= LEAST_MOVED_SIDE && data.items <= MOST_MOVED_ITEMS {
+        candidates.push(moved);
+    }
+    Contest { candidates, items: 3000, frames: 5000 }
+}
+
+/// A grid of at most `across` by `across` areas, with kernels of a quarter of the picture's side.
+fn kernels(data: Outline, across: usize) -> LayerConfig {
+    let sides = [data.shape.height, data.shape.width];
+    let step = sides[0].min(sides[1]).div_ceil(40);
+    let kernel = sides.map(|side| side.div_ceil(4).clamp(4, 32).min(side));
+    let moves = sides.map(|side| side.div_ceil(7 * step).min(4));
+    let areas = [0, 1].map(|axis| {
+        let window = kernel[axis] + (moves[axis] - 1) * step;
+        (sides[axis].saturating_sub(window) + 1).min(across)
+    });
+    let extent = |sides: [usize; 2]| Extent::Two(sides.map(|side| side as u32));
+    LayerConfig {
+        areas: extent(areas),
+        area_size: (2 * data.items.isqrt()).next_multiple_of(16).min(64) as u32,
+        field: FieldConfig {
+            kernel: extent(kernel),
+            moves: extent(moves),
+            step: step as u32,
+            ..Default::default()
+        },
+        learn_frames: Some((data.items as u64).clamp(2000, 10_000)),
+        ..Default::default()
+    }
+}

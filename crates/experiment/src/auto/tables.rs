@@ -1,0 +1,58 @@
+//! Candidates for tables.
+
+use areanet_data::{Derived, EncodingOptions};
+use areanet_scheduler::{Activation, Extent, FieldConfig, FieldKind, LayerConfig, Recruit};
+
+use super::{Candidate, Contest, Outline};
+
+const AREAS: u32 = 8;
+/// The share of the columns that an area sees, within these counts.
+const SHARE: f32 = 0.6;
+const FEWEST_COLUMNS: f32 = 4.0;
+const MOST_COLUMNS: f32 = 256.0;
+/// Small tables get more passes, to make about this many frames.
+const FRAMES: usize = 12_000;
+
+pub(super) fn contest(data: Outline) -> Contest {
+    let passes = match data.items {
+        ..100_000 => (FRAMES / data.items).clamp(4, 12),
+        _ => 2,
+    };
+    let candidate = |name, derived, layers| Candidate {
+        name,
+        encoding: EncodingOptions { weighted: Some(true), derived, ..Default::default() },
+        layers,
+        reads_input: true,
+        variations: None,
+        passes,
+    };
+    let hidden = || vec![prototypes(data)];
+    let candidates = vec![
+        candidate("prototypes on the columns and derived axes", Some(Derived::Axes), hidden()),
+        candidate("a label on the columns and linear discriminants", Some(Derived::Linear), vec![]),
+        candidate("prototypes on the columns", None, hidden()),
+        candidate(
+            "a label on the columns and quadratic discriminants",
+            Some(Derived::Quadratic),
+            vec![],
+        ),
+    ];
+    Contest { candidates, items: 16_000, frames: 24_000 }
+}
+
+/// Areas that each learn typical rows of every class, on a random subset of the columns.
+fn prototypes(data: Outline) -> LayerConfig {
+    let columns = data.shape.width as f32;
+    let share = (SHARE.max(FEWEST_COLUMNS / columns)).min(MOST_COLUMNS / columns).min(1.0);
+    let area_size = (3 * data.items.isqrt()).next_multiple_of(16).min(512);
+    LayerConfig {
+        areas: Extent::One(AREAS),
+        area_size: area_size as u32,
+        field: FieldConfig { kind: FieldKind::Random, share, ..Default::default() },
+        activation: Activation::Scaled,
+        threshold: 0.6,
+        recruit: if area_size >= data.classes { Recruit::ByClass } else { Recruit::AtOnce },
+        learn_frames: Some(data.items.clamp(1000, 10_000) as u64),
+        ..Default::default()
+    }
+}
