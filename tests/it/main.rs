@@ -1,7 +1,9 @@
 //! Tests of the `areanet` command, through the real binary.
 
+mod auto;
 mod bench;
 mod configs;
+mod inspect;
 mod models;
 mod own_data;
 #[cfg(unix)]

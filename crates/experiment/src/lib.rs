@@ -8,6 +8,7 @@ mod config;
 mod control;
 mod error;
 mod files;
+pub mod inspect;
 pub mod learner;
 mod learners;
 mod library;

@@ -16,6 +16,7 @@ mod text;
 use std::path::{Path, PathBuf};
 
 pub use error::Error;
+pub use run::kernels::kernels_png;
 pub use run::sheet::kernels_svg;
 
 /// Writes `report.html` for the run or sweep in `dir`, and returns its path.

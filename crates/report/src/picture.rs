@@ -48,6 +48,11 @@ pub fn thumbnail(picture: &Picture, side: usize) -> String {
 
 /// A `data:` address for the picture that `paint(x, y)` describes.
 pub fn data_url(width: usize, height: usize, paint: impl Fn(usize, usize) -> [u8; 3]) -> String {
+    format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png(width, height, paint)))
+}
+
+/// The same picture as a PNG file.
+pub fn png(width: usize, height: usize, paint: impl Fn(usize, usize) -> [u8; 3]) -> Vec<u8> {
     let pixels: Vec<u8> = (0..width * height).flat_map(|i| paint(i % width, i / width)).collect();
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);
@@ -57,5 +62,5 @@ pub fn data_url(width: usize, height: usize, paint: impl Fn(usize, usize) -> [u8
         .write_header()
         .and_then(|mut writer| writer.write_image_data(&pixels))
         .expect("the picture is not empty, and goes to memory");
-    format!("data:image/png;base64,{}", BASE64_STANDARD.encode(file))
+    file
 }

@@ -5,6 +5,7 @@ mod configs;
 mod data;
 mod eval;
 mod init;
+mod inspect;
 mod predict;
 mod report;
 mod run;
@@ -25,6 +26,8 @@ pub enum Command {
     Eval(eval::Eval),
     /// Print a saved model's predictions as CSV
     Predict(predict::Predict),
+    /// Describe a saved model, and export its weights, connections and winners
+    Inspect(inspect::Inspect),
     /// Run a config with many settings, and write results.csv
     Sweep(sweep::Sweep),
     /// Write report.html for a run or a sweep
@@ -47,6 +50,7 @@ impl Command {
             Self::Init(command) => command.execute(),
             Self::Eval(command) => command.execute(),
             Self::Predict(command) => command.execute(),
+            Self::Inspect(command) => command.execute(),
             Self::Sweep(command) => command.execute(),
             Self::Report(command) => command.execute(),
             Self::Data(command) => command.execute(),

@@ -1,7 +1,7 @@
 //! The kinds of learner, and which of them a config asks for.
 
 mod backprop;
-mod network;
+pub(crate) mod network;
 
 use areanet_data::Shape;
 

@@ -5,13 +5,14 @@ use maud::html;
 
 use crate::chart::{Drawing, WIDTH, tenths};
 use crate::page::Figure;
-use crate::picture::{Sampling, colour, data_url};
+use crate::picture::{Sampling, colour, data_url, png};
 use crate::text::{counted, shorten};
 
 const MOST_SHEETS: usize = 6;
 const MOST_KERNELS: usize = 96;
 /// Pixels in all sheets together; larger kernels are sampled to fit.
 const PIXEL_BUDGET: usize = 120_000;
+const PNG_SIDE: usize = 1024;
 const CUT: [u8; 3] = [31, 88, 160];
 const BETWEEN: [u8; 3] = [58, 66, 78];
 
@@ -48,7 +49,18 @@ fn note(sheet: &KernelSheet) -> String {
     )
 }
 
-fn draw(sheet: &KernelSheet, pixel_budget: usize) -> Drawing {
+/// A sheet of kernels as a PNG file, magnified so that each weight is a square. Panics if it is empty.
+pub fn kernels_png(sheet: &KernelSheet) -> Vec<u8> {
+    let (width, height, paint) = lay_out(sheet, PIXEL_BUDGET);
+    let zoom = (PNG_SIDE / width.max(height)).max(1);
+    png(width * zoom, height * zoom, |x, y| paint(x / zoom, y / zoom))
+}
+
+/// The width and height of a grid of the kernels, and the colour at each `(x, y)`.
+fn lay_out(
+    sheet: &KernelSheet,
+    pixel_budget: usize,
+) -> (usize, usize, impl Fn(usize, usize) -> [u8; 3]) {
     let kernels = &sheet.kernels[..sheet.kernels.len().min(MOST_KERNELS)];
     let shape = kernels[0].shape;
     // A long, thin kernel may keep a longer side than a square one.
@@ -65,7 +77,7 @@ fn draw(sheet: &KernelSheet, pixel_budget: usize) -> Drawing {
     let width = columns * cell_width + 1;
     let height = kernels.len().div_ceil(columns) * cell_height + 1;
 
-    let picture = data_url(width, height, |x, y| {
+    (width, height, move |x, y| {
         let index = y / cell_height * columns + x / cell_width;
         let (x, y) = (x % cell_width, y % cell_height);
         if x == 0 || y == 0 || index >= kernels.len() {
@@ -76,7 +88,12 @@ fn draw(sheet: &KernelSheet, pixel_budget: usize) -> Drawing {
             Some(true) => CUT,
             _ => colour(&kernels[index], position),
         }
-    });
+    })
+}
+
+fn draw(sheet: &KernelSheet, pixel_budget: usize) -> Drawing {
+    let (width, height, paint) = lay_out(sheet, pixel_budget);
+    let picture = data_url(width, height, paint);
     let height = tenths((WIDTH * height as f64 / width as f64).min(WIDTH));
     // Drawing programs know the attribute, and browsers the style.
     let body = html! {

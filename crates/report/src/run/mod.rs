@@ -4,7 +4,7 @@ mod clip;
 mod curves;
 mod details;
 mod histograms;
-mod kernels;
+pub mod kernels;
 mod mistakes;
 pub mod sheet;
 mod summary;
