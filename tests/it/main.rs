@@ -4,9 +4,11 @@ mod auto;
 mod bench;
 mod configs;
 mod inspect;
+mod live;
 mod models;
 mod own_data;
 #[cfg(unix)]
 mod resume;
 mod runs;
+mod showing;
 mod sweeps;

@@ -48,17 +48,8 @@ pub fn watch<T>(work: impl FnOnce(Control) -> T) -> T {
 /// Like [`watch`], but SIGINT and SIGTERM raise the stop flag. They still kill while data is being
 /// loaded, when there is nothing to save, and so does a second Ctrl-C.
 pub fn watch_until_stopped<T>(work: impl FnOnce(Control) -> T) -> Outcome<T> {
-    let [stop, loading] = [false; 2].map(|value| Arc::new(AtomicBool::new(value)));
-    let listen = || -> io::Result<()> {
-        // A cluster may send SIGTERM several times, so repeating that one is no sign of impatience.
-        flag::register_conditional_default(SIGINT, Arc::clone(&stop))?;
-        for signal in [SIGINT, SIGTERM] {
-            flag::register_conditional_default(signal, Arc::clone(&loading))?;
-            flag::register(signal, Arc::clone(&stop))?;
-        }
-        Ok(())
-    };
-    listen().map_err(|cause| Failure::Other(format!("cannot listen for signals: {cause}")))?;
+    let loading = Arc::new(AtomicBool::new(false));
+    let stop = stop_flag(&loading)?;
     let display = Display::default();
     let on_event = |event: Event| {
         if let Event::Progress { stage, .. } = event {
@@ -67,6 +58,23 @@ pub fn watch_until_stopped<T>(work: impl FnOnce(Control) -> T) -> Outcome<T> {
         display.show(event);
     };
     Ok(work(Control { stop: Some(&stop), on_event: Some(&on_event) }))
+}
+
+/// A flag that SIGINT and SIGTERM raise. They kill instead while `may_kill` is up, and so does a
+/// second Ctrl-C.
+pub fn stop_flag(may_kill: &Arc<AtomicBool>) -> Outcome<Arc<AtomicBool>> {
+    let stop = Arc::new(AtomicBool::new(false));
+    let listen = || -> io::Result<()> {
+        // A cluster may send SIGTERM several times, so repeating that one is no sign of impatience.
+        flag::register_conditional_default(SIGINT, Arc::clone(&stop))?;
+        for signal in [SIGINT, SIGTERM] {
+            flag::register_conditional_default(signal, Arc::clone(may_kill))?;
+            flag::register(signal, Arc::clone(&stop))?;
+        }
+        Ok(())
+    };
+    listen().map_err(|cause| Failure::Other(format!("cannot listen for signals: {cause}")))?;
+    Ok(stop)
 }
 
 #[derive(Default)]

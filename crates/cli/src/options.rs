@@ -53,3 +53,13 @@ impl Threads {
         self.threads.map_or_else(|| (available_threads() / jobs).max(1), usize::from)
     }
 }
+
+/// Parses the path of a picture to write. Asking for its extension keeps a slip of the keyboard
+/// from replacing a model or a config.
+pub fn picture_path(extension: &'static str) -> impl Fn(&str) -> Result<PathBuf, String> + Clone {
+    move |text| {
+        let path = PathBuf::from(text);
+        let fits = path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension));
+        if fits { Ok(path) } else { Err(format!("the name must end in .{extension}")) }
+    }
+}

@@ -108,6 +108,15 @@ impl Labels {
     }
 }
 
+/// The index of the class that `name` spells, if it is one of `classes`.
+pub fn class_named(classes: &[String], name: &str) -> Option<u32> {
+    let respelled = || {
+        let key = spelling_key(name);
+        classes.iter().position(|class| spelling_key(class) == key)
+    };
+    classes.iter().position(|class| class == name).or_else(respelled).map(|index| index as u32)
+}
+
 /// What the spellings of one class name share. Case tells short names apart, such as `a` and `A`.
 pub(crate) fn spelling_key(name: &str) -> String {
     let is_word = name.chars().count() > 2 || name.eq_ignore_ascii_case("no");

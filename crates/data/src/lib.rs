@@ -24,6 +24,7 @@ pub use dataset::Dataset;
 pub use encoding::{Derived, Encoding, EncodingOptions, Input, Kind};
 pub use error::{Error, Result};
 pub use frames::{Frame, Frames, Row, Shape, Values};
+pub use labels::class_named;
 pub use memory::class_order;
 pub use picture::{Picture, Size};
 pub use progress::{Progress, Step};

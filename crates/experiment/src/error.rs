@@ -31,7 +31,7 @@ pub enum Error {
 }
 
 /// The result of anything in this crate that can fail.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl From<areanet_data::Error> for Error {
     fn from(error: areanet_data::Error) -> Self {

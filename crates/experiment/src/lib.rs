@@ -12,6 +12,7 @@ pub mod inspect;
 pub mod learner;
 mod learners;
 mod library;
+pub mod live;
 mod model;
 mod recipe;
 pub mod record;
@@ -22,7 +23,9 @@ mod table;
 pub use config::{Config, DataConfig, RecordConfig, Setting};
 pub use control::{Control, Event, Stage, available_threads};
 pub use error::{Error, Result};
-pub use model::{Evaluation, FORMAT_VERSION, History, Interval, Model, Prediction, Score};
+pub use model::{
+    Drawing, Evaluation, FORMAT_VERSION, Half, History, Interval, Model, Prediction, Score,
+};
 pub use recipe::Recipe;
 pub use run::{Run, Summary};
 pub use table::{Figures, plain, text_cell};

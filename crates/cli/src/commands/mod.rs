@@ -4,12 +4,15 @@ mod completions;
 mod configs;
 mod data;
 mod eval;
+mod imagine;
 mod init;
 mod inspect;
 mod predict;
+mod preview;
 mod report;
 mod run;
 mod schema;
+mod stream;
 mod sweep;
 
 use clap::Subcommand;
@@ -28,6 +31,12 @@ pub enum Command {
     Predict(predict::Predict),
     /// Describe a saved model, and export its weights, connections and winners
     Inspect(inspect::Inspect),
+    /// Answer each frame of JSON lines or Y4M video as it arrives
+    Stream(stream::Stream),
+    /// Draw what a saved model expects of a class, or of half a picture
+    Imagine(imagine::Imagine),
+    /// Write the frames that a config shows its network as a GIF
+    Preview(preview::Preview),
     /// Run a config with many settings, and write results.csv
     Sweep(sweep::Sweep),
     /// Write report.html for a run or a sweep
@@ -51,6 +60,9 @@ impl Command {
             Self::Eval(command) => command.execute(),
             Self::Predict(command) => command.execute(),
             Self::Inspect(command) => command.execute(),
+            Self::Stream(command) => command.execute(),
+            Self::Imagine(command) => command.execute(),
+            Self::Preview(command) => command.execute(),
             Self::Sweep(command) => command.execute(),
             Self::Report(command) => command.execute(),
             Self::Data(command) => command.execute(),

@@ -7,6 +7,8 @@ mod history;
 mod material;
 mod probing;
 mod saving;
+mod showing;
+mod stepping;
 mod training;
 
 use std::path::Path;
@@ -25,6 +27,7 @@ pub use container::FORMAT_VERSION;
 pub use evaluation::{Evaluation, Score};
 pub use history::{History, Interval};
 pub(crate) use material::{Lesson, Material, Rehearsal};
+pub use showing::{Drawing, Half};
 use training::Pace;
 pub(crate) use training::Pause;
 

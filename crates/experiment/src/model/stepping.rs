@@ -1,0 +1,64 @@
+//! A model fed one encoded frame at a time.
+
+use areanet_data::Frame;
+use areanet_data::limits::MAX_CLASSES;
+
+use super::calibration::RECENT_FRAMES;
+use super::{Model, Prediction};
+use crate::{Error, Result};
+
+impl Model {
+    /// Answers one encoded frame. Its label is not read.
+    pub fn predict_frame(&mut self, frame: Frame) -> Prediction {
+        let mut scores = vec![0.0; self.classes.len()];
+        self.learner.predict(&[Frame { label: None, ..frame }], &mut scores);
+        self.prediction(&mut scores)
+    }
+
+    /// Answers one encoded frame, then learns it as the class `name`, which may be new.
+    pub fn learn_frame(&mut self, frame: Frame, name: Option<&str>) -> Result<Prediction> {
+        let known = self.classes.len();
+        let label = name.map(|name| self.class_to_learn(name)).transpose()?;
+        let mut scores = vec![0.0; self.classes.len()];
+        self.learner.learn(&[Frame { label, ..frame }], &mut scores);
+        self.frames_learned = self.frames_learned.saturating_add(1);
+        self.recent.add(&scores, label);
+        if self.recent.labels.len() >= 2 * RECENT_FRAMES {
+            self.recent.keep_recent(self.classes.len());
+        }
+        // A class that only this frame's label has named must not be its answer.
+        Ok(self.prediction(&mut scores[..known]))
+    }
+
+    /// Fits the temperature to the latest predictions, once there are enough of them.
+    pub(crate) fn calibrate_on_recent(&mut self) {
+        self.recent.keep_recent(self.classes.len());
+        if self.recent.labels.len() == RECENT_FRAMES {
+            let fitted = self.recent.temperature(self.classes.len());
+            self.temperature = fitted.unwrap_or(self.temperature);
+        }
+    }
+
+    /// The index of the class `name`, under any spelling that a file's labels may have.
+    pub fn class_named(&self, name: &str) -> Option<u32> {
+        areanet_data::class_named(&self.classes, name)
+    }
+
+    fn class_to_learn(&mut self, name: &str) -> Result<u32> {
+        if let Some(class) = self.class_named(name) {
+            return Ok(class);
+        }
+        let known = self.classes.len();
+        if known == MAX_CLASSES {
+            return Err(Error::Input(format!(
+                "its label is new, but the model has {MAX_CLASSES} classes, the limit"
+            )));
+        }
+        // The engine refuses a label that would make it too large; the trait's `grow` cannot.
+        if let Some(engine) = self.learner.engine_mut() {
+            engine.grow(known + 1).map_err(Error::Input)?;
+        }
+        self.grow_to(&[&self.classes[..], &[name.to_owned()]].concat());
+        Ok(known as u32)
+    }
+}
