@@ -169,6 +169,7 @@ fn network(dice: &mut Dice, scale: &Scale, input: Grid, depth: u32) -> NetworkCo
         matching: dice.pick(&MATCHES),
         threshold: dice.real(0.0..=0.8),
         min_rate: dice.maybe(0.0..=0.3),
+        carry: dice.chance(0.3),
         ..LabelConfig::default()
     };
     if dice.chance(0.4) {

@@ -225,6 +225,8 @@ pub struct LabelConfig {
     /// Under `margin`: whether each source counts by how far it is from its running mean, in
     /// standard deviations.
     pub standardise: bool,
+    /// Whether a frame with no label is taught the last one given since the state was cleared.
+    pub carry: bool,
     /// Under `winner`: which ends teach its weights.
     pub taught_by: TaughtBy,
     /// Under `winner`: how weights are compared with activations.
@@ -242,6 +244,7 @@ impl Default for LabelConfig {
             rule: LabelRule::Margin,
             from: Vec::new(),
             standardise: false,
+            carry: false,
             taught_by: TaughtBy::Source,
             matching: Match::Cosine,
             threshold: 0.3,

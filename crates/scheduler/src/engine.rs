@@ -1,5 +1,6 @@
 //! The engine: a network, its state and its threads, driven a batch of frames at a time.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use areanet_graph::{Graph, Grid};
@@ -68,6 +69,8 @@ pub struct Engine {
     /// The frames learned from, and those with a label since the last new class.
     pub(crate) frames: u64,
     pub(crate) lessons: u64,
+    /// Under `label.carry`, the last label given in this clip.
+    pub(crate) carried: Option<u32>,
     winners: Winners,
     outcomes: Vec<Outcome>,
     pool: Pool,
@@ -89,6 +92,7 @@ impl Engine {
             tally: Tally::new(&network),
             frames: 0,
             lessons: 0,
+            carried: None,
             winners: no_winners(&network.graph),
             outcomes: Vec::new(),
             pool: Pool::new(threads),
@@ -140,6 +144,7 @@ impl Engine {
         assert!(
             inputs.iter().filter_map(|input| input.label).all(|label| (label as usize) < classes)
         );
+        let inputs = &*self.with_carried_labels(inputs);
         self.with_crew(inputs, |engine, crew| {
             let mut teacher = MarginTeacher::begin(&mut engine.network);
             let mut done = 0;
@@ -159,6 +164,18 @@ impl Engine {
         });
     }
 
+    /// Under `label.carry`, gives each frame with no label the last one of its clip.
+    fn with_carried_labels<'a, 'b>(&mut self, inputs: &'a [Input<'b>]) -> Cow<'a, [Input<'b>]> {
+        if !self.network.plan.carries_label {
+            return inputs.into();
+        }
+        let carry = |input: &Input<'b>| {
+            self.carried = input.label.or(self.carried.filter(|_| !input.reset));
+            Input { label: self.carried, ..*input }
+        };
+        inputs.iter().map(carry).collect()
+    }
+
     /// Predicts each frame, writing a row of class `scores`. Labels are not read.
     pub fn predict(&mut self, inputs: &[Input], scores: &mut [f32]) {
         let mut rows: Vec<&mut [f32]> = scores.chunks_exact_mut(self.classes()).collect();
@@ -173,6 +190,7 @@ impl Engine {
         observe: impl Fn(&State, &mut T) + Sync,
     ) {
         assert_eq!(inputs.len(), results.len(), "a result for each frame");
+        self.carried.take_if(|_| inputs.iter().any(|input| input.reset));
         self.with_crew(inputs, |engine, crew| {
             let observe = |state: &mut State, result: &mut T| observe(state, result);
             engine.states.settle_block(

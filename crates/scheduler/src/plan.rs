@@ -22,6 +22,7 @@ pub(crate) struct Plan {
     pub precision: Precision,
     pub rule: LabelRule,
     pub standardises: bool,
+    pub carries_label: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -91,6 +92,7 @@ impl Plan {
             precision: config.precision,
             rule: config.label.rule,
             standardises: config.label.standardise,
+            carries_label: config.label.carry,
         };
         for (index, layer) in config.layers.iter().enumerate() {
             let layer = plan.hidden(layer).map_err(|fault| format!("layers.{index}.{fault}"))?;

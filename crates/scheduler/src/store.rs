@@ -37,6 +37,9 @@ impl From<Indices> for Array {
     }
 }
 
+/// The array of the label that `label.carry` holds, if it holds one.
+const CARRIED: &str = "state.carried_label";
+
 /// Takes the array `$name` of type `$kind` out of `$arrays`; it must have `$len` values.
 macro_rules! take {
     ($arrays:expr, $kind:ident, $name:expr, $len:expr) => {{
@@ -89,6 +92,7 @@ impl Engine {
         let mut arrays = Arrays::new();
         arrays.insert("clock".into(), Array::U64(vec![self.frames, self.lessons]));
         arrays.insert("state.age".into(), Array::U64(vec![shared.age]));
+        arrays.extend(self.carried.map(|class| (CARRIED.into(), Array::U32(vec![class]))));
         for (number, layer) in graph.layers.iter().enumerate().skip(1) {
             let (name, size) = (self.layer_name(number), layer.grid.size);
             let counters = || layer.areas.iter().map(|area| &area.counters);
@@ -167,6 +171,13 @@ impl Engine {
             return Err("`clock` or `state.age` counts more frames than any stream has".into());
         }
         (self.frames, self.lessons) = (clock[0], clock[1]);
+        self.carried = match arrays.remove(CARRIED) {
+            None => None,
+            Some(Array::U32(list)) if list.len() == 1 && (list[0] as usize) < self.classes() => {
+                Some(list[0])
+            }
+            Some(_) => return Err(format!("`{CARRIED}` should be the index of one class")),
+        };
         for projection in 0..self.graph().projections.len() {
             self.load_projection(projection, &mut arrays)?;
         }

@@ -29,21 +29,34 @@ pub struct Oracle {
     pub doubt: Doubt,
     wiring: Wiring,
     seed: u64,
+    carries_label: bool,
+    /// The last label given since the state was cleared.
+    last_label: Option<u32>,
 }
 
 impl Oracle {
     /// Random kernels are the only weights that it copies from `graph`.
     pub fn new(config: &NetworkConfig, graph: &Graph, seed: u64) -> Self {
         let wiring = Wiring::new(config, graph);
-        Self { memory: Memory::new(&wiring), doubt: Doubt::default(), wiring, seed }
+        Self {
+            memory: Memory::new(&wiring),
+            doubt: Doubt::default(),
+            wiring,
+            seed,
+            carries_label: config.label.carry,
+            last_label: None,
+        }
     }
 
     pub fn predict(&mut self, input: &Input) {
+        self.last_label.take_if(|_| input.reset);
         self.settle(input, None);
     }
 
     pub fn learn(&mut self, input: &Input) {
-        let label = input.label.map(|label| label as usize);
+        self.last_label.take_if(|_| input.reset || !self.carries_label);
+        self.last_label = input.label.or(self.last_label);
+        let label = self.last_label.map(|label| label as usize);
         let frame = self.settle(input, Some(self.memory.frames));
 
         self.doubt.enter(Stage::Learning);
