@@ -33,6 +33,7 @@ impl Engine {
         let mut state = State::new(network);
         let mut values: Vec<f32> = given.iter().map(|value| value.unwrap_or(0.0)).collect();
         for round in 0..ROUNDS {
+            state.shared.tick = round as u64;
             let predicted = network.glance(&mut state, &values);
             let class = *class.get_or_insert(predicted);
             let drawing = network.draw(&state.shared, class, round == 0);

@@ -79,10 +79,11 @@ impl Session {
             Some(keeper) => {
                 let learned = self.model.learn_frame(frame, arrival.label.as_deref());
                 keeper.has_news |= learned.is_ok();
-                learned.map_err(|error| error.to_string())?
+                learned
             }
-            None => self.model.predict_frame(frame),
+            None => self.model.step(frame, false),
         };
+        let prediction = prediction.map_err(|error| error.to_string())?;
         self.has_begun = true;
         self.marks_clips |= arrival.reset == Some(true);
         let label = &self.model.classes()[prediction.class as usize];

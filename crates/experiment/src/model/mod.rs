@@ -5,10 +5,10 @@ mod container;
 mod evaluation;
 mod history;
 mod material;
+mod ongoing;
 mod probing;
 mod saving;
 mod showing;
-mod stepping;
 mod training;
 
 use std::path::Path;

@@ -34,6 +34,11 @@ impl Model {
     /// Predicts one frame without its label and then, if `learn`, learns from it. The state that
     /// it leaves can be read from the [`engine`](Self::engine). The temperature stays as it is.
     pub fn step(&mut self, frame: Frame, learn: bool) -> Result<Prediction> {
+        let mut scores = self.step_scores(frame, learn)?;
+        Ok(self.prediction(&mut scores))
+    }
+
+    pub(super) fn step_scores(&mut self, frame: Frame, learn: bool) -> Result<Vec<f32>> {
         self.check_frame(frame).map_err(Error::Input)?;
         let mut scores = vec![0.0; self.classes.len()];
         if learn {
@@ -42,7 +47,7 @@ impl Model {
         } else {
             self.learner.predict(&[frame], &mut scores);
         }
-        Ok(self.prediction(&mut scores))
+        Ok(scores)
     }
 
     /// The network inside, to read its state and its graph. The baseline has none.

@@ -53,7 +53,7 @@ impl Model {
     /// Keeps one half of each item, and draws the other as `class`. With no class, it is the one
     /// predicted from that half. The other half and the items' labels are never read.
     pub fn complete(&self, data: &Dataset, kept: Half, class: Option<u32>) -> Result<Vec<Drawing>> {
-        let frames = self.encoding.encode(data, &self.classes)?;
+        let frames = self.encode(data)?;
         let complete = |item| {
             let value = |index: usize| match frames.frame(item).values {
                 Row::Bytes(bytes) => f32::from(bytes[index]) / 255.0,
@@ -67,9 +67,7 @@ impl Model {
 
     fn draw(&self, given: &[Option<f32>], class: Option<u32>) -> Result<Drawing> {
         let refuse = |problem: &str| Err(Error::Input(problem.into()));
-        let Some(engine) = self.learner.engine() else {
-            return refuse("the backprop baseline has no downward drive to imagine with");
-        };
+        let engine = self.engine()?;
         if self.encoding.kind() == Kind::Table {
             return refuse("the model was trained on a table, and only pictures can be imagined");
         }

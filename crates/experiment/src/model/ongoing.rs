@@ -1,4 +1,4 @@
-//! A model fed one encoded frame at a time.
+//! Learning from a live stream, whose classes come by name and whose end is not known.
 
 use areanet_data::Frame;
 use areanet_data::limits::MAX_CLASSES;
@@ -8,20 +8,11 @@ use super::{Model, Prediction};
 use crate::{Error, Result};
 
 impl Model {
-    /// Answers one encoded frame. Its label is not read.
-    pub fn predict_frame(&mut self, frame: Frame) -> Prediction {
-        let mut scores = vec![0.0; self.classes.len()];
-        self.learner.predict(&[Frame { label: None, ..frame }], &mut scores);
-        self.prediction(&mut scores)
-    }
-
     /// Answers one encoded frame, then learns it as the class `name`, which may be new.
-    pub fn learn_frame(&mut self, frame: Frame, name: Option<&str>) -> Result<Prediction> {
+    pub(crate) fn learn_frame(&mut self, frame: Frame, name: Option<&str>) -> Result<Prediction> {
         let known = self.classes.len();
         let label = name.map(|name| self.class_to_learn(name)).transpose()?;
-        let mut scores = vec![0.0; self.classes.len()];
-        self.learner.learn(&[Frame { label, ..frame }], &mut scores);
-        self.frames_learned = self.frames_learned.saturating_add(1);
+        let mut scores = self.step_scores(Frame { label, ..frame }, true)?;
         self.recent.add(&scores, label);
         if self.recent.labels.len() >= 2 * RECENT_FRAMES {
             self.recent.keep_recent(self.classes.len());
