@@ -135,6 +135,7 @@ impl Case {
             let classes = dice.pick(&[1, 2, 3, 3, 4, 5, 10, 18]);
             let mut config = network(dice, scale, input, depth);
             config.schedule.order = order;
+            config.label.carry = seed.is_multiple_of(3);
             adjust(&mut config, dice);
             let engine = Engine::new(&config, input, classes, seed, 1, Isa::available()[0]);
             if engine.is_ok_and(|engine| scale.fits(&config, engine.graph())) {
@@ -169,7 +170,6 @@ fn network(dice: &mut Dice, scale: &Scale, input: Grid, depth: u32) -> NetworkCo
         matching: dice.pick(&MATCHES),
         threshold: dice.real(0.0..=0.8),
         min_rate: dice.maybe(0.0..=0.3),
-        carry: dice.chance(0.3),
         ..LabelConfig::default()
     };
     if dice.chance(0.4) {
