@@ -4,17 +4,19 @@
 const RANK_SHARE: f32 = 0.5;
 /// The share of numbers at each end that count as outliers, and share the end's place.
 const OUTLIERS: f32 = 0.005;
-const QUANTILES: usize = 16;
+/// The steps of one scale, and of all of a table's together: a model's header must hold them.
+const MOST_STEPS: usize = 16;
+const STEPS_IN_ALL: usize = 150_000;
 
 /// The column's quantiles, each with a place that blends its rank and its value. Rank evens out a
 /// skewed column, and value keeps the gaps between its clusters.
-pub(super) fn knots(mut cells: Vec<f32>) -> Vec<[f32; 2]> {
+pub(super) fn knots(mut cells: Vec<f32>, columns: usize) -> Vec<[f32; 2]> {
+    let steps = (STEPS_IN_ALL / columns).clamp(2, MOST_STEPS);
     cells.sort_unstable_by(f32::total_cmp);
     let quantiles = |outliers: f32| {
-        let share =
-            |step: usize| outliers + (1.0 - 2.0 * outliers) * step as f32 / QUANTILES as f32;
+        let share = |step: usize| outliers + (1.0 - 2.0 * outliers) * step as f32 / steps as f32;
         let index = |step| (share(step) * (cells.len() - 1) as f32).round() as usize;
-        let mut values: Vec<_> = (0..=QUANTILES).map(|step| cells[index(step)]).collect();
+        let mut values: Vec<_> = (0..=steps).map(|step| cells[index(step)]).collect();
         values.dedup();
         values
     };

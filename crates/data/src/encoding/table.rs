@@ -88,7 +88,7 @@ impl TableEncoding {
             match array.words_of(column) {
                 Some(words) => Code::Words(common_words(&cells, words)),
                 None if cells.is_empty() => Code::Words(Vec::new()),
-                None => Code::Number(knots(cells)),
+                None => Code::Number(knots(cells, array.width)),
             }
         };
         let channels = options.channels.unwrap_or(DEFAULT_CHANNELS);

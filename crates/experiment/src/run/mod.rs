@@ -7,6 +7,7 @@ pub(crate) mod work;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
@@ -93,7 +94,13 @@ impl Run {
 
     fn work(&mut self, threads: usize, control: Control) -> Result<Summary> {
         let library = Arc::new(Library::default());
-        let config = self.plan.request.settle(&library, threads, control)?;
+        let request = &self.plan.request;
+        // Reading is no part of the time of training, but choosing is.
+        request.config.check()?;
+        library.data(&request.config, control)?;
+        let choosing = Instant::now();
+        let config = request.settle(&library, threads, control)?;
+        let choice_seconds = choosing.elapsed().as_secs_f64();
         let inputs = library.fingerprint(&config, control)?;
         match &self.plan.inputs {
             Some(earlier) if *earlier == inputs => {}
@@ -116,6 +123,7 @@ impl Run {
             keep: Keep::Everything,
             resumed,
             threads,
+            choice_seconds,
         }
         .perform(control)
     }

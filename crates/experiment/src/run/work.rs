@@ -32,6 +32,8 @@ pub(crate) struct Work<'a> {
     /// Whether the summary says where training went on, even if that is frame 0.
     pub resumed: bool,
     pub threads: usize,
+    /// How long it took to choose the config.
+    pub choice_seconds: f64,
 }
 
 impl Work<'_> {
@@ -51,7 +53,7 @@ impl Work<'_> {
         model.share_library(self.library);
         let course = model.course(lesson.train(), &config.train, control)?;
         course.require_two_classes()?;
-        history.seconds += preparing.elapsed().as_secs_f64();
+        history.seconds += self.choice_seconds + preparing.elapsed().as_secs_f64();
 
         // The test is laid out first, so that one that cannot work is refused before any training.
         let preparing = Instant::now();

@@ -116,9 +116,17 @@ impl Job {
                 return Ok(Ending::Reused);
             }
             folder.remove(FAILURE);
-            Work { folder: &folder, config: &self.config, library, keep, resumed: false, threads }
-                .perform(control.silent())
-                .map(|_| Ending::Ran)
+            Work {
+                folder: &folder,
+                config: &self.config,
+                library,
+                keep,
+                resumed: false,
+                threads,
+                choice_seconds: 0.0,
+            }
+            .perform(control.silent())
+            .map(|_| Ending::Ran)
         };
         let reason = match catch_unwind(AssertUnwindSafe(attempt)) {
             Ok(Ok(ending)) => return ending,
