@@ -33,7 +33,7 @@ fn the_exports_of_a_pruned_network_agree_with_each_other_and_with_predict() {
         r#"{"layers": [{"areas": 4, "area_size": 6, "field": {"kernel": 12}}],
             "train": {"passes": 5},
             "pruning": {"enabled": true, "every": 100, "established_wins": 5,
-                        "established_swaps": 1}}"#,
+                        "established_swaps": 1, "start": 0, "ramp": 0}}"#,
     );
     let model = bench.json("inspect run --out out --winners bars.csv");
     let summary = bench.read_json("run/summary.json");
