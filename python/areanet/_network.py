@@ -32,16 +32,16 @@ class Neighbour(NamedTuple):
 class Picture:
     """A picture that a notebook shows by itself."""
 
-    svg: str = field(repr=False)
+    png: bytes = field(repr=False)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Writes it to a file whose name ends in `.svg`."""
-        if Path(path).suffix.lower() != ".svg":
-            raise ValueError(f"{path}: the picture is an SVG, so its name must end in .svg")
-        Path(path).write_text(self.svg, encoding="utf-8")
+        """Writes it to a file whose name ends in `.png`."""
+        if Path(path).suffix.lower() != ".png":
+            raise ValueError(f"{path}: the picture is a PNG, so its name must end in .png")
+        Path(path).write_bytes(self.png)
 
-    def _repr_svg_(self) -> str:
-        return self.svg
+    def _repr_png_(self) -> bytes:
+        return self.png
 
 
 class Network:
@@ -206,13 +206,13 @@ class Network:
     def kernels(self, projection: str = "input-layer0") -> NDArray[np.float32]:
         """Every kernel, as `(areas, area_size, height, width, channels)`, with NaN where it is cut.
 
-        The positions of a `random` or `gaussian` field come as one row.
+        The positions of a `random` or `gaussian` field come as one row. Tied areas count as one.
         """
         return self._probe.kernels(projection)
 
     def draw_kernels(self) -> Picture:
         """A sheet of the kernels that look at the input, as a run's report has it."""
-        return Picture(self._model.kernels_svg())
+        return Picture(self._model.kernels_png())
 
     def __repr__(self) -> str:
         layers = (f"{name}: {'×'.join(map(str, grid))}" for name, grid in self.layers.items())

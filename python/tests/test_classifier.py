@@ -75,6 +75,12 @@ def test_a_grid_search_prefers_areas_that_have_a_choice(sample):
     assert search.best_params_ == {"area_size": 16}
 
 
+@pytest.mark.parametrize("area_size", [16, 64])
+def test_a_table_gets_a_layer_for_any_area_size(area_size):
+    model = AreaNetClassifier(area_size=area_size).fit(*load_iris(return_X_y=True))
+    assert model.network_.layers["layer0"][2] == area_size
+
+
 def test_the_seed_changes_the_model_and_threads_do_not(sample, fitted):
     assert AreaNetClassifier(SMALL, n_jobs=1).fit(*sample).digest_ == fitted.digest_
     assert AreaNetClassifier(SMALL, random_state=1).fit(*sample).digest_ != fitted.digest_

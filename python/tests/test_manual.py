@@ -74,7 +74,7 @@ def test_the_notebook_runs_and_draws():
     nbclient.execute(notebook)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     kinds = [kind for output in outputs for kind in output.get("data", {})]
-    assert (kinds.count("image/svg+xml"), kinds.count("image/png")) == (2, 2)
+    assert kinds.count("image/png") == 4
 
 
 @pytest.mark.parametrize("example", ["train", "stream", "new_rule"])

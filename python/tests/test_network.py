@@ -1,10 +1,10 @@
 import pickle
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from conftest import SMALL
+from PIL import Image
 
 from areanet import AreaNetClassifier, Network
 
@@ -97,11 +97,11 @@ def test_a_network_is_saved_and_pickled():
 
 
 def test_kernels_are_drawn(fitted):
-    fitted.draw_kernels().save("kernels.svg")
-    assert "96 of 256 kernels" in "".join(ElementTree.parse("kernels.svg").getroot().itertext())
-    with pytest.raises(ValueError, match=r"must end in \.svg"):
-        fitted.draw_kernels().save("kernels.png")
-    assert not Path("kernels.png").exists()
+    fitted.draw_kernels().save("kernels.png")
+    assert Image.open("kernels.png").convert("L").getextrema() == (0, 255)
+    with pytest.raises(ValueError, match=r"must end in \.png"):
+        fitted.draw_kernels().save("kernels.jpg")
+    assert not Path("kernels.jpg").exists()
 
 
 @pytest.mark.parametrize(

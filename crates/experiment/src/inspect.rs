@@ -171,7 +171,7 @@ impl Export {
             match model.learner().engine() {
                 Some(engine) => {
                     projections(engine).iter().zip(0..).try_for_each(|(it, link)| {
-                        add(&it.name, &it.shape, &mut dense_weights(engine.graph(), link))
+                        add(&it.name, &it.shape, &mut dense_weights(engine.graph(), link, 0.0))
                     })?
                 }
                 None => baseline_arrays(model).try_for_each(|(name, values)| {
@@ -190,19 +190,10 @@ impl Export {
             let mut csv = csv::Writer::from_writer(file);
             csv.write_record(["source", "destination", "weight"])?;
             for (index, link) in graph.projections.iter().enumerate() {
-                let (fields, grid) = (&link.fields, graph.layers[link.destination].grid);
-                let first_source = graph.neuron_id(link.source, 0).0 as usize;
-                for area in 0..grid.areas() {
-                    let source = |slot| fields.source_neuron(area, fields.home_move(), slot);
-                    let sources: Vec<_> = (0..fields.slots()).map(source).collect();
-                    for neuron in 0..grid.size {
-                        let kernel = graph.bank(index, area).kernel(neuron);
-                        let id = graph.neuron_id(link.destination, area * grid.size + neuron).0;
-                        for (place, weight) in kernel.weights.iter().enumerate() {
-                            let source = sources[kernel.slot(place)].map(|at| first_source + at);
-                            csv.serialize((source, id, weight))?;
-                        }
-                    }
+                let id = |layer, index| graph.neuron_id(layer, index).0;
+                for (source, destination, weight) in connections(graph, index) {
+                    let source = source.map(|source| id(link.source, source));
+                    csv.serialize((source, id(link.destination, destination), weight))?;
                 }
             }
             csv.flush()
@@ -241,10 +232,28 @@ impl Export {
     }
 }
 
-fn dense_weights(graph: &Graph, projection: usize) -> impl Iterator<Item = f32> {
-    graph.banks(projection).flat_map(|bank| {
+/// A projection's live connections, each kernel at its home move: the source's index in its layer
+/// (none over padding), the destination's, and the weight.
+pub fn connections(
+    graph: &Graph,
+    projection: usize,
+) -> impl Iterator<Item = (Option<usize>, usize, f32)> {
+    let link = &graph.projections[projection];
+    let (fields, grid) = (&link.fields, graph.layers[link.destination].grid);
+    (0..grid.neurons()).flat_map(move |neuron| {
+        let area = neuron / grid.size;
+        let kernel = graph.bank(projection, area).kernel(neuron % grid.size);
+        kernel.weights.iter().enumerate().map(move |(place, &weight)| {
+            (fields.source_neuron(area, fields.home_move(), kernel.slot(place)), neuron, weight)
+        })
+    })
+}
+
+/// Each distinct kernel of a projection in full, with `cut` in place of a connection that is gone.
+pub fn dense_weights(graph: &Graph, projection: usize, cut: f32) -> impl Iterator<Item = f32> {
+    graph.banks(projection).flat_map(move |bank| {
         (0..bank.neurons()).flat_map(move |neuron| {
-            let (kernel, mut dense) = (bank.kernel(neuron), vec![0.0; bank.slots()]);
+            let (kernel, mut dense) = (bank.kernel(neuron), vec![cut; bank.slots()]);
             kernel.for_each_slot(|place, slot| dense[slot] = kernel.weights[place]);
             dense
         })

@@ -110,7 +110,9 @@ impl Config {
         threads: usize,
         control: Control,
     ) -> Result<Self> {
-        auto::choose(self, train, threads, control)?.with(settings)
+        // Even a setting that equals the default needs a layer to be made on.
+        let needs_layer = settings.iter().any(|setting| setting.path.starts_with("layers."));
+        auto::choose(self, train, needs_layer, threads, control)?.with(settings)
     }
 }
 

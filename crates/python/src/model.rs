@@ -229,10 +229,10 @@ impl Model {
     }
 
     /// The report's picture of the first kernels that look at pictures.
-    fn kernels_svg(&self, py: Python) -> PyResult<String> {
-        self.0.with(py, |model| {
-            let svg = model.learner().kernels().into_iter().find_map(areanet_report::kernels_svg);
-            svg.ok_or_else(|| Error::Input("no kernel of this model looks at pictures".into()))
+    fn kernels_png(&self, py: Python) -> PyResult<Cow<'static, [u8]>> {
+        self.0.with(py, |model| match model.learner().kernels().first() {
+            Some(sheet) => Ok(areanet_report::kernels_png(sheet).into()),
+            None => Err(Error::Input("no kernel of this model looks at pictures".into())),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! A model's engine, as `Network` steps and reads it. Layers and projections go by their names.
 
 use areanet_data::{Frame, Row, Values};
-use areanet_experiment::Error;
+use areanet_experiment::{Error, inspect};
 use areanet_scheduler::Engine;
 use areanet_scheduler::graph::{Field, Graph, Grid, NeuronId, WeightId};
 use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1};
@@ -160,16 +160,14 @@ impl Probe {
         let (mut rows, mut columns, mut weights) = (Vec::new(), Vec::new(), Vec::new());
         let size = self.with_projection(py, projection, |graph, projection| {
             let link = &graph.projections[projection];
-            let (fields, grid) = (&link.fields, graph.layers[link.destination].grid);
-            for_each_weight(graph, projection, |neuron, slot, weight| {
-                let area = neuron / grid.size;
-                if let Some(source) = fields.source_neuron(area, fields.home_move(), slot) {
-                    rows.push(neuron as u32);
+            for (source, destination, weight) in inspect::connections(graph, projection) {
+                if let Some(source) = source {
+                    rows.push(destination as u32);
                     columns.push(source as u32);
                     weights.push(weight);
                 }
-            });
-            [grid.neurons(), fields.source().neurons()]
+            }
+            [link.destination, link.source].map(|layer| graph.layers[layer].grid.neurons())
         })?;
         let indices = |indices| PyArray1::from_vec(py, indices);
         Ok((size, indices(rows), indices(columns), PyArray1::from_vec(py, weights)))
@@ -183,18 +181,14 @@ impl Probe {
     ) -> PyResult<Bound<'py, PyArrayDyn<f32>>> {
         let (weights, dims) = self.with_projection(py, projection, |graph, projection| {
             let link = &graph.projections[projection];
-            let (grid, source) = (graph.layers[link.destination].grid, link.fields.source());
-            let slots = link.fields.slots();
-            let mut weights = vec![f32::NAN; grid.neurons() * slots];
-            for_each_weight(graph, projection, |neuron, slot, weight| {
-                weights[neuron * slots + slot] = weight;
-            });
+            let (layer, source) = (&graph.layers[link.destination], link.fields.source());
             let [height, width] = match link.fields.field() {
                 Field::Window(window) => window.kernel,
                 Field::All => [source.height, source.width],
-                _ => [1, slots / source.size],
+                _ => [1, link.fields.slots() / source.size],
             };
-            (weights, vec![grid.areas(), grid.size, height, width, source.size])
+            let weights = inspect::dense_weights(graph, projection, f32::NAN).collect();
+            (weights, vec![layer.areas.len(), layer.grid.size, height, width, source.size])
         })?;
         PyArray1::from_vec(py, weights).reshape(dims)
     }
@@ -202,13 +196,4 @@ impl Probe {
 
 fn projection_names(engine: &Engine) -> Vec<String> {
     (0..engine.graph().projections.len()).map(|number| engine.projection_name(number)).collect()
-}
-
-/// Visits each live connection with its destination neuron, its slot in that one's kernel, and its weight.
-fn for_each_weight(graph: &Graph, projection: usize, mut visit: impl FnMut(usize, usize, f32)) {
-    let grid = graph.layers[graph.projections[projection].destination].grid;
-    for neuron in 0..grid.neurons() {
-        let kernel = graph.bank(projection, neuron / grid.size).kernel(neuron % grid.size);
-        kernel.for_each_slot(|place, slot| visit(neuron, slot, kernel.weights[place]));
-    }
 }

@@ -18,7 +18,6 @@ use std::path::{Path, PathBuf};
 
 pub use error::Error;
 pub use run::kernels::kernels_png;
-pub use run::sheet::kernels_svg;
 pub use sheet::sheet_png;
 
 /// Writes `report.html` for the run or sweep in `dir`, and returns its path.

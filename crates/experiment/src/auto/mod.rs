@@ -8,7 +8,7 @@ mod tables;
 
 use areanet_data::stream::Variations;
 use areanet_data::{Dataset, Encoding, EncodingOptions, Kind, Shape};
-use areanet_scheduler::{LabelConfig, LayerConfig, NetworkConfig, Precision};
+use areanet_scheduler::{LabelConfig, LayerConfig, Precision};
 
 use crate::{Config, Control, Error, Model, Result};
 
@@ -55,13 +55,14 @@ struct Contest {
 }
 
 /// A config that suits `train`. It is `base` with another network, encoding, number of passes and
-/// description. Encoding options that `base` sets are kept.
+/// description. Encoding options that `base` sets are kept. With `needs_layer`, it has a hidden layer.
 ///
 /// The choice may depend on nothing but `base` and `train`: a resumed run and each shard of a sweep
 /// make it again.
 pub(crate) fn choose(
     base: &Config,
     train: &Dataset,
+    needs_layer: bool,
     threads: usize,
     control: Control,
 ) -> Result<Config> {
@@ -75,8 +76,7 @@ pub(crate) fn choose(
         Kind::Table => tables::contest(outline),
         Kind::Pictures => pictures::contest(outline),
     };
-    if base.network.layers != NetworkConfig::default().layers {
-        // The user has settings for a hidden layer, so there must be one.
+    if needs_layer {
         contest.candidates.retain(|candidate| !candidate.layers.is_empty());
     }
     let mut base = base.clone();

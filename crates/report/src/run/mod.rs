@@ -6,7 +6,6 @@ mod details;
 mod histograms;
 pub mod kernels;
 mod mistakes;
-pub mod sheet;
 mod summary;
 
 use std::path::Path;
