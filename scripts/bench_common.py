@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def read_mnist(part: str) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """The images, one in each row, and the labels of `train` or `t10k`."""
+def read_mnist(part: str, data: str = "mnist") -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """The images, one in each row, and the labels of `train` or `t10k`, of MNIST or its like."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = Path(os.environ.get("AREANET_DATA") or cache / "areanet") / "mnist"
+    folder = Path(os.environ.get("AREANET_DATA") or cache / "areanet") / data
 
     def read(name: str, header: int) -> NDArray[np.uint8]:
         content = gzip.decompress((folder / f"{part}-{name}-ubyte.gz").read_bytes())
