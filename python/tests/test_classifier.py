@@ -22,6 +22,7 @@ def test_scikit_learn_checks(estimator, check):
 def test_defaults_learn_digits_alone_and_in_worker_processes():
     X, y = load_digits(return_X_y=True)
     scores = cross_val_score(AreaNetClassifier(), X, y, cv=3)
+    print(f"accuracy {scores.mean():.4f}")
     assert scores.mean() >= 0.93
     assert list(cross_val_score(AreaNetClassifier(), X, y, cv=3, n_jobs=2)) == list(scores)
 

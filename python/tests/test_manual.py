@@ -1,7 +1,7 @@
 """Runs what the README, the pages under docs/ and the examples tell a reader to run.
 
-A page's `sh`, `console` and `python` blocks run in order, in a new folder that holds only the
-`runs/sample` of a first `areanet run`. Left out are:
+A page's `sh`, `console` and `python` blocks run in order, in a new folder that holds what
+`readers_folder` makes. Left out are:
 
 - a block whose fence says `no-run`, as in "```sh no-run";
 - a command that installs or needs the checkout, which `SETUP` lists;
@@ -18,6 +18,8 @@ import nbclient
 import nbformat
 import pytest
 from conftest import BUILT, ROOT, command
+from PIL import Image
+from sklearn.datasets import load_breast_cancer
 
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^```(sh|console|python) *\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -40,15 +42,21 @@ def as_a_new_user(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def first_run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("first")
-    command("run", "--out", folder)
+def readers_folder(tmp_path_factory, sample):
+    """A first run, and the pictures and the table that stand for a reader's own."""
+    folder = tmp_path_factory.mktemp("reader")
+    command("run", "--out", folder / "runs/sample")
+    for number, (picture, label) in enumerate(zip(sample[0][:100], sample[1], strict=False)):
+        path = folder / "pets" / ("cat" if label % 2 else "dog") / f"{number}.png"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(picture).save(path)
+    load_breast_cancer(as_frame=True).frame.to_csv(folder / "patients.csv", index=False)
     return folder
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_page_runs(page, first_run):
-    shutil.copytree(first_run, "runs/sample")
+def test_a_page_runs(page, readers_folder):
+    shutil.copytree(readers_folder, ".", dirs_exist_ok=True)
     names = {}
     for language, block in BLOCK.findall(page.read_text(encoding="utf-8")):
         if language == "python":

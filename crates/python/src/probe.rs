@@ -11,6 +11,8 @@ use crate::items::Numbers;
 use crate::model::Shared;
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+/// A layer's name, with its rows, its columns and its area size.
+type Layer = (String, (usize, usize, usize));
 /// The neuron at a connection's other end, as its layer and its index there, and the weight.
 type Neighbour = (String, usize, f32);
 /// The size of a matrix, then the row, the column and the value of each entry.
@@ -106,8 +108,7 @@ impl Probe {
         self.0.with(py, |model| Ok(model.step(frame, learn)?.class))
     }
 
-    /// Each layer's name, with its rows, its columns and its area size.
-    fn layers(&self, py: Python) -> PyResult<Vec<(String, (usize, usize, usize))>> {
+    fn layers(&self, py: Python) -> PyResult<Vec<Layer>> {
         self.0.with(py, |model| {
             let engine = model.engine()?;
             let layers = engine.graph().layers.iter().enumerate().map(|(number, layer)| {
