@@ -4,4 +4,5 @@ mod agreement;
 mod cases;
 mod identity;
 mod model;
+mod recruiting;
 mod refusals;

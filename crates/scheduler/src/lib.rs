@@ -16,6 +16,7 @@ mod order;
 mod plan;
 mod probe;
 mod pruning;
+mod pupil;
 mod settle;
 mod state;
 mod store;

@@ -1,14 +1,12 @@
 //! Learning after a frame has settled: the label is clamped, picks the winners, and they learn.
 
-use std::ops::Range;
+use areanet_graph::Projection;
+use areanet_rules::{Drives, rate};
 
-use areanet_graph::{Area, Graph, Projection};
-use areanet_rules::{Drives, Fairness, View, rate};
-
-use crate::config::{Pooling, Recruit, TaughtBy};
 use crate::crew::Crew;
-use crate::network::{Network, Tiles};
-use crate::state::{Phase, Scratch, Shared, State};
+use crate::network::Network;
+use crate::pupil::Pupil;
+use crate::state::{Phase, State};
 
 /// The frame being learned.
 #[derive(Clone, Copy)]
@@ -199,118 +197,6 @@ impl Network {
                 neuron,
                 pattern,
             );
-        }
-    }
-}
-
-/// One area about to learn. Its layer's kernels and tiles are out of the network meanwhile.
-struct Pupil<'a> {
-    network: &'a Network,
-    shared: &'a Shared,
-    layer: usize,
-    index: usize,
-}
-
-impl Pupil<'_> {
-    fn inputs(&self) -> impl Iterator<Item = (&Projection, &View)> {
-        let graph: &Graph = &self.network.graph;
-        let incoming = graph.layers[self.layer].incoming.iter();
-        incoming
-            .map(|&projection| (&graph.projections[projection], &self.shared.views[projection].0))
-    }
-
-    /// Picks the area's learner, and moves its kernels towards what it saw.
-    fn learn(
-        &self,
-        area: &mut Area,
-        tiles: &mut Tiles,
-        lesson: Lesson,
-        scratch: &mut Scratch,
-    ) -> Option<u32> {
-        let (network, index) = (self.network, self.index);
-        let (plan, isa) = (&network.plan.layers[self.layer], network.isa);
-        let (winner, is_recruit) = self.choose(area, lesson, scratch)?;
-        let best_moves = &self.shared.layers[self.layer].areas[index].best_moves;
-        let shift = |(link, view): (&Projection, &View)| {
-            if is_recruit && plan.settings.pooling == Pooling::Max {
-                view.loudest_move(&link.fields, index)
-            } else {
-                best_moves[link.port][winner] as usize
-            }
-        };
-        if self.inputs().all(|input| input.1.energy(&input.0.fields, index, shift(input)) == 0.0) {
-            return None;
-        }
-        Fairness::count_win(isa, &mut area.counters, winner);
-        let rate = rate(area.counters.wins[winner], plan.settings.min_rate);
-        for (link, view) in self.inputs() {
-            let shift = shift((link, view));
-            let energy = view.energy(&link.fields, index, shift);
-            if energy == 0.0 || plan.inputs[link.port].taught_by == TaughtBy::Source {
-                continue;
-            }
-            view.pattern(
-                &link.fields,
-                index,
-                shift,
-                plan.matching.pattern_scale(energy),
-                &mut scratch.pattern,
-            );
-            let bank = &mut area.banks[link.port];
-            let kernel = bank.kernel(winner);
-            if !kernel.is_full() {
-                // Slots ascend, so the live ones can be packed in place.
-                kernel.for_each_slot(|place, slot| scratch.pattern[place] = scratch.pattern[slot]);
-                scratch.pattern.truncate(kernel.weights.len());
-            }
-            network.rule.apply(bank.weights_mut(winner), &scratch.pattern, rate);
-            tiles[link.port].refresh(isa, bank, winner, &mut scratch.pattern);
-        }
-        Some(winner as u32)
-    }
-
-    /// Who learns, and whether it is a neuron that never won.
-    fn choose(&self, area: &Area, lesson: Lesson, scratch: &mut Scratch) -> Option<(usize, bool)> {
-        let network = self.network;
-        if self.layer == network.plan.label() {
-            return Some((lesson.label? as usize, false));
-        }
-        let (settings, wins) = (&network.plan.layers[self.layer].settings, &area.counters.wins);
-        settings.fairness.bias(network.isa, &area.counters, &mut scratch.part);
-        if wins.iter().fold(u32::MAX, |least, &wins| least.min(wins)) == 0 {
-            let (rank, twins) = network.twins[self.layer][self.index];
-            let recruit = self.recruits(lesson).find(|&neuron| wins[neuron] == 0);
-            if let Some(recruit) =
-                recruit.filter(|_| lesson.frame % u64::from(twins) == u64::from(rank))
-            {
-                return Some((recruit, true));
-            }
-            for (bias, &wins) in scratch.part.iter_mut().zip(wins) {
-                *bias = if wins == 0 { -1e30 } else { *bias };
-            }
-        }
-        let state = &self.shared.layers[self.layer];
-        let scores = match settings.pooling {
-            Pooling::Max => &state.activity(self.index, Phase::Guided).scores,
-            Pooling::Mean => &state.areas[self.index].sample,
-        };
-        let winner = Fairness::choose(network.isa, scores, Some(&scratch.part), wins.len())?;
-        (wins[winner as usize] > 0).then_some((winner as usize, false))
-    }
-
-    /// The neurons that this frame may recruit.
-    fn recruits(&self, lesson: Lesson) -> Range<usize> {
-        let plan = &self.network.plan;
-        let (layer, classes) = (&plan.layers[self.layer], plan.layers[plan.label()].grid.size);
-        let predicted = self.shared.layers[plan.label()].areas[0].free.winner;
-        match (layer.settings.recruit, lesson.label) {
-            (Recruit::AtOnce, _) => 0..layer.grid.size,
-            (Recruit::OnMistakes, label) if label == predicted => 0..0,
-            (_, None) => 0..0,
-            (_, Some(label)) => {
-                let first = |class: usize| class * layer.grid.size / classes;
-                first(label as usize)..first(label as usize + 1)
-            }
         }
     }
 }

@@ -51,7 +51,7 @@ pub fn fit(layer: &LayerConfig, weights: &[f64], seen: &[f64], area_size: usize)
     }
 }
 
-fn centred(values: &[f64]) -> Vec<f64> {
+pub fn centred(values: &[f64]) -> Vec<f64> {
     let mean = mean(values);
     values.iter().map(|value| value - mean).collect()
 }

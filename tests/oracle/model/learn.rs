@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use areanet_scheduler::{Pooling, Recruit, TaughtBy};
+use areanet_scheduler::{Match, Pooling, Recruit, TaughtBy};
 
 use super::drive::Landing;
 use super::formulas::*;
@@ -76,15 +76,20 @@ impl Oracle {
         area: usize,
         label: Option<usize>,
     ) -> Option<usize> {
-        let recruit = self.recruit(layer, area, label);
+        let open = self.open_neurons(layer, label);
+        let wins = &self.memory.counters[layer][self.wiring.owner(layer, area)].wins;
+        let (proven, fresh): (Vec<_>, Vec<_>) = open.partition(|&neuron| wins[neuron] > 0);
+        let known = fresh.first().and_then(|_| self.repeated(frame, layer, area, &proven));
+        let has_turn = || self.wiring.has_turn(layer, area, self.memory.frames);
+        let recruit = fresh.first().copied().filter(|_| known.is_none() && has_turn());
         let pooling = self.wiring.settings[layer].pooling;
         let scores = match pooling {
             Pooling::Max => &guided.scores,
             Pooling::Mean => &frame.samples[layer],
         };
-        let learner = match recruit {
+        let learner = match known.or(recruit) {
             _ if layer == self.wiring.label() => label?,
-            Some(recruit) => recruit,
+            Some(neuron) => neuron,
             None => self.fairest(&scores[self.span(layer, area)], layer, area)?,
         };
         let (links, index) = (self.wiring.incoming(layer), self.span(layer, area).start + learner);
@@ -115,22 +120,52 @@ impl Oracle {
         Some(learner)
     }
 
-    /// The first neuron that never won among those that this frame may recruit.
-    fn recruit(&self, layer: usize, area: usize, label: Option<usize>) -> Option<usize> {
+    /// The neurons that this frame may recruit.
+    fn open_neurons(&self, layer: usize, label: Option<usize>) -> Range<usize> {
         let (top, size) = (self.wiring.label(), self.wiring.size(layer));
-        if layer == top || !self.wiring.has_turn(layer, area, self.memory.frames) {
-            return None;
-        }
         let classes = self.wiring.size(top);
         let run = |class: usize| class * size / classes..(class + 1) * size / classes;
         let predicted = self.memory.activities[top].winners[0];
-        let mut open: Range<usize> = match self.wiring.settings[layer].recruit {
+        match self.wiring.settings[layer].recruit {
+            _ if layer == top => 0..0,
             Recruit::AtOnce => 0..size,
-            Recruit::ByClass => run(label?),
-            Recruit::OnMistakes => run(label.filter(|_| label != predicted)?),
+            Recruit::ByClass => label.map_or(0..0, run),
+            Recruit::OnMistakes => label.filter(|_| label != predicted).map_or(0..0, run),
+        }
+    }
+
+    /// The best driven of `proven`, if the frame repeats its kernels.
+    fn repeated(
+        &self,
+        frame: &Frame,
+        layer: usize,
+        area: usize,
+        proven: &[usize],
+    ) -> Option<usize> {
+        let (settings, first) = (&self.wiring.settings[layer], self.span(layer, area).start);
+        let drives = if settings.pooling == Pooling::Max { &frame.up } else { &frame.samples };
+        let drives: Vec<f64> = proven.iter().map(|&at| drives[layer][first + at]).collect();
+        drives.first()?;
+        let best = proven[self.doubt.best("the best driven", &drives)];
+        let shape = |values: &[f64]| match settings.matching {
+            Match::Centred => dot(&centred(values), &centred(values)),
+            _ => dot(values, values),
         };
-        let wins = &self.memory.counters[layer][self.wiring.owner(layer, area)].wins;
-        open.find(|&neuron| wins[neuron] == 0)
+        let (mut distance, mut allowed) = (0.0, 0.0);
+        for link in self.wiring.incoming(layer) {
+            self.doubt.note("the best driven's move", frame.move_leads[link][first + best]);
+            let seen = self.seen(link, area, self.memory.moves[link][first + best]);
+            if self.wiring.links[link].taught_by == TaughtBy::Source || max(&seen) == 0.0 {
+                continue;
+            }
+            let scale = pattern_scale(settings.matching, dot(&seen, &seen));
+            let pattern: Vec<f64> = seen.iter().map(|value| scale * value).collect();
+            let weights = &self.memory.banks[link][self.wiring.owner(layer, area)].weights[best];
+            let gaps: Vec<f64> = pattern.iter().zip(weights).map(|(a, w)| a - w).collect();
+            distance += shape(&gaps);
+            allowed += 0.02 * shape(&pattern) + 1e-4 * dot(&pattern, &pattern);
+        }
+        self.doubt.less("a repeat", distance, allowed).then_some(best)
     }
 
     /// The highest `score + bias` among the neurons that have won before, unless the area is silent.
