@@ -1,11 +1,13 @@
 //! Tests of the `areanet` command, through the real binary.
 
+mod accuracy;
 mod auto;
 mod bench;
 mod configs;
 mod inspect;
 mod live;
 mod models;
+mod network;
 mod own_data;
 #[cfg(unix)]
 mod resume;

@@ -143,6 +143,9 @@ pub(crate) fn read(
     let steps = control.steps();
     Ok(match (named_set(path), encoding) {
         (Some(name), _) => named::load(name, split, &steps),
+        (None, Some(encoding)) if split == Split::Train => {
+            encoding.read_to_learn(path, options, &steps)
+        }
         (None, Some(encoding)) => encoding.read(path, options, &steps),
         (None, None) => areanet_data::read(path, options, &steps),
     }?)

@@ -1,0 +1,85 @@
+//! The published accuracies, as the mean of three seeds. They need the named data sets: a test
+//! passes over a set that was never fetched, unless `AREANET_DATA` says where it should be.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::bench::{BINARY, Bench, ended, number};
+
+/// The summaries of three seeds of `areanet run` with `line`, if its data is at hand.
+fn runs(line: &str) -> Option<Runs> {
+    let bench = Bench::new();
+    let run = |seed: usize| {
+        let mut command = Command::new(BINARY);
+        command
+            .args(format!("run {line} --json --threads 1 --seed {seed} --out").split_whitespace());
+        let output = command
+            .arg(bench.path(&seed.to_string()))
+            .env("AREANET_OFFLINE", "1")
+            .output()
+            .unwrap();
+        if std::env::var_os("AREANET_DATA").is_none()
+            && String::from_utf8_lossy(&output.stderr).contains("AREANET_OFFLINE")
+        {
+            eprintln!("skipped `{line}`: its data has not been fetched");
+            return None;
+        }
+        let last = bench.read_csv(&format!("{seed}/metrics.csv")).pop();
+        let mut summary: Value = serde_json::from_str(&ended(0, output).0).unwrap();
+        for (name, cell) in last.unwrap().into_iter().filter(|(name, _)| name.contains('.')) {
+            summary[name] = cell.parse::<f64>().ok().into();
+        }
+        Some(summary)
+    };
+    (0..3).map(run).collect::<Option<_>>().map(Runs)
+}
+
+struct Runs(Vec<Value>);
+
+impl Runs {
+    fn mean(&self, figure: &str) -> f64 {
+        self.0.iter().map(|summary| number(summary, figure)).sum::<f64>() / self.0.len() as f64
+    }
+
+    fn percent(&self) -> f64 {
+        100.0 * self.mean("accuracy")
+    }
+}
+
+#[test]
+fn each_config_reaches_its_accuracy() {
+    for (config, least) in [
+        ("mnist-single-layer", 95.5),
+        ("mnist-fixed-cnn", 97.0),
+        ("mnist-classes-in-turn", 96.0),
+        ("mnist-race", 98.7),
+    ] {
+        let Some(runs) = runs(config) else { return };
+        assert!(runs.percent() >= least, "{config} scores {}", runs.percent());
+    }
+}
+
+#[test]
+fn the_flagship_learns_in_random_order_and_pruning_costs_it_little() {
+    let Some(whole) = runs("mnist") else { return };
+    assert!(whole.percent() >= 98.6, "{}", whole.percent());
+    let layered = runs("mnist --set schedule.order=layered").unwrap();
+    assert!((whole.percent() - layered.percent()).abs() <= 0.2);
+
+    let pruned = runs("mnist-pruned").unwrap();
+    assert!(pruned.percent() >= (whole.percent() - 0.2).max(98.45), "{}", pruned.percent());
+    assert!(pruned.mean("live_connections") <= 0.3 * pruned.mean("initial_connections"));
+    assert!(pruned.mean("graph_bytes") <= 0.55 * whole.mean("graph_bytes"));
+    assert!(pruned.mean("graph_bytes") <= 16.0 * pruned.mean("live_connections"));
+    for projection in ["input-layer0", "layer0-label"] {
+        assert!(pruned.mean(&format!("{projection}.sorted_established")) >= 0.95);
+    }
+}
+
+#[test]
+fn eight_areas_beat_one() {
+    let Some(eight) = runs("mnist-aspects") else { return };
+    let one = runs("mnist-aspects --set layers.0.areas=1").unwrap();
+    assert!(eight.percent() >= one.percent() + 6.0, "{} and {}", eight.percent(), one.percent());
+}
