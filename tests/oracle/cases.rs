@@ -147,7 +147,10 @@ impl Case {
     }
 
     pub fn engine(&self, threads: usize, isa: Isa) -> Engine {
-        Engine::new(&self.config, self.input, self.classes, self.seed, threads, isa).unwrap()
+        let mut engine =
+            Engine::new(&self.config, self.input, self.classes, self.seed, threads, isa).unwrap();
+        engine.share_every_wave();
+        engine
     }
 }
 

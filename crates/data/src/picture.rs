@@ -53,8 +53,14 @@ pub struct Picture {
 }
 
 impl Picture {
-    /// The picture stretched or shrunk to `size`.
+    /// The picture stretched or shrunk to `size`. At exactly half its size, each pixel is the mean of four.
     pub fn resized(self, size: Size) -> Self {
+        let shape = size.with_channels(self.shape.channels);
+        if is_half(shape, self.shape) {
+            let mut pixels = vec![0; shape.size()];
+            halve(&self.pixels, shape, &mut Vec::new(), &mut pixels);
+            return Self { shape, pixels };
+        }
         self.map_planes(size, |plane, width, height| {
             imageops::resize(plane, width, height, FilterType::CatmullRom)
         })
@@ -115,4 +121,30 @@ pub(crate) fn luma(rgb: &[u8]) -> u8 {
 /// The byte nearest to `value` in 0..=255.
 pub(crate) fn to_byte(value: f32) -> u8 {
     (value + 0.5) as u8
+}
+
+/// Whether `shape` is half as high and half as wide as `whole`.
+pub(crate) fn is_half(shape: Shape, whole: Shape) -> bool {
+    Shape { height: 2 * shape.height, width: 2 * shape.width, ..shape } == whole
+}
+
+/// Fills `half`, of `shape`, with the means of blocks of 2×2 pixels. `pairs` is scratch.
+pub(crate) fn halve(pixels: &[u8], shape: Shape, pairs: &mut Vec<u16>, half: &mut [u8]) {
+    let add = |(&left, &right): (&u8, &u8)| u16::from(left) + u16::from(right);
+    pairs.clear();
+    if shape.channels == 1 {
+        // Read as whole words, neighbours add up in vectors.
+        let words = pixels.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair));
+        pairs.extend(words.map(|word| (word & 0xff) + (word >> 8)));
+    } else {
+        for pair in pixels.chunks_exact(2 * shape.channels) {
+            pairs.extend(pair.iter().zip(&pair[shape.channels..]).map(add));
+        }
+    }
+    let row = shape.width * shape.channels;
+    for (half, rows) in half.chunks_exact_mut(row).zip(pairs.chunks_exact(2 * row)) {
+        for (mean, (upper, lower)) in half.iter_mut().zip(rows.iter().zip(&rows[row..])) {
+            *mean = ((upper + lower + 2) / 4) as u8;
+        }
+    }
 }

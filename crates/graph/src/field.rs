@@ -128,21 +128,25 @@ impl Fields {
     }
 
     /// The kind of field.
+    #[inline]
     pub fn field(&self) -> Field {
         self.field
     }
 
     /// The source layer's shape.
+    #[inline]
     pub fn source(&self) -> Grid {
         self.source
     }
 
     /// The source with its padding.
+    #[inline]
     pub fn padded(&self) -> Grid {
         self.padded
     }
 
     /// How many areas look at the source.
+    #[inline]
     pub fn areas(&self) -> usize {
         self.origins.len()
     }

@@ -124,8 +124,9 @@ impl Codes {
         &self.lines[..(self.len * self.precision.width()).div_ceil(size_of::<Line>())]
     }
 
+    /// The codes as they are stored, with their padding.
     #[inline]
-    pub(crate) fn bytes(&self) -> &[u8] {
+    pub fn bytes(&self) -> &[u8] {
         cast_slice(&self.lines)
     }
 

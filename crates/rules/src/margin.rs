@@ -6,7 +6,7 @@
 use areanet_graph::{Bank, Moments};
 
 use crate::buffers::{Codes, Floats};
-use crate::simd::{Isa, dot};
+use crate::simd::{Isa, dot, dots};
 use crate::standardise;
 
 /// One projection into the label, as a lesson needs it.
@@ -63,7 +63,14 @@ pub fn teach<'a>(
                     *source -= mean;
                 }
             }
-            for (class, z) in z.iter_mut().enumerate() {
+            // Classes that share each load of the sources take half the time.
+            let whole = if bank.is_full() { z.len() / 5 * 5 } else { 0 };
+            for (z, rows) in z[..whole].chunks_exact_mut(5).zip(pupil.working.chunks_exact(5 * sources.len())) {
+                for (z, dot) in z.iter_mut().zip(dots::<_, 5>(simd, rows, sources)) {
+                    *z += dot;
+                }
+            }
+            for (class, z) in z.iter_mut().enumerate().skip(whole) {
                 let (kernel, working) = (bank.kernel(class), &pupil.working[bank.span(class)]);
                 if kernel.is_full() {
                     *z += dot(simd, working, sources);

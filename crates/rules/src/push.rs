@@ -109,7 +109,7 @@ impl<'a> Push<'a> {
         let (blocks, mut first) = (pool.blocks(), 0);
         macro_rules! run_each_width {
             ($($width:literal)*) => {$(
-                while first + $width <= blocks && ($width == 1 || MOVES * $width <= registers(simd)) {
+                while blocks - first >= $width && ($width == 1 || MOVES * $width <= registers(simd)) {
                     simd.vectorize(#[inline(always)] || self.run_blocks::<S, BYTES, MOVES, $width>(simd, tile, first, pool));
                     first += $width;
                 }

@@ -223,6 +223,29 @@ pub(crate) fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).fold(sum.reduce_sum(), |sum, (a, b)| sum + a * b)
 }
 
+/// `Σ row·b` for each of `N` rows that lie one after another.
+#[inline(always)]
+pub(crate) fn dots<S: Simd, const N: usize>(simd: S, rows: &[f32], b: &[f32]) -> [f32; N] {
+    let (whole, rest) = b.as_chunks::<LANES>();
+    let (mut by_row, mut sums) = ([whole; N], [f32x16::splat(simd, 0.0); N]);
+    for (row, by_row) in by_row.iter_mut().enumerate() {
+        *by_row = &vectors(&rows[row * b.len()..])[..whole.len()];
+    }
+    for (index, b) in whole.iter().enumerate() {
+        for (sum, row) in sums.iter_mut().zip(by_row) {
+            *sum += load_vector(simd, &row[index]) * load_vector(simd, b);
+        }
+    }
+    let mut dots = [0.0; N];
+    for ((dot, sum), row) in dots.iter_mut().zip(sums).zip(rows.chunks_exact(b.len())) {
+        *dot = row[whole.len() * LANES..]
+            .iter()
+            .zip(rest)
+            .fold(sum.reduce_sum(), |sum, (a, b)| sum + a * b);
+    }
+    dots
+}
+
 /// `Σ a`.
 #[inline(always)]
 pub(crate) fn total<S: Simd>(simd: S, a: &[f32]) -> f32 {

@@ -10,7 +10,7 @@ use crate::network::Network;
 use crate::state::State;
 
 /// The nanoseconds of work that a thread takes at a time.
-const GRAIN: usize = 20_000;
+const GRAIN: usize = 30_000;
 
 /// A state for each thread.
 pub(crate) struct States {
@@ -35,7 +35,8 @@ impl States {
     }
 
     /// Settles a block of frames, whole clips to a thread. `observe` takes what is needed of each
-    /// frame. The calling thread hands the results to `consume`, in order, between its own frames.
+    /// frame. The calling thread hands runs of results to `consume`, in order and with the first one's index,
+    /// between its own frames.
     pub fn settle_block<T: Send + Sync>(
         &mut self,
         network: &Network,
@@ -43,7 +44,7 @@ impl States {
         results: &mut [T],
         crew: &Crew,
         observe: impl Fn(&mut State, &mut T) + Sync,
-        mut consume: impl FnMut(usize, &T) + Send,
+        mut consume: impl FnMut(usize, &[T]) + Send,
     ) {
         let frame_cost: usize =
             (1..network.graph.layers.len()).map(|layer| network.cost(layer)).sum();
@@ -66,7 +67,7 @@ impl States {
         };
         if tasks.len() == 1 {
             settle(self.latest_mut(), 0..inputs.len(), results, crew);
-            return results.iter().enumerate().for_each(|(index, result)| consume(index, result));
+            return consume(0, results);
         }
         if inputs.first().is_some_and(|first| !first.reset) {
             self.latest_mut();
@@ -84,10 +85,7 @@ impl States {
         let mut consumed = 0;
         let mut catch_up = || {
             while let Some(results) = done.get(consumed).and_then(|results| *results.lock()) {
-                tasks[consumed]
-                    .clone()
-                    .zip(results)
-                    .for_each(|(index, result)| consume(index, result));
+                consume(tasks[consumed].start, results);
                 consumed += 1;
             }
         };

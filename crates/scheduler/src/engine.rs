@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use areanet_graph::{Graph, Grid};
-use areanet_rules::{Codes, Isa, LearningRule, margin};
+use areanet_rules::{Codes, Isa, LearningRule, margin, prefetch};
 
 use crate::blocks::States;
 use crate::config::{LabelRule, NetworkConfig};
@@ -46,8 +46,8 @@ impl Input<'_> {
     /// Starts to load the frame, as shuffled frames lie far apart in memory.
     pub(crate) fn prefetch(&self) {
         match self.values {
-            Values::Bytes(bytes) => areanet_rules::prefetch(bytes),
-            Values::Floats(floats) => areanet_rules::prefetch(floats),
+            Values::Bytes(bytes) => prefetch(bytes),
+            Values::Floats(floats) => prefetch(floats),
         }
     }
 }
@@ -58,6 +58,14 @@ struct Outcome {
     scores: Vec<f32>,
     sources: Vec<Codes>,
     winners: Winners,
+}
+
+impl Outcome {
+    fn prefetch(&self) {
+        prefetch(&self.scores);
+        self.winners.iter().for_each(|winners| prefetch(winners));
+        self.sources.iter().for_each(|sources| prefetch(sources.bytes()));
+    }
 }
 
 /// A network that learns from a stream. No result depends on the number of threads, the
@@ -110,6 +118,12 @@ impl Engine {
         if threads != self.pool.threads() {
             self.pool = Pool::new(threads);
         }
+    }
+
+    /// Shares every wave between the threads, however light. That is slower, and lets small
+    /// networks test the threads.
+    pub fn share_every_wave(&mut self) {
+        self.network.worth_sharing = 0;
     }
 
     /// The structure, and all that was learned.
@@ -305,12 +319,16 @@ impl Engine {
             }
             free_winners(state, &mut outcome.winners);
         };
-        let consume = |index: usize, outcome: &Outcome| {
-            scores[index * outcome.scores.len()..][..outcome.scores.len()]
-                .copy_from_slice(&outcome.scores);
-            self.tally.count(&outcome.winners);
-            if let Some(label) = inputs[index].label {
-                teacher.teach(network, outcome.sources.iter(), label);
+        let consume = |first: usize, outcomes: &[Outcome]| {
+            // Another core may have written them, and then each line takes long to fetch.
+            outcomes.iter().for_each(Outcome::prefetch);
+            for (index, outcome) in (first..).zip(outcomes) {
+                scores[index * outcome.scores.len()..][..outcome.scores.len()]
+                    .copy_from_slice(&outcome.scores);
+                self.tally.count(&outcome.winners);
+                if let Some(label) = inputs[index].label {
+                    teacher.teach(network, outcome.sources.iter(), label);
+                }
             }
         };
         let block = &mut outcomes[..inputs.len()];

@@ -12,6 +12,10 @@ use smallvec::SmallVec;
 use crate::config::TaughtBy;
 use crate::plan::Plan;
 
+/// In nanoseconds. A wave costs some ten cache misses between cores, which take up to 200 each, so
+/// sharing a lighter layer measures slower than one thread.
+const WORTH_SHARING: usize = 15_000;
+
 /// An area's tiles, one for each bank.
 pub(crate) type Tiles = SmallVec<[Tile; 1]>;
 
@@ -30,6 +34,8 @@ pub(crate) struct Network {
     pub rule: Arc<dyn LearningRule>,
     pub isa: Isa,
     pub seed: u64,
+    /// The least [`Network::cost`] at which a layer's waves are shared between threads.
+    pub worth_sharing: usize,
 }
 
 impl Network {
@@ -78,6 +84,7 @@ impl Network {
             twins: (0..graph.layers.len()).map(|layer| twins(&graph, layer)).collect(),
             readers: vec![OnceLock::new(); graph.projections.len()],
             rule: Arc::new(Centroid),
+            worth_sharing: WORTH_SHARING,
             plan,
             graph,
             isa,

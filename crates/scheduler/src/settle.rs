@@ -9,9 +9,6 @@ use crate::network::Network;
 use crate::order::{Wave, shuffled_units};
 use crate::state::{Activity, AreaState, Due, Phase, Scratch, Shared, State};
 
-/// Below this many nanoseconds of work, handing half of a layer to another core costs more than it saves.
-const WORTH_SHARING: usize = 700;
-
 /// What a wave does to each of its areas.
 #[derive(Clone, Copy)]
 struct Steps<'a> {
@@ -147,7 +144,7 @@ impl Network {
     /// How many of a layer's areas each thread takes.
     pub fn share_size(&self, layer: usize, crew: &Crew) -> usize {
         let areas = self.graph.layers[layer].grid.areas();
-        if crew.size() > 1 && self.cost(layer) >= WORTH_SHARING {
+        if crew.size() > 1 && self.cost(layer) >= self.worth_sharing {
             areas.div_ceil(crew.size())
         } else {
             areas

@@ -11,7 +11,7 @@ use super::paper::Invert;
 use crate::array::{Array, planar_order, spread};
 use crate::levels::{level, to_picture, usual_range};
 use crate::limits::MAX_BYTES;
-use crate::picture::check_shape;
+use crate::picture::{check_shape, halve, is_half};
 use crate::{Picture, Shape, Size, Values};
 
 /// Pictures of one size keep it up to this side.
@@ -186,9 +186,31 @@ impl PictureEncoding {
                 _ => {}
             }
         }
+        if let Values::Bytes(bytes) = &array.values
+            && is_half(self.target, layout.shape)
+            && order.is_none()
+            && !self.complement
+            && levels == [0.0, 255.0]
+            && let Some(halves) = self.plain_halves(bytes)
+        {
+            return Ok(halves);
+        }
         self.convert(array.len(), |at| {
             to_picture(array.row(at), layout.shape, order.as_deref(), levels)
         })
+    }
+
+    /// What `convert` gives for bytes of twice the size, without a copy of each picture, unless one
+    /// may need inverting. Halving is how the quickest networks see their data, so it must be quick.
+    fn plain_halves(&self, bytes: &[u8]) -> Option<Values<'static>> {
+        let (mut halves, size) = (vec![0; bytes.len() / 4], self.target.size());
+        let pictures =
+            halves.par_chunks_mut(size).zip(bytes.par_chunks(4 * size)).with_min_len(256);
+        let stay = pictures.map_init(Vec::new, |pairs, (half, whole)| {
+            halve(whole, self.target, pairs, half);
+            !self.invert.may_change(self.target, |index| half[index])
+        });
+        stay.all(|stays| stays).then(|| Values::Bytes(halves.into()))
     }
 
     /// An array is never resized to fit: one of a new size is more likely the wrong file.
