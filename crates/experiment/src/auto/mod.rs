@@ -40,6 +40,8 @@ struct Candidate {
     layers: Vec<LayerConfig>,
     /// Whether the label reads the input, as well as every hidden layer.
     reads_input: bool,
+    /// Whether the label standardises its sources.
+    standardises: bool,
     variations: Option<Variations>,
     passes: usize,
 }
@@ -103,6 +105,7 @@ impl Candidate {
         let hidden = (0..self.layers.len()).map(|index| format!("layer{index}"));
         let from = self.reads_input.then(|| "input".into()).into_iter().chain(hidden).collect();
         config.network.label = LabelConfig { from, ..base.network.label.clone() };
+        config.network.label.standardise |= self.standardises;
         config.train.passes = self.passes;
         config.train.variations = self.variations;
         config
@@ -182,7 +185,7 @@ fn validate(
 ) -> Result<f64> {
     let mut sum = 0.0;
     for (kept, held) in splits {
-        let (mut model, _) = Model::fit(config, kept, threads, control.silent())?;
+        let (mut model, _) = Model::fit_as(config, kept, threads, control.silent(), true)?;
         sum += model.evaluate(held, control.silent())?.score.accuracy;
     }
     Ok(sum / splits.len() as f64)

@@ -2,7 +2,7 @@
 
 use areanet_data::stream::Variations;
 use areanet_data::{EncodingOptions, Shape};
-use areanet_scheduler::{Extent, FieldConfig, LayerConfig, Match};
+use areanet_scheduler::{Extent, FieldConfig, LayerConfig, Match, Pooling};
 
 use super::{Candidate, Contest, Outline};
 
@@ -40,8 +40,18 @@ pub(super) fn contest(data: Outline) -> Contest {
         passes: 2 * passes,
         ..shapes.clone()
     };
+    let textures = Candidate {
+        name: "tied kernels that count textures",
+        layers: vec![counting(data)],
+        standardises: true,
+        passes,
+        ..Default::default()
+    };
     let side = height.min(width);
     let mut candidates = if side < 6 { vec![tones, shapes] } else { vec![shapes, tones] };
+    if side >= LEAST_MOVED_SIDE {
+        candidates.push(textures);
+    }
     if side >= LEAST_MOVED_SIDE && data.items <= MOST_MOVED_ITEMS {
         candidates.push(moved);
     }
@@ -69,6 +79,32 @@ fn kernels(data: Outline, across: usize) -> LayerConfig {
             ..Default::default()
         },
         learn_frames: Some((data.items as u64).clamp(2000, 10_000)),
+        ..Default::default()
+    }
+}
+
+/// Small kernels that compete at every position, counted in a 5×5 grid. This suits photographs.
+fn counting(data: Outline) -> LayerConfig {
+    const KERNEL: usize = 4;
+    const ACROSS: usize = 5;
+    let sides = [data.shape.height, data.shape.width];
+    let step = sides[0].max(sides[1]).div_ceil(40);
+    let moves = sides.map(|side| (side.saturating_sub(KERNEL) / step + 1).div_ceil(ACROSS) as u32);
+    LayerConfig {
+        areas: Extent::Two([ACROSS as u32; 2]),
+        area_size: if data.shape.channels > 1 { 128 } else { 64 },
+        field: FieldConfig {
+            kernel: Extent::One(KERNEL as u32),
+            moves: Extent::Two(moves),
+            step: step as u32,
+            stride: Some(Extent::Two(moves.map(|moves| moves * step as u32))),
+            ..Default::default()
+        },
+        tied: true,
+        matching: Match::Centred,
+        epsilon: 0.03,
+        pooling: Pooling::Mean,
+        learn_frames: Some(1000),
         ..Default::default()
     }
 }

@@ -14,17 +14,24 @@ pub(crate) struct Lesson<'a> {
     parts: Option<(Dataset<'static>, Dataset<'static>)>,
     /// Whether it is one of many small lessons, and so too short for a learning curve.
     pub is_part: bool,
+    /// Whether only the model's answers matter, and not its confidence.
+    pub is_trial: bool,
 }
 
 impl<'a> Lesson<'a> {
     pub fn new(config: &Config, all: &'a Dataset) -> Self {
         let share = config.data.validation.filter(|&share| share > 0.0);
         let parts = share.map(|share| all.hold_out(share, config.seed));
-        Self { all, parts: parts.filter(|(_, held)| !held.is_empty()), is_part: false }
+        Self {
+            all,
+            parts: parts.filter(|(_, held)| !held.is_empty()),
+            is_part: false,
+            is_trial: false,
+        }
     }
 
     pub fn part(all: &'a Dataset) -> Self {
-        Self { all, parts: None, is_part: true }
+        Self { all, parts: None, is_part: true, is_trial: false }
     }
 
     pub fn train(&self) -> &Dataset<'_> {

@@ -86,9 +86,21 @@ impl Model {
         threads: usize,
         control: Control,
     ) -> Result<(Self, History)> {
+        Self::fit_as(config, data, threads, control, false)
+    }
+
+    /// The same; a trial spends no extra work on calibrating its confidence.
+    pub(crate) fn fit_as(
+        config: &Config,
+        data: &Dataset,
+        threads: usize,
+        control: Control,
+        is_trial: bool,
+    ) -> Result<(Self, History)> {
         config.check()?;
         let began = Instant::now();
-        let lesson = Lesson::new(config, data);
+        let mut lesson = Lesson::new(config, data);
+        lesson.is_trial = is_trial;
         let mut model = Self::begin(config, lesson.train(), threads)?;
         let mut history = model.take(&lesson, &config.train, control)?;
         history.seconds = began.elapsed().as_secs_f64();

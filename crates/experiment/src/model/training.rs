@@ -15,6 +15,9 @@ const MOST_FRAMES: usize = 4096;
 /// The most scores that a batch may have, which matters with thousands of classes.
 const MOST_SCORES: usize = 1 << 20;
 
+/// With more items, the end of the first pass is close enough to the trained model to calibrate it.
+const FEW_ITEMS: usize = 4 * RECENT_FRAMES;
+
 /// Why training has handed the model over between two batches.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Pause {
@@ -96,12 +99,18 @@ impl Model {
 
         let curve = (!lesson.is_part).then(|| self.config.record.interval_of(stream.len()));
         let interval = curve.unwrap_or(usize::MAX);
+        // Only the first pass shows items that the model has not met.
+        let repeats = !lesson.is_part && self.config.train.passes > 1;
+        let frames_each = self.config.train.variations.map_or(1, |variations| variations.frames);
+        let fresh = if repeats { lesson.train().len() * frames_each } else { usize::MAX };
         let outcome =
-            self.feed(&stream, interval, history, control, &clock, pause).and_then(|()| {
+            self.feed(&stream, (interval, fresh), history, control, &clock, pause).and_then(|()| {
                 self.recent.keep_recent(self.classes.len());
                 let Some((exam, stream)) = &validation else {
                     self.rest();
-                    return Ok(self.recent.temperature(self.classes.len()));
+                    let understudy =
+                        if learned_before == 0 { self.understudy(lesson, control)? } else { None };
+                    return Ok(understudy.or_else(|| self.recent.temperature(self.classes.len())));
                 };
                 let evaluation = self.sit(exam, stream, control)?;
                 history.validation_accuracy = Some(evaluation.score.accuracy);
@@ -115,10 +124,31 @@ impl Model {
         Ok(())
     }
 
+    /// The temperature of a model trained alike on three quarters of the data, and calibrated on the
+    /// rest. Few items that were shown again, or that shaped the encoding, leave no honest
+    /// predictions of their own.
+    fn understudy(&self, lesson: &Lesson, control: Control) -> Result<Option<f32>> {
+        let encoding = &self.config.data.encoding;
+        let is_familiar = self.config.train.passes > 1
+            || encoding.weighted == Some(true)
+            || encoding.derived.is_some();
+        if !is_familiar || lesson.is_part || lesson.is_trial || lesson.train().len() > FEW_ITEMS {
+            return Ok(None);
+        }
+        let mut config = self.config.clone();
+        config.data.validation = Some(0.25);
+        match Self::fit_as(&config, lesson.train(), 1, control.silent(), true) {
+            Ok((understudy, _)) => Ok(Some(understudy.temperature)),
+            // A part may lack what the whole has, such as a column with a repeated word.
+            Err(Error::Input(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
     fn feed(
         &mut self,
         stream: &Stream,
-        interval: usize,
+        (interval, fresh): (usize, usize),
         history: &mut History,
         control: Control,
         clock: &dyn Fn() -> f64,
@@ -126,7 +156,8 @@ impl Model {
     ) -> Result<()> {
         let total = stream.len();
         // Early scores are of a model that no longer exists, so they are no guide to confidence.
-        let recent_from = total - RECENT_FRAMES.min(total.div_ceil(2));
+        let fresh = fresh.min(total);
+        let recent = fresh - RECENT_FRAMES.min(fresh.div_ceil(2))..fresh;
         let mut pace = Pace::new(self.classes.len());
         stream.read(history.frames as usize, |reader| {
             loop {
@@ -146,7 +177,7 @@ impl Model {
                     if let Some(label) = frame.label {
                         history.open_interval.add(winner(scores) == label);
                     }
-                    if at >= recent_from {
+                    if recent.contains(&at) {
                         self.recent.add(scores, frame.label);
                     }
                 }
