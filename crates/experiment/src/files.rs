@@ -17,29 +17,31 @@ const MAX_TEXT_BYTES: u64 = 1 << 20;
 
 /// What a written file must outlast.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Outlast {
+pub enum Outlast {
     /// The end of the process: enough for what is quickly made again.
     Kill,
     /// The end of the machine, which means waiting for the disk.
     PowerCut,
 }
 
-/// Replaces the file at `path`. Whatever happens meanwhile, it is either all old or all new.
+/// [`replace_file`], with an error that names the file.
 pub(crate) fn replace(path: &Path, bytes: &[u8], outlast: Outlast) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let folder = path.parent().unwrap_or(path);
-        // `File::create_new` gives the usual permissions; a plain temporary file is private.
-        let mut file = tempfile::Builder::new()
-            .prefix(UNFINISHED)
-            .make_in(folder, |to| File::create_new(to))?;
-        file.as_file_mut().write_all(bytes)?;
-        if outlast == Outlast::PowerCut {
-            file.as_file().sync_all()?;
-        }
-        file.persist(path)?;
-        Ok(())
-    };
-    write().map_err(Error::writing(path))
+    replace_file(path, bytes, outlast).map_err(Error::writing(path))
+}
+
+/// Replaces the file at `path` in one step, so that processes may write at once and a reader never
+/// sees half a file.
+pub fn replace_file(path: &Path, bytes: &[u8], outlast: Outlast) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    // `File::create_new` gives the usual permissions; a plain temporary file is private.
+    let mut file =
+        tempfile::Builder::new().prefix(UNFINISHED).make_in(folder, |to| File::create_new(to))?;
+    file.as_file_mut().write_all(bytes)?;
+    if outlast == Outlast::PowerCut {
+        file.as_file().sync_all()?;
+    }
+    file.persist(path)?;
+    Ok(())
 }
 
 /// `value` as indented JSON with a final line end.

@@ -23,6 +23,7 @@ mod table;
 pub use config::{Config, DataConfig, RecordConfig, Setting};
 pub use control::{Control, Event, Stage, available_threads};
 pub use error::{Error, Result};
+pub use files::{Outlast, replace_file};
 pub use model::{
     Drawing, Evaluation, FORMAT_VERSION, Half, History, Interval, Model, Prediction, Score,
 };
