@@ -129,3 +129,25 @@ fn a_closed_pipe_is_no_error() {
     let output = Bench::new().program(crate::bench::BINARY).arg("schema").stdout(writer).output();
     assert_eq!(ended(0, output.unwrap()).1, "");
 }
+
+#[test]
+fn a_shortened_test_leaves_the_validation_share_whole() {
+    let bench = Bench::new();
+    let validation = |test: &str| {
+        let line = "run --set layers.0.area_size=8 --set train.max_frames=400";
+        let summary = bench.json(&format!("{line} --set data.validation=0.1 {test}"));
+        summary["validation_accuracy"].as_f64().unwrap()
+    };
+    let whole = validation("--set test.passes=1");
+    assert_eq!(validation("--set test.max_frames=1 --set test.passes=1000000"), whole);
+    assert_eq!(validation("--set test.phases.0.frames=1"), whole);
+}
+
+#[test]
+fn a_setting_that_a_saved_model_would_ignore_is_refused() {
+    let bench = Bench::new();
+    bench.ok(&format!("run {SMALL} --set train.max_frames=100 --out run"));
+    bench.refuses("eval run sample --set layers.0.hold=0.5", &["layers.0.hold", "data.read, test"]);
+    bench.refuses("predict run sample --set test.noise=0.5", &["test.noise", "data.read"]);
+    assert_eq!(bench.json("eval run sample --set test.max_frames=7")["test_items"], 7);
+}

@@ -121,3 +121,16 @@ fn every_job_is_checked_before_the_first_starts() {
         assert!(!bench.path("sweep").exists(), "{options}");
     }
 }
+
+#[test]
+fn a_path_that_changes_nothing_is_pointed_out() {
+    let grid = "--vary pruning.threshold=0.1,0.5 --vary layers.0.area_size=4,8";
+    let (_, stderr) = Bench::new().expect(0, &format!("{SHORT} {grid}"));
+    assert!(stderr.contains("varying pruning.threshold changed no model"), "{stderr}");
+    assert!(!stderr.contains("varying layers"), "{stderr}");
+}
+
+#[test]
+fn seeds_are_given_in_one_way() {
+    Bench::new().refuses(&format!("{SHORT} --vary seed=1,2 --seeds 2"), &["`seed`", "--seeds"]);
+}

@@ -63,3 +63,23 @@ pub fn picture_path(extension: &'static str) -> impl Fn(&str) -> Result<PathBuf,
         if fits { Ok(path) } else { Err(format!("the name must end in .{extension}")) }
     }
 }
+
+/// The section of a config that says how a file is read.
+pub const READING: &str = "data.read";
+
+/// Parses a `--set` of a command that heeds only the config paths in `sections`.
+pub fn setting_in(
+    sections: &'static [&'static str],
+) -> impl Fn(&str) -> Result<Setting, String> + Clone {
+    move |text| {
+        let setting = text.parse::<Setting>().map_err(|error| error.to_string())?;
+        let path = format!("{}.", setting.path);
+        if sections.iter().any(|section| path.starts_with(&format!("{section}."))) {
+            return Ok(setting);
+        }
+        Err(format!(
+            "a saved model stays as it was trained; here only paths in {} can be set",
+            sections.join(", ")
+        ))
+    }
+}

@@ -8,7 +8,7 @@ use clap::Args;
 
 use crate::console::{self, print};
 use crate::failure::Outcome;
-use crate::options::Threads;
+use crate::options::{READING, Threads, setting_in};
 
 #[derive(Args)]
 pub struct Eval {
@@ -21,6 +21,7 @@ pub struct Eval {
     as_tested: bool,
     /// Change how the data is read or shown, as in test.noise=0.2; repeatable
     #[arg(long = "set", value_name = "PATH=VALUE")]
+    #[arg(value_parser = setting_in(&[READING, "test", "record.smoothing"]))]
     settings: Vec<Setting>,
     #[command(flatten)]
     threads: Threads,

@@ -9,7 +9,7 @@ use clap::Args;
 
 use crate::console::{self, print};
 use crate::failure::Outcome;
-use crate::options::Threads;
+use crate::options::{READING, Threads, setting_in};
 
 /// How many class names the text shows.
 const NAMED_CLASSES: usize = 20;
@@ -26,6 +26,7 @@ pub struct Inspect {
     winners: Option<PathBuf>,
     /// Change how that data is read, as in data.read.header=false; repeatable
     #[arg(long = "set", value_name = "PATH=VALUE", requires = "winners")]
+    #[arg(value_parser = setting_in(&[READING]))]
     settings: Vec<Setting>,
     #[command(flatten)]
     threads: Threads,

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::console;
 use crate::failure::Outcome;
-use crate::options::Threads;
+use crate::options::{READING, Threads, setting_in};
 
 #[derive(Args)]
 pub struct Predict {
@@ -19,6 +19,7 @@ pub struct Predict {
     path: PathBuf,
     /// Change how the data is read, as in data.read.labels_file=labels.txt; repeatable
     #[arg(long = "set", value_name = "PATH=VALUE")]
+    #[arg(value_parser = setting_in(&[READING]))]
     settings: Vec<Setting>,
     #[command(flatten)]
     threads: Threads,

@@ -78,6 +78,12 @@ impl Sweep {
             folder.join("results.csv").display(),
             results.rows.len(),
         ));
+        for path in results.idle_paths() {
+            console::say(&format!(
+                "warning: varying {path} changed no model and no accuracy; is its part of the \
+                 config in use?"
+            ));
+        }
         if !results.rows.is_empty() {
             let report = sweep.exclusively(|| areanet_report::write(folder))??;
             console::say(&format!("open {}", report.display()));

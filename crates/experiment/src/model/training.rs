@@ -57,6 +57,18 @@ impl Pace {
     }
 }
 
+/// Validation is shown as the `test` is, but whole, and less the phases that would draw on test data.
+fn for_validation(test: &StreamConfig) -> StreamConfig {
+    let mut shown = test.clone();
+    if shown.max_frames.take().is_some() {
+        // Only the limit may have kept the passes from going on for ever.
+        shown.passes = 1;
+    }
+    shown.phases.retain(|phase| phase.data.is_none());
+    shown.phases.iter_mut().for_each(|phase| phase.frames = None);
+    shown
+}
+
 impl Model {
     /// A whole training with no checkpoints.
     pub(super) fn take(
@@ -88,9 +100,7 @@ impl Model {
         let learned_before = self.frames_learned.saturating_sub(history.frames);
         let stream = course.stream(self.config.seed.wrapping_add(learned_before))?;
 
-        // Validation is shown as the test is, less the phases that would draw on test data.
-        let mut shown = self.config.test.clone();
-        shown.phases.retain(|phase| phase.data.is_none());
+        let shown = for_validation(&self.config.test);
         let validation = lesson.validation().map(|data| self.exam(data, &shown, control));
         let validation = validation.transpose()?;
         let validation = validation.as_ref().map(|exam| Ok((exam, exam.stream(self.config.seed)?)));

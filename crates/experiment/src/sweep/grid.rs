@@ -88,6 +88,10 @@ pub(super) fn combinations(axes: &[Axis], zip: bool, seeds: u64) -> Result<Vec<V
         if axes[..index].iter().any(|earlier| earlier.path == axis.path) {
             return Err(Error::Input(format!("`{}` is varied twice; give one list", axis.path)));
         }
+        if axis.path == "seed" && seeds > 1 {
+            // Their seeds would overlap, and one job would count as several in a mean.
+            return Err(Error::Input("`seed` is varied and --seeds is given; use one".into()));
+        }
         if zip && axis.values.len() != axes[0].values.len() {
             let [first, this] =
                 [&axes[0], axis].map(|axis| format!("`{}` has {}", axis.path, axis.values.len()));

@@ -1,10 +1,14 @@
 //! `results.csv`: a row for each job that has ended, the best first.
 
+use std::collections::{HashMap, HashSet};
+
 use super::job::Job;
 use crate::table::{self, Figures};
 
 /// The columns that follow the varied paths, even before any job has ended.
 const LEADING: [&str; 4] = ["seed", "validation_accuracy", "accuracy", "test_items"];
+/// The figures that tell whether two jobs came to the same.
+const OUTCOME: [&str; 4] = ["model_digest", "accuracy", "test_items", "smoothed_accuracy"];
 
 /// Where a sweep stands after one process has done its share.
 #[derive(Clone, Debug)]
@@ -22,6 +26,27 @@ pub struct Results {
     pub reused: usize,
     /// How many of its share failed.
     pub failed: usize,
+}
+
+impl Results {
+    /// The varied paths whose values all gave the same model and accuracy, wherever the other
+    /// paths and the seed were alike.
+    pub fn idle_paths(&self) -> impl Iterator<Item = &String> {
+        self.paths.iter().filter(|&path| path != "seed" && self.changed_nothing(path))
+    }
+
+    fn changed_nothing(&self, path: &str) -> bool {
+        let others = self.paths.iter().map(String::as_str).filter(|&other| other != path);
+        let mut alike = HashMap::<Vec<_>, (HashSet<_>, HashSet<_>)>::new();
+        for row in self.rows.iter().filter(|row| row.contains_key("model_digest")) {
+            let rest = others.clone().chain(["seed"]).map(|name| row.get(name)).collect();
+            let (values, outcomes) = alike.entry(rest).or_default();
+            values.insert(row.get(path));
+            outcomes.insert(OUTCOME.map(|name| row.get(name)));
+        }
+        alike.values().any(|(values, _)| values.len() > 1)
+            && alike.values().all(|(_, outcomes)| outcomes.len() == 1)
+    }
 }
 
 /// Ranked by validation accuracy, never by the test's. Ties keep the grid's order; failures
