@@ -172,6 +172,41 @@ fn shapes_too_large_to_hold_are_refused() {
         assert!(refuses(&[layer(areas, area_size)], [28, 28, 1], 10), "{areas} of {area_size}");
     }
     assert!(refuses(&vec![layer(1, 2); 1000], [28, 28, 1], 10));
+
+    let with_field = |field, layer| LayerConfig { field, ..layer };
+    let window = |moves, step| FieldConfig {
+        kind: FieldKind::Window,
+        kernel: Extent::One(1),
+        moves: Extent::One(moves),
+        step,
+        ..FieldConfig::default()
+    };
+    let averaging = LayerConfig { pooling: Pooling::Mean, ..layer(1, 1 << 17) };
+    assert!(refuses(&[with_field(window(64, 1), averaging)], [64, 64, 1], 10));
+    assert!(refuses(&[with_field(window(7, 4000), layer(1, 2))], [8192, 8192, 1], 10));
+    let focus = FieldConfig { kind: FieldKind::Gaussian, share: 1e-6, ..FieldConfig::default() };
+    assert!(refuses(&[with_field(focus, layer(1 << 16, 2))], [1024, 1024, 1], 10));
+    // Two moves that land on either side of the source see nothing, and three do.
+    assert!(refuses(&[with_field(window(2, 6), layer(1, 2))], [3, 3, 1], 10));
+    assert!(!refuses(&[with_field(window(3, 3), layer(1, 2))], [3, 3, 1], 10));
+}
+
+#[test]
+fn layers_that_drive_each_other_stay_finite() {
+    let layer = LayerConfig {
+        areas: Extent::One(1),
+        area_size: 8,
+        field: FieldConfig { kind: FieldKind::All, ..FieldConfig::default() },
+        matching: Match::Sum,
+        expectation: 100.0,
+        ..LayerConfig::default()
+    };
+    let mut config = NetworkConfig { layers: vec![layer; 2], ..NetworkConfig::default() };
+    (config.precision, config.label.standardise) = (Precision::Float, true);
+    config.schedule.sweeps = Some(50);
+    let input = Grid { height: 4, width: 4, size: 1 };
+    let mut engine = Engine::new(&config, input, 3, 0, 1, Isa::available()[0]).unwrap();
+    assert_works(&mut engine, &stream(&mut Dice::new(0), input, 3, 60));
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod drive;
 mod engine;
 mod imagine;
 mod label;
+mod layout;
 mod limits;
 mod measure;
 mod network;
@@ -21,6 +22,7 @@ mod settle;
 mod state;
 mod store;
 mod teach;
+mod train;
 
 pub use areanet_graph as graph;
 pub use areanet_rules::{Centroid, Isa, LearningRule};

@@ -8,10 +8,15 @@ use crate::config::*;
 /// The largest network. Ids are 32 bits wide, and a connection takes about ten bytes.
 pub(crate) const MAX_CONNECTIONS: usize = 1 << 30;
 pub(crate) const MAX_NEURONS: usize = 1 << 26;
+/// Each thread holds this many values of padded sources and matches at most.
+pub(crate) const MAX_WORKING_VALUES: usize = 1 << 28;
+pub(crate) const MAX_DRAWS: usize = 1 << 28;
 pub(crate) const MAX_AREAS: u32 = 1 << 20;
 pub(crate) const MAX_LAYERS: usize = 64;
 /// The widest kernel, move table or stride.
 pub(crate) const MAX_SIDE: u32 = 4096;
+/// Under the `sum` match, floats that go round between two layers can grow without end.
+pub(crate) const MAX_ACTIVATION: f32 = 1e6;
 
 impl NetworkConfig {
     /// Refuses values that are out of range, naming the key. Shapes are checked once the data is known.

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use areanet_graph::{Field, Grid, Window};
+use areanet_graph::{Field, Grid};
 use areanet_rules::{Competition, MAX_BYTE_SLOTS, Matching};
 
 use crate::config::*;
+use crate::layout::{draws, lay_out, slots, window, working_values};
 use crate::limits::*;
 
 /// The label passes `softmax(3z)` down under the `margin` rule.
@@ -243,81 +244,24 @@ impl Plan {
             "the number of connections (neurons times their sources)",
             connections,
             1..=MAX_CONNECTIONS,
-        )
+        )?;
+        let (mut values, mut drawn) = (0_usize, 0_usize);
+        for layer in &self.layers {
+            for input in &layer.inputs {
+                let (source, pooling) = (self.layers[input.source].grid, layer.settings.pooling);
+                values += working_values(input.field, source, layer.grid, pooling);
+                drawn += draws(input.field, source, layer.grid);
+            }
+        }
+        within(
+            "the number of values that the fields hold (padded sources, and neurons times moves)",
+            values,
+            1..=MAX_WORKING_VALUES,
+        )?;
+        within("areas times source areas in `gaussian` fields", drawn, 0..=MAX_DRAWS)
     }
 }
 
 fn source_name(layer: usize) -> String {
     layer.checked_sub(1).map_or("input".into(), |hidden| format!("layer{hidden}"))
-}
-
-fn slots(field: Field, source: Grid) -> usize {
-    source.size
-        * match field {
-            Field::All => source.areas(),
-            Field::Window(window) => window.kernel[0] * window.kernel[1],
-            Field::Random(count) | Field::Gaussian { count, .. } => count,
-        }
-}
-
-/// The rows and columns of a layer's areas.
-fn lay_out(areas: Extent, source: Grid) -> Result<[usize; 2], String> {
-    let sides = sides("areas", areas, MAX_AREAS)?;
-    let Extent::One(count) = areas else {
-        return within("areas: their number", sides[0] * sides[1], 1..=MAX_AREAS as usize)
-            .map(|()| sides);
-    };
-    let count = count as usize;
-    let grids = (1..=count)
-        .filter(|&height| count.is_multiple_of(height))
-        .map(|height| [height, count / height]);
-    let distortion = |[height, width]: &[usize; 2]| {
-        let ratio = (height * source.width) as f64 / (width * source.height) as f64;
-        ratio.max(1.0 / ratio)
-    };
-    Ok(grids
-        .min_by(|one, other| distortion(one).total_cmp(&distortion(other)))
-        .unwrap_or([1, count]))
-}
-
-fn window(config: &FieldConfig, grid: Grid, source: Grid, name: &str) -> Result<Window, String> {
-    let (kernel, moves) =
-        (sides("kernel", config.kernel, MAX_SIDE)?, sides("moves", config.moves, 64)?);
-    let (step, seen, areas) =
-        (config.step as usize, [source.height, source.width], [grid.height, grid.width]);
-    let shape = format!("{name} is {}×{} positions", source.height, source.width);
-    if kernel[0] > seen[0] || kernel[1] > seen[1] {
-        let [height, width] = kernel;
-        return Err(format!(
-            "kernel is {height}×{width}, but {shape}; make it smaller, or set kind to `all`"
-        ));
-    }
-    let window = [0, 1].map(|axis| kernel[axis] + (moves[axis] - 1) * step);
-    let spanning = [0, 1].map(|axis| {
-        let (room, gaps) = (seen[axis].saturating_sub(window[axis]), (areas[axis] - 1).max(1));
-        ((2 * room + gaps) / (2 * gaps)).max(1)
-    });
-    let stride = config.stride.map_or(Ok(spanning), |stride| sides("stride", stride, MAX_SIDE))?;
-    let extent = [0, 1].map(|axis| (areas[axis] - 1) * stride[axis] + window[axis]);
-    let overhangs = |axis: usize| {
-        extent[axis].saturating_sub(seen[axis]).div_ceil(2) >= window[axis]
-            || window[axis] > 3 * seen[axis]
-    };
-    if overhangs(0) || overhangs(1) {
-        return Err(format!(
-            "stride and moves spread {}×{} areas over {}×{} positions, but {shape}, so some would \
-             see only padding; use fewer areas or moves, or a smaller stride",
-            areas[0], areas[1], extent[0], extent[1]
-        ));
-    }
-    Ok(Window { kernel, moves, step, stride })
-}
-
-fn sides(key: &str, extent: Extent, most: u32) -> Result<[usize; 2], String> {
-    let sides = match extent {
-        Extent::One(side) => [side; 2],
-        Extent::Two(sides) => sides,
-    };
-    sides.iter().try_for_each(|&side| within(key, side, 1..=most))?;
-    Ok(sides.map(|side| side as usize))
 }

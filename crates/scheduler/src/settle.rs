@@ -2,9 +2,10 @@
 
 use areanet_rules::{Above, Drives, Readout};
 
-use crate::config::{FairnessTarget, Order};
+use crate::config::{FairnessTarget, Order, Precision};
 use crate::crew::Crew;
 use crate::engine::{Input, Values};
+use crate::limits::MAX_ACTIVATION;
 use crate::network::Network;
 use crate::order::{Wave, shuffled_units};
 use crate::state::{Activity, AreaState, Due, Phase, Scratch, Shared, State};
@@ -266,13 +267,13 @@ impl Network {
         index: usize,
         drives: Option<&Drives>,
         activity: &mut Activity,
-        bias: &mut [f32],
+        scratch: &mut [f32],
     ) {
         let (plan, layer) = (&self.plan.layers[layer], &self.graph.layers[layer]);
         let fairness = plan.settings.fairness;
         let bias = (fairness.acts_on == FairnessTarget::Activation).then(|| {
-            fairness.bias(self.isa, &layer.areas[layer.owner(index)].counters, bias);
-            &*bias
+            fairness.bias(self.isa, &layer.areas[layer.owner(index)].counters, scratch);
+            &*scratch
         });
         activity.winner = plan.competition.run(
             self.isa,
@@ -281,5 +282,13 @@ impl Network {
             bias,
             &mut activity.activations,
         );
+        let Activity { activations, winner, .. } = activity;
+        if self.plan.precision == Precision::Float
+            && winner.is_some_and(|winner| activations.get(winner as usize) > MAX_ACTIVATION)
+        {
+            let capped = activations.iter().map(|activation| activation.min(MAX_ACTIVATION));
+            scratch.iter_mut().zip(capped).for_each(|(kept, capped)| *kept = capped);
+            activations.set_floats(self.isa, scratch);
+        }
     }
 }

@@ -6,6 +6,7 @@ use areanet_graph::{Area, Bank, BankParts, Counters, Indices, Moments};
 
 use crate::blocks::States;
 use crate::engine::Engine;
+use crate::limits::MAX_ACTIVATION;
 use crate::state::{AreaState, Phase};
 
 /// A flat array of a saved learner.
@@ -279,7 +280,8 @@ impl Engine {
         let tables =
             incoming.iter().map(|&link| graph.projections[link].fields.moves().len()).cycle();
         let mut moves = moves.chunks(grid.size);
-        if !scores.iter().chain(&activations).all(|value| (0.0..1e18).contains(value))
+        if !scores.iter().all(|score| (0.0..1e18).contains(score))
+            || !activations.iter().all(|activation| (0.0..=MAX_ACTIVATION).contains(activation))
             || !moves
                 .clone()
                 .zip(tables)

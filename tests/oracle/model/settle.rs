@@ -141,7 +141,12 @@ impl Oracle {
 
     fn rounded(&self, values: Vec<f64>, gain: f64) -> Vec<f64> {
         let round = |&value: &f64| round_activation(value, gain, &self.doubt);
-        if self.wiring.rounds() { values.iter().map(round).collect() } else { values }
+        let cap = |value: &f64| value.min(1e6);
+        if self.wiring.rounds() {
+            values.iter().map(round).collect()
+        } else {
+            values.iter().map(cap).collect()
+        }
     }
 
     /// A projection's kernels at the network's precision, by owner and neuron.
