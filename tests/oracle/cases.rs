@@ -135,7 +135,6 @@ impl Case {
             let classes = dice.pick(&[1, 2, 3, 3, 4, 5, 10, 18]);
             let mut config = network(dice, scale, input, depth);
             config.schedule.order = order;
-            config.label.carry = seed.is_multiple_of(3);
             adjust(&mut config, dice);
             let engine = Engine::new(&config, input, classes, seed, 1, Isa::available()[0]);
             if engine.is_ok_and(|engine| scale.fits(&config, engine.graph())) {
@@ -169,6 +168,7 @@ fn network(dice: &mut Dice, scale: &Scale, input: Grid, depth: u32) -> NetworkCo
     config.label = LabelConfig {
         rule: dice.pick(&[LabelRule::Margin, LabelRule::Winner]),
         standardise: dice.chance(0.3),
+        carry: dice.chance(0.3),
         taught_by: dice.pick(&TEACHERS),
         matching: dice.pick(&MATCHES),
         threshold: dice.real(0.0..=0.8),

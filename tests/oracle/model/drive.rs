@@ -67,6 +67,8 @@ impl Oracle {
             // Only this match subtracts, so only here can rounding turn zero into more.
             if settings.matching == Match::Centred && dot(&kernel.codes, seen) > 0.0 {
                 self.doubt.note("a centred match at zero", fit);
+                let shape = dot(&centred(seen), &centred(seen)) + f64::from(settings.epsilon);
+                self.doubt.note("a shape lost in its square", shape / dot(seen, seen) / 300.0);
             }
             fit.max(0.0)
         };

@@ -192,6 +192,15 @@ impl Memory {
         memory
     }
 
+    /// Whether a weight that cancels to zero in one is left a crumb in the other, and so sorts higher.
+    pub fn has_crumbs(&self, other: &Self) -> bool {
+        let weights = |memory: &Self| -> Vec<f64> {
+            memory.banks.iter().flatten().flat_map(|bank| bank.weights.concat()).collect()
+        };
+        let mut pairs = weights(self).into_iter().zip(weights(other));
+        pairs.any(|(own, other)| own != other && own.min(other) == 0.0 && own.max(other) < 1e-6)
+    }
+
     /// Each respect in which `other` differs, the earliest in a frame first. Best moves show through
     /// `down` and through what is learned, as the engine keeps none that nothing reads.
     pub fn differences(&self, other: &Self) -> Vec<Difference> {

@@ -17,7 +17,7 @@ use areanet_scheduler::graph::Graph;
 use areanet_scheduler::{Input, NetworkConfig};
 
 pub use doubt::{Decision, Doubt, Stage};
-pub use memory::Memory;
+pub use memory::{Difference, Memory};
 use wiring::Wiring;
 
 /// By layer and area, a neuron or none.
