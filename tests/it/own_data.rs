@@ -1,5 +1,7 @@
 //! `--train`, `--test`, `--from`, `predict` and `eval` on files that a user brings.
 
+use npyz::WriterBuilder;
+
 use crate::bench::{Bench, number, rows};
 
 const BARS: [(&str, usize); 3] = [("top", 3), ("=1+1", 12), ("a, \"b\"", 21)];
@@ -92,4 +94,42 @@ fn data_that_cannot_work_is_refused_before_training() {
         bench.refuses(&format!("run --out run --train {data}"), words);
         assert!(!bench.path("run").exists(), "{data}");
     }
+}
+
+#[test]
+fn a_model_that_is_taught_without_its_old_classes_warns_of_forgetting() {
+    let bench = Bench::new();
+    bench.write_bars("two.csv", &BARS[..2], 30, 1);
+    bench.write_bars("last.csv", &BARS[1..], 30, 2);
+    let (_, told) = bench.expect(0, "run --train two.csv --out old");
+    assert!(told.contains("labels from column \"label\""), "{told}");
+    let (_, told) = bench.expect(0, "run --from old --train last.csv");
+    assert!(told.contains("[\"top\"], so the new model may forget"), "{told}");
+    assert!(!bench.expect(0, "run --from old --train two.csv").1.contains("forget"));
+    bench.refuses("run --train two.csv --set label_column=1", &["`data.read.label_column`"]);
+}
+
+#[test]
+fn of_an_archive_with_both_splits_one_is_learned_and_the_other_tested() {
+    let bench = Bench::new();
+    let mut zip = zip::ZipWriter::new(std::fs::File::create(bench.path("both.npz")).unwrap());
+    for (split, items) in [("train", 30), ("test", 10)] {
+        for (name, shape) in [("x", &[items, 1][..]), ("y", &[items])] {
+            let stored = zip::write::SimpleFileOptions::default();
+            zip.start_file(format!("{name}_{split}.npy"), stored).unwrap();
+            let array = npyz::WriteOptions::<u64>::new().default_dtype().shape(shape);
+            let mut array = array.writer(&mut zip).begin_nd().unwrap();
+            array.extend((0..items).map(|item| item % 2)).unwrap();
+            array.finish().unwrap();
+        }
+    }
+    zip.finish().unwrap();
+
+    let both = "--train both.npz --test both.npz --set train.passes=1";
+    let named = "--set data.read.array=x_train --set data.read.labels_array=y_train";
+    for rest in ["--out old", "--from old", &format!("{named} --out named"), "--from named"] {
+        let summary = bench.json(&format!("run {both} {rest}"));
+        assert_eq!([&summary["train_frames"], &summary["test_items"]], [30, 10], "{rest}");
+    }
+    assert_eq!(bench.json("eval named both.npz")["test_items"], 10);
 }

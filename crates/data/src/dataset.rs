@@ -157,7 +157,9 @@ impl<'a> Dataset<'a> {
         }
         let remedy = match &self.content {
             Content::Pictures(_) => "put the pictures in a subfolder for each class",
-            Content::Array(_) => "name a table's `label_column`, or give a `labels_file`",
+            Content::Array(_) => {
+                "set `data.read.label_column` to a column of classes, or `data.read.labels_file`"
+            }
         };
         Err(Error::bad_input(&self.origin, format!("it has no labels; {remedy}")))
     }

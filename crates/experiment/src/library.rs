@@ -102,7 +102,7 @@ impl Library {
                     let fit = || Encoding::fit(&train, &data.encoding);
                     let encoding = known.cloned().map_or_else(fit, Ok)?;
                     let labels_file = data.test_labels_file.clone();
-                    let options = ReadOptions { labels_file, ..data.read.clone() };
+                    let options = ReadOptions { labels_file, ..data.read.for_testing() };
                     (train, Arc::new(read(path, Split::Test, Some(&encoding), &options, control)?))
                 }
                 None => hold_test_out(&train, data, control)?,

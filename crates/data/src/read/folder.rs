@@ -1,5 +1,6 @@
 //! Folders of pictures and clips, with a subfolder for each class.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -22,7 +23,9 @@ const EXTENSIONS: [&str; 17] = [
 ];
 /// What archivers, file servers and tools leave behind, besides names that start with a dot.
 const LITTER: [&str; 4] = ["__MACOSX", "@eaDir", "__pycache__", "$RECYCLE.BIN"];
-const SPLITS: [&str; 7] = ["train", "training", "test", "testing", "val", "valid", "validation"];
+const TRAINING_SPLITS: &[&str] = &["train", "training"];
+/// The first that is there is taken.
+const TEST_SPLITS: &[&str] = &["test", "testing", "val", "valid", "validation"];
 
 /// A picture or video in a folder.
 pub(super) struct Entry {
@@ -99,7 +102,7 @@ pub(super) fn read(
     mut entries: Vec<Entry>,
     request: Request,
 ) -> Result<Dataset<'static>> {
-    check_is_one_split(top, &entries)?;
+    let top = &keep_one_split(top, &mut entries, request.is_for_training)?;
     // Beside class folders, a few loose pictures are strays. Where most are loose, none is a class.
     let loose = entries.iter().filter(|entry| entry.folders().is_empty()).count();
     let has_classes = loose * 2 < entries.len();
@@ -148,17 +151,29 @@ pub(super) fn read(
     })
 }
 
-/// `train` and `test` would otherwise be taken for classes, and the classes in them for clips.
-fn check_is_one_split(top: &Path, entries: &[Entry]) -> Result<()> {
-    let is_split = |name: &String| SPLITS.contains(&name.to_lowercase().as_str());
-    let mut nested = entries.iter().filter(|entry| !entry.folders().is_empty());
-    let deepest = nested.clone().max_by_key(|entry| entry.parts.len());
-    match deepest {
-        Some(entry) if entry.parts.len() > 2 && nested.all(|it| is_split(&it.parts[0])) => {
-            let split = top.join(&entry.parts[0]);
-            let problem = "its subfolders are splits, not classes; give one of them, such as";
-            Err(Error::in_file(top, format!("{problem} {}", split.display())))
-        }
-        _ => Ok(()),
-    }
+/// Where the subfolders are splits, keeps the entries of the one wanted. Gives the folder that
+/// the entries are then in. `train` and `test` would otherwise be taken for classes.
+fn keep_one_split(top: &Path, entries: &mut Vec<Entry>, is_for_training: bool) -> Result<PathBuf> {
+    let subfolders: BTreeSet<_> = entries.iter().filter_map(|it| it.folders().first()).collect();
+    let find = |splits: &[&str]| {
+        let named = |split: &&str| subfolders.iter().find(|it| it.eq_ignore_ascii_case(split));
+        splits.iter().find_map(named).map(|name| name.to_string())
+    };
+    let is_split = |name: &str| {
+        TRAINING_SPLITS.iter().chain(TEST_SPLITS).any(|split| name.eq_ignore_ascii_case(split))
+    };
+    let (train, test) = (find(TRAINING_SPLITS), find(TEST_SPLITS));
+    // Among vehicles, `train` alone is a class.
+    let are_splits = train.is_some() && test.is_some() || subfolders.iter().all(|it| is_split(it));
+    let nested = entries.iter().find(|entry| entry.parts.len() > 2 && is_split(&entry.parts[0]));
+    let Some(nested) = nested.filter(|_| are_splits) else { return Ok(top.into()) };
+
+    let (wanted, purpose) = if is_for_training { (train, "training") } else { (test, "testing") };
+    let wanted = wanted.ok_or_else(|| {
+        let other = top.join(&nested.parts[0]);
+        let problem = format!("its subfolders are splits, and none is for {purpose}");
+        Error::in_file(top, format!("{problem}; give one of them, such as {}", other.display()))
+    })?;
+    entries.retain_mut(|entry| entry.parts.remove(0) == wanted);
+    Ok(top.join(wanted))
 }

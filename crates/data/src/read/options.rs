@@ -37,6 +37,18 @@ pub struct ReadOptions {
     pub clips: Option<bool>,
 }
 
+impl ReadOptions {
+    /// The options for test data, where these are the training data's. They never lead back to
+    /// the training data: its file of labels is dropped, and the array `x_train` becomes `x_test`.
+    pub fn for_testing(&self) -> Self {
+        let twin = |name: &Option<String>| {
+            name.as_ref().map(|name| name.replace("train", "test").replace("Train", "Test"))
+        };
+        let (array, labels_array) = (twin(&self.array), twin(&self.labels_array));
+        Self { labels_file: None, array, labels_array, ..self.clone() }
+    }
+}
+
 /// A column of a table.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]

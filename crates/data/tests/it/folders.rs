@@ -119,7 +119,7 @@ fn bad_folders_are_refused_with_the_cause() {
     let cases: [(&str, &[u8], &[&str]); 4] = [
         ("a/cut.jpg", &jpeg[..jpeg.len() - 30], &["cut.jpg", "cut or damaged"]),
         ("a/page.png", b"<html>", &["page.png", "web page"]),
-        ("train/a/fine.jpg", &jpeg, &["splits", "train"]),
+        ("test/a/fine.jpg", &jpeg, &["splits", "none is for training"]),
         (".hidden/fine.jpg", &jpeg, &["no pictures"]),
     ];
     for (name, content, words) in cases {
@@ -127,4 +127,22 @@ fn bad_folders_are_refused_with_the_cause() {
         folder.write(name, content);
         assert_refused(read(folder.path()), words);
     }
+}
+
+#[test]
+fn a_folder_of_splits_gives_the_one_that_is_wanted() {
+    let (folder, png) = (Folder::new(), saved(grey(28, &digits().1[..784]), ImageFormat::Png));
+    for name in ["train/cat/1.png", "train/dog/2.png", "val/dog/3.png", "unsorted/4.png"] {
+        folder.write(name, &png);
+    }
+    let train = read(folder.path()).unwrap();
+    assert_eq!(train.classes(), ["cat", "dog"]);
+    assert_eq!(train.item_name(1), "dog/2.png");
+    assert_eq!(frames_for(&train, folder.path()).unwrap().labels, [Some(1)]);
+
+    let vehicles = Folder::new();
+    for name in ["train/clip/1.png", "bus/clip/1.png"] {
+        vehicles.write(name, &png);
+    }
+    assert_eq!(read(vehicles.path()).unwrap().classes(), ["bus", "train"]);
 }

@@ -138,3 +138,10 @@ fn what_is_wrong_or_ambiguous_is_refused_with_its_place() {
         assert_refused(read_bytes(content), words);
     }
 }
+
+#[test]
+fn an_id_in_camel_case_is_no_feature_wherever_it_stands() {
+    let dataset = read_bytes("label,size,PassengerId\na,1.5,70\nb,2.5,31\n").unwrap();
+    assert_eq!(fit(&dataset).headings(), ["size"]);
+    assert_eq!(dataset.item_name(1), "31");
+}

@@ -72,6 +72,7 @@ pub(crate) fn choose(
         return Ok(base.clone());
     }
     let encoding = Encoding::fit(train, &base.data.encoding)?;
+    control.note(&encoding.describe());
     let outline =
         Outline { shape: encoding.shape(), items: train.len(), classes: train.classes().len() };
     let mut contest = match encoding.kind() {

@@ -52,6 +52,12 @@ fn forms(schema: &'static Value) -> Vec<&'static Value> {
 }
 
 fn unknown_key(prefix: &str, key: &str, mut names: Vec<&str>) -> String {
+    // Messages about a file name its options without their path.
+    let data = &Config::default().to_value()["data"];
+    let section = ["read", "encoding"].into_iter().find(|&it| data[it].get(key).is_some());
+    if let Some(section) = section.filter(|_| ["", "data."].contains(&prefix)) {
+        return format!("unknown key `{prefix}{key}`; its path is `data.{section}.{key}`");
+    }
     names.sort_unstable();
     names.dedup();
     let key: String = key.chars().take(80).collect();

@@ -95,13 +95,32 @@ impl<'a> Material<'a> {
         Err(Error::Input(format!("{}: {problem}", self.origin)))
     }
 
+    fn labels(&self) -> impl Iterator<Item = usize> {
+        let frames = self.named.iter().map(|(_, frames)| frames).chain([&self.own]);
+        frames.flat_map(|frames| frames.labels.iter().flatten()).map(|&label| label as usize)
+    }
+
+    /// Warns of those of the first `known` classes that no item has, since training wears them away.
+    fn warn_of_forgetting(&self, known: usize, control: Control) {
+        let mut is_shown = vec![false; self.classes.len()];
+        self.labels().for_each(|label| is_shown[label] = true);
+        let absent = (0..known).filter(|&class| !is_shown[class]);
+        let absent: Vec<_> = absent.map(|class| self.classes[class].clone()).collect();
+        if !absent.is_empty() && is_shown.contains(&true) {
+            control.note(&format!(
+                "{}: it lacks {} of the model's classes, such as {}, so the new model may forget \
+                 them; include items of each, and check with `areanet eval` on the old data",
+                self.origin,
+                absent.len(),
+                some(&absent)
+            ));
+        }
+    }
+
     /// Fails unless some item has one of the first `known` classes, and warns of the others.
     fn require_known_classes(&self, known: usize, control: Control) -> Result<()> {
-        let some = |classes: &[String]| format!("{:?}", &classes[..classes.len().min(10)]);
-        let frames = self.named.iter().map(|(_, frames)| frames).chain([&self.own]);
-        let mut labels = frames.flat_map(|frames| frames.labels.iter().flatten());
         let (known_names, unknown) = self.classes.split_at(known);
-        if !labels.any(|&label| (label as usize) < known) {
+        if !self.labels().any(|label| label < known) {
             return Err(Error::Input(format!(
                 "{}: none of its classes, such as {}, is one of the model's, such as {}",
                 self.origin,
@@ -119,6 +138,11 @@ impl<'a> Material<'a> {
     }
 }
 
+/// The first few class names, for a message.
+fn some(classes: &[String]) -> String {
+    format!("{:?}", &classes[..classes.len().min(10)])
+}
+
 impl Model {
     /// Encodes `data` for training, and makes room for its new classes.
     pub(crate) fn course<'a>(
@@ -129,6 +153,9 @@ impl Model {
     ) -> Result<Material<'a>> {
         let reader = (&self.encoding, &self.classes[..]);
         let course = Material::new(reader, data, (stream, Split::Train), &self.library, control)?;
+        if self.config.from.is_some() {
+            course.warn_of_forgetting(self.classes.len(), control);
+        }
         self.grow_to(&course.classes);
         Ok(course)
     }

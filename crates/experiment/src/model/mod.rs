@@ -150,7 +150,7 @@ impl Model {
         control: Control,
     ) -> Result<Dataset<'static>> {
         let mut config = self.config.clone();
-        config.data.read.labels_file = None;
+        config.data.read = config.data.read.for_testing();
         let options = config.with(settings)?.data.read;
         library::read(path, Split::Test, Some(&self.encoding), &options, control)
     }

@@ -2,6 +2,10 @@
 
 use crate::error::quoted;
 
+/// Numbers of up to this many characters, as most cells are, take a quicker way.
+const SHORT_NUMBER: usize = 10;
+const TENS: [f64; SHORT_NUMBER] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
+
 /// How a table writes its numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Notation {
@@ -60,18 +64,32 @@ impl Notation {
     }
 
     /// The finite number at the start of `bytes` and its length, if it is written as programs do.
-    #[inline]
+    #[inline(always)]
     pub fn parse_start(self, bytes: &[u8]) -> Option<(f32, usize)> {
-        let (mut whole, mut length) = (0u32, 0);
-        while length < 7
-            && let Some(digit @ b'0'..=b'9') = bytes.get(length)
-        {
-            whole = whole * 10 + u32::from(digit - b'0');
-            length += 1;
+        // A branch on the sign would be mispredicted half of the time.
+        let start = usize::from(bytes.first() == Some(&b'-'));
+        let mut digits = 0i64;
+        let mut take_digits = |mut at: usize| {
+            while at < SHORT_NUMBER
+                && let Some(digit @ b'0'..=b'9') = bytes.get(at)
+            {
+                digits = digits * 10 + i64::from(digit - b'0');
+                at += 1;
+            }
+            at
+        };
+        let point = take_digits(start);
+        let has_point = bytes.get(point) == Some(&b'.') && self.decimal == '.';
+        let end = if has_point { take_digits(point + 1) } else { point };
+        if point == start || matches!(bytes.get(end), Some(b'0'..=b'9' | b'.' | b'e' | b'E')) {
+            return self.parse_long_start(bytes);
         }
-        if length > 0 && !matches!(bytes.get(length), Some(b'0'..=b'9' | b'.' | b'e' | b'E')) {
-            return Some((whole as f32, length));
-        }
+        // Both operands are exact, so the quotient is the nearest `f64`.
+        let size = if has_point { digits as f64 / TENS[end - point - 1] } else { digits as f64 };
+        Some(((size * [1.0, -1.0][start]) as f32, end))
+    }
+
+    fn parse_long_start(self, bytes: &[u8]) -> Option<(f32, usize)> {
         // By way of `f64`, so that a table and an array of the same numbers round alike.
         let (number, length) = fast_float2::parse_partial::<f64, _>(bytes).ok()?;
         (self.decimal == '.' && (number as f32).is_finite()).then_some((number as f32, length))
@@ -115,5 +133,25 @@ impl Notation {
         }
         let starts_right = plain.starts_with(|it: char| it.is_ascii_digit() || it == '.');
         Some(sign * plain.parse::<f64>().ok().filter(|_| starts_right)? / unit)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Notation;
+
+    #[test]
+    fn the_quick_way_rounds_as_the_standard_library_does() {
+        let numbers = (0..20_000u64).map(|step| {
+            let digits = step.wrapping_mul(0x9e37_79b9_7f4a_7c15) % 10u64.pow(step as u32 % 13);
+            let (sign, places) = (["", "-"][step as usize % 2], step as usize % 11);
+            format!("{sign}{:.places$}", digits as f64 / 10f64.powi(places as i32))
+        });
+        for text in numbers.chain(["5.", ".5", "-.5", "1e3", "-1.5E-3", "007"].map(String::from)) {
+            let expected = (text.parse::<f64>().unwrap() as f32, text.len());
+            assert_eq!(Notation::POINT.parse_start(format!("{text},1").as_bytes()), Some(expected));
+        }
+        assert_eq!(Notation::POINT.parse_start(b"-"), None);
+        assert_eq!(Notation::COMMA.parse_start(b"1.234"), None);
     }
 }

@@ -155,7 +155,9 @@ impl Plan {
 
 fn is_id_heading(heading: &str, column: usize) -> bool {
     let lower = folded(heading);
+    let stem = heading.strip_suffix("Id").or_else(|| heading.strip_suffix("ID"));
     ID_HEADINGS.contains(&lower.as_str())
+        || stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
         || column == 0 && (lower.is_empty() || lower.ends_with("id") && !lower.ends_with("acid"))
         || lower.starts_with("unnamed: 0")
         || lower.ends_with("_id")
