@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import warnings
 from collections.abc import Mapping
 from numbers import Integral
 from os import PathLike
@@ -38,6 +39,8 @@ _PATHS = {
     "passes": "train.passes",
     "pruning": "pruning.threshold",
 }
+#: A table with fewer rows says too little about the scale of its columns.
+_FEWEST_FIRST_ROWS = 10
 
 
 class AreaNetClassifier(
@@ -160,6 +163,12 @@ class AreaNetClassifier(
             first = _labelled(items, y, labels)
             model, notes = _native.Model.begin(self._request(), first, self._threads())
             self._adopt(model, labels, notes)
+            if items.values.ndim == 2 and len(y) < _FEWEST_FIRST_ROWS and not self.config_["from"]:
+                warnings.warn(
+                    f"the first batch fixes the scale of the data, and its size is only {len(y)}; "
+                    "begin with a larger, shuffled one",
+                    stacklevel=2,
+                )
         found = unique_labels(self._labels, *given)
         labels = np.concatenate([self._labels, in_file_order(np.setdiff1d(found, self._labels))])
         try:
@@ -248,7 +257,8 @@ class AreaNetClassifier(
         self._keep_labels(labels)
         self.config_: dict[str, Any] = json.loads(model.config())
         self.n_features_in_, headings, encoding = model.inputs()
-        self.notes_ = [encoding, *(note for note in notes if note != encoding)]
+        # The first note on a choice describes the encoding as it was before that choice.
+        self.notes_ = [encoding, *notes[1:]]
         if headings:
             self.feature_names_in_ = np.array(headings, dtype=object)
         elif hasattr(self, "feature_names_in_"):

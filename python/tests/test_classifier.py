@@ -203,3 +203,9 @@ def test_bad_data_is_named(sample):
         AreaNetClassifier().fit(pd.DataFrame([[1, 2], [3, 4]], columns=["a", "A"]), [0, 1])
     with pytest.raises(TypeError, match="column 'day' holds datetime"):
         AreaNetClassifier().fit(pd.DataFrame({"day": pd.date_range("2020", periods=2)}), [0, 1])
+
+
+def test_a_first_batch_too_small_to_scale_by_is_warned_of():
+    X, y = load_iris(return_X_y=True)
+    with pytest.warns(UserWarning, match="first batch"):
+        AreaNetClassifier().partial_fit(X[:1], y[:1], classes=[0, 1, 2])
