@@ -32,7 +32,14 @@ pub struct Mean<'a> {
     pub sample: &'a mut [f32],
 }
 
-/// Each neuron's best match so far, short of its kernel's scale.
+/// The best matches so far of `WIDTH` blocks of 16 neurons, short of their kernels' scales.
+pub(crate) struct Best<S: Simd, const WIDTH: usize> {
+    first: usize,
+    fits: [f32x16<S>; WIDTH],
+    means: [f32x16<S>; WIDTH],
+}
+
+/// Where an area's matches end up.
 pub(crate) struct Pool<'a> {
     tile: &'a Tile,
     /// The view's, from the area's first spot on.
@@ -54,11 +61,9 @@ impl<'a> Pool<'a> {
         best_moves: Option<&'a mut [f32]>,
         every_move: &'a mut [Vector],
     ) -> Self {
-        let (best, mut best_moves) = (vectors_mut(up), best_moves.map(vectors_mut));
-        best.fill([0.0; 16]);
-        every_move.fill([0.0; 16]);
-        if let Some(moves) = &mut best_moves {
-            moves.fill([0.0; 16]);
+        let (best, best_moves) = (vectors_mut(up), best_moves.map(vectors_mut));
+        if !every_move.is_empty() {
+            every_move.fill([0.0; 16]);
         }
         Self {
             tile,
@@ -76,23 +81,43 @@ impl<'a> Pool<'a> {
         self.best.len()
     }
 
-    /// Takes `Σ a·w` for `WIDTH` blocks from `first` on, under `MOVES` moves from `shift` on.
-    /// The first of those moves is at the offset `cell`, and each next one `step` further.
+    /// Starts on the blocks from `first` on.
+    #[inline(always)]
+    pub(crate) fn begin<S: Simd, const WIDTH: usize>(
+        &mut self,
+        simd: S,
+        first: usize,
+    ) -> Best<S, WIDTH> {
+        let zeros = [f32x16::splat(simd, 0.0); WIDTH];
+        let mut means = zeros;
+        if !self.tile.means.is_empty() {
+            for (mean, stored) in means.iter_mut().zip(&vectors(&self.tile.means)[first..][..WIDTH])
+            {
+                *mean = load_vector(simd, stored);
+            }
+        }
+        if let Some(moves) = &mut self.best_moves {
+            moves[first..][..WIDTH].fill([0.0; 16]);
+        }
+        Best { first, fits: zeros, means }
+    }
+
+    /// Takes `Σ a·w` under `MOVES` moves from `shift` on. The first of them is at the offset `cell`,
+    /// and each next one `step` further.
     #[inline(always)]
     pub(crate) fn take<S: Simd, const MOVES: usize, const WIDTH: usize>(
         &mut self,
-        simd: S,
+        best: &mut Best<S, WIDTH>,
         mut fits: [[f32x16<S>; WIDTH]; MOVES],
-        first: usize,
         shift: usize,
         (cell, step): (usize, usize),
     ) {
+        let (simd, first) = (best.fits[0].simd, best.first);
         if !self.tile.means.is_empty() {
-            let means = &vectors(&self.tile.means)[first..][..WIDTH];
             for (index, fits) in fits.iter_mut().enumerate() {
                 let total = self.totals[cell + index * step];
-                for (fit, means) in fits.iter_mut().zip(means) {
-                    *fit -= load_vector(simd, means) * total;
+                for (fit, mean) in fits.iter_mut().zip(best.means) {
+                    *fit -= mean * total;
                 }
             }
         }
@@ -110,30 +135,35 @@ impl<'a> Pool<'a> {
                     fit.store_array(kept);
                 }
             }
-            return;
-        }
-        let best = &mut self.best[first..][..WIDTH];
-        if let Some(best_moves) = &mut self.best_moves {
+        } else if let Some(best_moves) = &mut self.best_moves {
             for (block, its_move) in best_moves[first..][..WIDTH].iter_mut().enumerate() {
-                let (mut highest, mut moves) =
-                    (load_vector(simd, &best[block]), load_vector(simd, its_move));
+                let (highest, mut moves) = (&mut best.fits[block], load_vector(simd, its_move));
                 for (index, fits) in fits.iter().enumerate() {
                     moves = fits[block]
-                        .simd_gt(highest)
+                        .simd_gt(*highest)
                         .select(f32x16::splat(simd, (shift + index) as i32 as f32), moves);
-                    highest = fits[block].max(highest);
+                    *highest = fits[block].max(*highest);
                 }
                 moves.store_array(its_move);
-                highest.store_array(&mut best[block]);
             }
         } else {
-            for (block, best) in best.iter_mut().enumerate() {
-                let mut highest = load_vector(simd, best);
-                for fits in &fits {
-                    highest = fits[block].max(highest);
+            for fits in &fits {
+                for (highest, fit) in best.fits.iter_mut().zip(fits) {
+                    *highest = fit.max(*highest);
                 }
-                highest.store_array(best);
             }
+        }
+    }
+
+    /// Turns the best matches into `up`. For the mean, that leaves zeros to add to.
+    #[inline(always)]
+    pub(crate) fn end<S: Simd, const WIDTH: usize>(&mut self, best: Best<S, WIDTH>) {
+        let (unit, scales) =
+            (self.tile.precision.unit(), &vectors(&self.tile.scales)[best.first..][..WIDTH]);
+        for ((up, fit), scales) in
+            self.best[best.first..][..WIDTH].iter_mut().zip(best.fits).zip(scales)
+        {
+            (fit * (load_vector(fit.simd, scales) * unit)).store_array(up);
         }
     }
 
@@ -164,15 +194,6 @@ impl<'a> Pool<'a> {
         }
         if let Some(moves) = self.best_moves {
             moves.fill([mean.shift as f32; 16]);
-        }
-    }
-
-    /// Turns the best matches into `up`.
-    #[inline(always)]
-    pub(crate) fn finish<S: Simd>(self, simd: S) {
-        let unit = self.tile.precision.unit();
-        for (best, scales) in self.best.iter_mut().zip(vectors(&self.tile.scales)) {
-            (load_vector(simd, best) * (load_vector(simd, scales) * unit)).store_array(best);
         }
     }
 }

@@ -10,6 +10,9 @@ use crate::simd::{dot_words, word_sums};
 /// The most moves whose sums are held in registers together.
 const MAX_MOVES: usize = 7;
 
+/// With no more rows than this, a mispredicted branch costs more than skipping zeros saves.
+const FEW_ROWS: usize = 6;
+
 /// A move table cut into runs of neighbouring moves, all of one length.
 #[derive(Clone, Debug)]
 pub(crate) struct Runs {
@@ -39,7 +42,7 @@ pub(crate) struct Push<'a> {
     runs: &'a Runs,
     /// Each tile row's offset in the source.
     rows: &'a [u32],
-    /// For each run, a bit for each row that is not all zeros under it.
+    /// For each run, a bit for each row that is not all zeros under it. Empty with [`FEW_ROWS`].
     active: &'a [u64],
 }
 
@@ -61,7 +64,7 @@ impl<'a> Push<'a> {
             + rows[rows.len() - 1] as usize;
         assert!(farthest + reach.max(8) <= source.len());
         scratch.clear();
-        for &[_, cell] in &runs.starts {
+        for &[_, cell] in runs.starts.iter().take_while(|_| rows.len() > FEW_ROWS) {
             let start = cell as usize * cell_bytes;
             for rows in rows.chunks(64) {
                 scratch.push(if reach <= 8 {
@@ -110,12 +113,27 @@ impl<'a> Push<'a> {
         macro_rules! run_each_width {
             ($($width:literal)*) => {$(
                 while blocks - first >= $width && ($width == 1 || MOVES * $width <= registers(simd)) {
-                    simd.vectorize(#[inline(always)] || self.run_blocks::<S, BYTES, MOVES, $width>(simd, tile, first, pool));
+                    self.run_apart::<S, BYTES, MOVES, $width>(simd, tile, first, pool);
                     first += $width;
                 }
             )*};
         }
         run_each_width!(4 3 2 1);
+    }
+
+    /// Each shape is a function of its own, so that it has all the registers to itself.
+    #[inline(never)]
+    fn run_apart<S: Simd, const BYTES: bool, const MOVES: usize, const WIDTH: usize>(
+        &self,
+        simd: S,
+        tile: &[Line],
+        first: usize,
+        pool: &mut Pool,
+    ) {
+        simd.vectorize(
+            #[inline(always)]
+            || self.run_blocks::<S, BYTES, MOVES, WIDTH>(simd, tile, first, pool),
+        );
     }
 
     /// `WIDTH` blocks from `first` on. A run's sums stay in registers across all rows.
@@ -132,8 +150,10 @@ impl<'a> Push<'a> {
         let blocks: [&[Line]; WIDTH] =
             std::array::from_fn(|block| &tile[(first + block) * count..][..count]);
         let mut active = self.active;
+        let mut best = pool.begin::<S, WIDTH>(simd, first);
+        let all = [(1 << count.min(FEW_ROWS)) - 1];
         for &[shift, cell] in &self.runs.starts {
-            let masks = active.split_off(..count.div_ceil(64)).expect("`new` lists each run");
+            let masks = active.split_off(..count.div_ceil(64)).unwrap_or(&all);
             if masks == [0] {
                 continue;
             }
@@ -143,7 +163,7 @@ impl<'a> Push<'a> {
                 while mask != 0 {
                     let row = word * 64 + mask.trailing_zeros() as usize;
                     mask &= mask - 1;
-                    // SAFETY: `new` sets a bit only for a row, and each block has a line for each.
+                    // SAFETY: a bit is set only for a row, and each block has a line for each.
                     let (offset, lines) = unsafe {
                         (
                             *self.rows.get_unchecked(row),
@@ -165,8 +185,9 @@ impl<'a> Push<'a> {
                     *float = word_sums::<S, BYTES>(sum);
                 }
             }
-            pool.take(simd, floats, first, shift as usize, (cell as usize, self.runs.step));
+            pool.take(&mut best, floats, shift as usize, (cell as usize, self.runs.step));
         }
+        pool.end(best);
     }
 }
 

@@ -48,26 +48,29 @@ impl Isa {
     }
 }
 
-/// Compiles `$body` once for each instruction set and runs the one that `$isa` names.
-/// Whatever it calls must be `#[inline(always)]` to be compiled for that set. Iterator adaptors
-/// are not, so vector work goes in plain `for` loops.
-macro_rules! dispatch {
+/// Runs `$body` with the token of the instruction set that `$isa` names.
+macro_rules! with_token {
     ($isa:expr, $simd:ident => $body:expr) => {
         match $isa.0 {
             #[cfg(target_arch = "x86_64")]
-            fearless_simd::Level::Avx512($simd) => dispatch!(@on $simd, $body),
+            fearless_simd::Level::Avx512($simd) => $body,
             #[cfg(target_arch = "x86_64")]
-            fearless_simd::Level::Avx2($simd) => dispatch!(@on $simd, $body),
+            fearless_simd::Level::Avx2($simd) => $body,
             #[cfg(target_arch = "aarch64")]
-            fearless_simd::Level::Neon($simd) => dispatch!(@on $simd, $body),
+            fearless_simd::Level::Neon($simd) => $body,
             _ => {
                 let $simd = fearless_simd::Fallback::new();
-                dispatch!(@on $simd, $body)
+                $body
             }
         }
     };
-    (@on $simd:ident, $body:expr) => {
-        fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body)
+}
+
+/// The same, with `$body` compiled for that instruction set. So is whatever it calls that is
+/// `#[inline(always)]`. Iterator adaptors are not, so vector work goes in plain `for` loops.
+macro_rules! dispatch {
+    ($isa:expr, $simd:ident => $body:expr) => {
+        with_token!($isa, $simd => fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body))
     };
 }
 

@@ -16,6 +16,11 @@ use crate::view::View;
 pub struct UpScratch {
     active: Vec<u64>,
     every_move: Floats,
+    lists: ListScratch,
+}
+
+#[derive(Clone, Debug, Default)]
+struct ListScratch {
     patches: Vec<Vector>,
     pattern: Vec<f32>,
     codes: Vec<f32>,
@@ -48,45 +53,47 @@ impl Up<'_> {
         scratch: &mut UpScratch,
     ) {
         let best_moves = best_moves.filter(|_| self.fields.moves().len() > 1);
-        let mut every_move = std::mem::take(&mut scratch.every_move);
-        let kept = if mean.is_some() { self.fields.moves().len() * up.len() / LANES } else { 0 };
-        if every_move.len() < kept * LANES {
-            every_move = Floats::zeros(kept * LANES);
+        let UpScratch { active, every_move, lists } = scratch;
+        let kept = if mean.is_some() { self.fields.moves().len() * up.len() } else { 0 };
+        if every_move.len() < kept {
+            *every_move = Floats::zeros(kept);
         }
-        let spot = View::spot(self.fields, self.area);
-        dispatch!(isa, simd => {
-            let mut pool = Pool::new(self.tile, self.view, spot, up, best_moves, &mut vectors_mut(&mut every_move)[..kept]);
-            if self.tile.walks_lists() {
-                simd.vectorize(#[inline(always)] || self.walk_lists(simd, &mut pool, scratch));
-            } else {
-                let cell_bytes = self.fields.source().size * self.tile.precision.width();
-                let source = &self.view.codes.bytes()[self.fields.origin(self.area) * cell_bytes..];
-                let push = Push::new(source, cell_bytes, &self.view.runs, &self.tile.rows, &mut scratch.active);
-                match self.tile.precision {
-                    Precision::Byte => push.run::<_, true>(simd, &self.tile.lines, &mut pool),
-                    Precision::Float => push.run::<_, false>(simd, &self.tile.lines, &mut pool),
-                }
-            }
-            match mean {
-                Some(mean) => pool.finish_mean(simd, mean, self.bank.neurons()),
-                None => pool.finish(simd),
-            }
-        });
-        scratch.every_move = every_move;
+        let (spot, every_move) =
+            (View::spot(self.fields, self.area), vectors_mut(&mut every_move[..kept]));
+        let mut pool = Pool::new(self.tile, self.view, spot, up, best_moves, every_move);
+        if self.tile.walks_lists() {
+            dispatch!(isa, simd => self.walk_lists(simd, &mut pool, lists));
+        } else {
+            let cell_bytes = self.fields.source().size * self.tile.precision.width();
+            let source = &self.view.codes.bytes()[self.fields.origin(self.area) * cell_bytes..];
+            let push = Push::new(source, cell_bytes, &self.view.runs, &self.tile.rows, active);
+            with_token!(isa, simd => match self.tile.precision {
+                Precision::Byte => push.run::<_, true>(simd, &self.tile.lines, &mut pool),
+                Precision::Float => push.run::<_, false>(simd, &self.tile.lines, &mut pool),
+            });
+        }
+        if let Some(mean) = mean {
+            dispatch!(isa, simd => pool.finish_mean(simd, mean, self.bank.neurons()));
+        }
     }
 
     /// Each neuron walks its own list, with 16 moves in the lanes.
     #[inline(always)]
-    fn walk_lists<S: Simd>(self, simd: S, pool: &mut Pool, scratch: &mut UpScratch) {
-        let (table, UpScratch { patches, pattern, codes, .. }) = (self.fields.moves(), scratch);
-        patches.resize(if table.len() > 1 { self.bank.slots() } else { 0 }, [0.0; LANES]);
-        let to_codes = 1.0 / self.tile.precision.unit();
-        for (first, cells) in (0..).step_by(LANES).zip(table.chunks(LANES)) {
-            for lane in 0..cells.len() {
-                self.view.pattern(self.fields, self.area, first + lane, to_codes, pattern);
-                patches.iter_mut().zip(&*pattern).for_each(|(patch, &value)| patch[lane] = value);
-            }
-            for block in 0..pool.blocks() {
+    fn walk_lists<S: Simd>(self, simd: S, pool: &mut Pool, scratch: &mut ListScratch) {
+        let (table, ListScratch { patches, pattern, codes }) = (self.fields.moves(), scratch);
+        let (slots, to_codes) = (self.bank.slots(), 1.0 / self.tile.precision.unit());
+        patches.resize(
+            if table.len() > 1 { table.len().div_ceil(LANES) * slots } else { 0 },
+            [0.0; LANES],
+        );
+        for shift in 0..table.len() {
+            self.view.pattern(self.fields, self.area, shift, to_codes, pattern);
+            let patches = patches.iter_mut().skip(shift / LANES * slots);
+            patches.zip(&*pattern).for_each(|(patch, &value)| patch[shift % LANES] = value);
+        }
+        for block in 0..pool.blocks() {
+            let mut best = pool.begin::<S, 1>(simd, block);
+            for (group, cells) in table.chunks(LANES).enumerate() {
                 let mut by_move = [[0.0; LANES]; LANES];
                 for (lane, neuron) in (block * LANES..self.bank.neurons()).take(LANES).enumerate() {
                     let kernel = self.bank.kernel(neuron);
@@ -99,7 +106,8 @@ impl Up<'_> {
                         );
                         by_move[0][lane] = sum;
                     } else {
-                        let mut sums = f32x16::splat(simd, 0.0);
+                        let (patches, mut sums) =
+                            (&patches[group * slots..], f32x16::splat(simd, 0.0));
                         kernel.for_each_slot(
                             #[inline(always)]
                             |place, slot| sums += load_vector(simd, &patches[slot]) * codes[place],
@@ -110,10 +118,11 @@ impl Up<'_> {
                             .for_each(|(sums, sum)| sums[lane] = sum);
                     }
                 }
-                for ((shift, &cell), sums) in (first..).zip(cells).zip(&by_move) {
-                    pool.take(simd, [[load_vector(simd, sums)]], block, shift, (cell as usize, 0));
+                for ((shift, &cell), sums) in (group * LANES..).zip(cells).zip(&by_move) {
+                    pool.take(&mut best, [[load_vector(simd, sums)]], shift, (cell as usize, 0));
                 }
             }
+            pool.end(best);
         }
     }
 }

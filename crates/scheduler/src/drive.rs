@@ -8,6 +8,7 @@ use crate::state::{AreaState, DownScratch, Phase, Scratch, Shared};
 
 impl Network {
     /// Computes an area's `up`: the mean over its projections, or their sum for a `margin` label.
+    #[inline(always)]
     pub fn drive_up(
         &self,
         shared: &Shared,
@@ -27,7 +28,9 @@ impl Network {
         }
         let owner = layer.owner(index);
         let settings = &self.plan.layers[number].settings;
-        area.sample.fill(0.0);
+        if !area.sample.is_empty() {
+            area.sample.fill(0.0);
+        }
         for (port, &projection) in layer.incoming.iter().enumerate() {
             let up = Up {
                 bank: &layer.areas[owner].banks[port],
@@ -62,7 +65,7 @@ impl Network {
     }
 
     /// An area's `down`: the mean over its outgoing projections.
-    #[inline]
+    #[inline(always)]
     pub fn drive_down<'a>(
         &'a self,
         shared: &'a Shared,

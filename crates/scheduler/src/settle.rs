@@ -209,6 +209,7 @@ impl Network {
         changed
     }
 
+    #[inline(always)]
     fn update(
         &self,
         shared: &Shared,
@@ -260,7 +261,7 @@ impl Network {
     }
 
     /// Scores an area if `drives` are given, and turns its scores into activations and a winner.
-    #[inline]
+    #[inline(always)]
     pub fn compete(
         &self,
         layer: usize,
