@@ -11,8 +11,8 @@ use crate::simd::{Isa, LANES, dot, total};
 /// The largest kernel whose sum of byte products is sure to fit in 31 bits.
 pub const MAX_BYTE_SLOTS: usize = 1 << 17;
 
-/// The share of a tile's places that must be live. Below it the lists are walked instead: that is
-/// where `benches/density.rs` finds them as fast.
+/// The share of a tile's places that must be live. `benches/density.rs` finds tiles faster than
+/// lists at every density, so a tile is dropped only when its holes would dwarf the graph itself.
 const MIN_DENSITY: f64 = 1.0 / 32.0;
 
 /// A cache of a [`Bank`]: its coded weights with 16 neurons to a vector, and each kernel's scale.
