@@ -68,7 +68,7 @@ fn the_flagship_learns_in_random_order_and_pruning_costs_it_little() {
     assert!((whole.percent() - layered.percent()).abs() <= 0.2);
 
     let whole = runs("mnist-pruned --set pruning.enabled=false").unwrap();
-let pruned = runs("mnist-pruned").unwrap();
+    let pruned = runs("mnist-pruned").unwrap();
     assert!(pruned.percent() >= (whole.percent() - 0.2).max(98.45), "{}", pruned.percent());
     assert!(pruned.mean("live_connections") <= 0.3 * pruned.mean("initial_connections"));
     assert!(pruned.mean("graph_bytes") <= 0.55 * whole.mean("graph_bytes"));

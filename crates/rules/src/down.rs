@@ -75,9 +75,4 @@ impl Down {
             *down += product * matching.weight_scale(sum, sum, 1) * scale;
         });
     }
-
-    /// `Σ a·w` for each neuron, and `Σ a²`: what the destinations draw on it, and how strongly.
-    pub fn drawing(&self) -> (&[f32], f32) {
-        (&self.products, self.energy)
-    }
 }

@@ -265,7 +265,7 @@ pub(crate) fn total<S: Simd>(simd: S, a: &[f32]) -> f32 {
 #[allow(unsafe_code, unused_variables)]
 pub fn prefetch<T>(values: &[T]) {
     #[cfg(target_arch = "x86_64")]
-    for value in values.iter().step_by(64 / size_of::<T>()).take(64) {
+    for value in values.iter().step_by((64 / size_of::<T>()).max(1)).take(64) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         // SAFETY: every x86-64 CPU has SSE, and a prefetch reads nothing that the program sees.
         unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(value).cast()) };
