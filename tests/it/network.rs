@@ -1,5 +1,9 @@
 //! What the network does, on the built-in sample.
 
+use areanet::data::Encoding;
+use areanet::data::named::{self, Split};
+use areanet::{Frame, Row};
+
 use crate::bench::{Bench, number};
 
 const SAMPLE: &str = "--set data.name=sample";
@@ -58,4 +62,35 @@ fn classes_in_turn_are_kept_where_the_margin_rule_forgets() {
     let kept = accuracy("mnist-classes-in-turn");
     let forgetful = accuracy("mnist-race --set train.classes_at_a_time=2");
     assert!(kept > 0.9 && forgetful < kept - 0.1, "{kept} and {forgetful}");
+}
+
+#[test]
+fn a_model_that_is_taught_new_classes_alone_keeps_most_of_the_old() {
+    let bench = Bench::new();
+    for (name, digits) in [("old", [0, 1, 2, 3, 4]), ("new", [5, 6, 7, 8, 9])] {
+        let rows = sample_rows().into_iter().filter(|(digit, _)| digits.contains(digit));
+        let rows: Vec<String> = rows.map(|(_, row)| row).collect();
+        bench.write(&format!("{name}.csv"), rows.concat());
+    }
+    bench.ok("run --train old.csv --out old");
+    bench.ok("run --from old --train new.csv --out both");
+    let accuracy = number(&bench.json("eval both sample"), "accuracy");
+    assert!(accuracy > 0.75, "{accuracy}");
+}
+
+/// Each training digit of the sample, with its CSV row.
+fn sample_rows() -> Vec<(u32, String)> {
+    let data = named::load("sample", Split::Train, &|_| {}).unwrap();
+    let frames = Encoding::fit(&data, &Default::default()).unwrap().encode(&data, &[]).unwrap();
+    let row = |index| {
+        let Frame { values: Row::Bytes(pixels), label: Some(digit), .. } = frames.frame(index)
+        else {
+            panic!("the sample is labelled bytes")
+        };
+        (
+            digit,
+            format!("{digit},{}\n", pixels.iter().map(u8::to_string).collect::<Vec<_>>().join(",")),
+        )
+    };
+    (0..frames.len()).map(row).collect()
 }

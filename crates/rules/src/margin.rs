@@ -45,11 +45,15 @@ impl Pupil {
 /// `step · d`, and its strongest rival loses it. `d` is `a`; where sources are standardised, `a` is
 /// less its mean, `d` is that times its gain, and the step is at most ½. `inputs` gives each
 /// pupil's bank and sources.
+///
+/// A `resting` class is no rival; if all others rest, their mean stands in and nobody loses. While
+/// any rests the moments stand still, because its weights were learned around them.
 pub fn teach<'a>(
     isa: Isa,
     pupils: &mut [Pupil],
     inputs: impl Iterator<Item = (&'a Bank, &'a Codes)> + Clone,
     label: usize,
+    resting: &[bool],
     z: &mut [f32],
 ) {
     dispatch!(isa, simd => {
@@ -58,7 +62,9 @@ pub fn teach<'a>(
             codes.decode(simd, &mut pupil.sources);
             let sources = &mut pupil.sources[..bank.slots()];
             if !pupil.gains.is_empty() {
-                standardise::observe(&mut pupil.moments, sources);
+                if !resting.contains(&true) {
+                    standardise::observe(&mut pupil.moments, sources);
+                }
                 for (source, mean) in sources.iter_mut().zip(&pupil.moments.means) {
                     *source -= mean;
                 }
@@ -81,9 +87,13 @@ pub fn teach<'a>(
                 }
             }
         }
-        let others = (0..z.len()).filter(|&class| class != label);
+        let others = (0..z.len()).filter(|&class| class != label && !resting[class]);
         let rival = others.reduce(|best, class| if z[class] > z[best] { class } else { best });
-        let Some(rival) = rival.filter(|&rival| z[label] - z[rival] < 1.0) else { return };
+        let mean_of_others = || (z.iter().sum::<f32>() - z[label]) / (z.len() - 1) as f32;
+        let lead = z[label] - rival.map_or_else(mean_of_others, |rival| z[rival]);
+        if z.len() == 1 || lead >= 1.0 {
+            return;
+        }
         let mut energy = 0.0;
         for pupil in pupils.iter_mut() {
             for ((direction, gain), source) in pupil.direction.iter_mut().zip(&pupil.gains).zip(&*pupil.sources) {
@@ -92,10 +102,10 @@ pub fn teach<'a>(
             energy += dot(simd, pupil.direction(), &pupil.sources);
         }
         let longest = if pupils[0].gains.is_empty() { 1.0 } else { 0.5 };
-        let step = ((1.0 - (z[label] - z[rival])) / (2.0 * energy)).min(longest);
+        let step = ((1.0 - lead) / (2.0 * energy)).min(longest);
         for (pupil, (bank, _)) in pupils.iter_mut().zip(inputs) {
             let mut all = std::mem::take(&mut pupil.working);
-            for (class, step) in [(label, step), (rival, -step)] {
+            for (class, step) in [(label, step)].into_iter().chain(rival.map(|rival| (rival, -step))) {
                 let (kernel, working, direction) = (bank.kernel(class), &mut all[bank.span(class)], pupil.direction());
                 if kernel.is_full() {
                     working.iter_mut().zip(direction).for_each(|(value, towards)| *value += step * towards);

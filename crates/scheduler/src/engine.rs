@@ -179,7 +179,8 @@ impl Engine {
 
     /// Adds classes after the known ones, up to `classes` in all, or says why the network would be
     /// too large. Under `margin` a new class starts level with the others, and the average starts
-    /// anew so that it can catch up.
+    /// anew so that it can catch up. The known classes rest until their next lesson, so that
+    /// a stream of new classes alone does not overwrite them.
     pub fn grow(&mut self, classes: usize) -> Result<(), String> {
         let (label, known) = (self.network.plan.label(), self.classes());
         if classes <= known {
@@ -192,6 +193,9 @@ impl Engine {
         let layer = &mut self.network.graph.layers[label];
         layer.grid.size = classes;
         layer.areas[0].counters.grow(classes);
+        if plan.is_margin(label) {
+            layer.areas[0].counters.win_rates[..known].fill(0.0);
+        }
         for bank in &mut layer.areas[0].banks {
             let mean = |slot| {
                 // An empty `sum` is -0, which is no valid weight.
@@ -202,6 +206,10 @@ impl Engine {
                 .map(|slot| if plan.is_margin(label) { mean(slot) } else { 0.0 })
                 .collect();
             bank.grow(classes, &weights);
+            if plan.is_margin(label) {
+                // The average starts anew from the working values, which are noisier than it is.
+                bank.put_working(bank.parts().weights.clone());
+            }
         }
         self.network.plan = plan;
         self.network.rebuild_caches();

@@ -9,6 +9,8 @@ use crate::network::Network;
 pub(crate) struct MarginTeacher {
     pupils: Vec<Pupil>,
     z: Vec<f32>,
+    /// By class, whether it has had no lesson since classes were added. It is saved as a win rate of zero.
+    resting: Vec<bool>,
 }
 
 impl MarginTeacher {
@@ -20,14 +22,23 @@ impl MarginTeacher {
             let moments = std::mem::take(&mut graph.projections[link].moments);
             Pupil::new(network.isa, graph.bank_mut(link, 0), moments, sources)
         });
+        let pupils = pupils.collect();
+        let rates = &network.graph.layers[network.plan.label()].areas[0].counters.win_rates;
         Self {
-            pupils: pupils.collect(),
-            z: vec![0.0; network.plan.layers[network.plan.label()].grid.size],
+            pupils,
+            resting: rates.iter().map(|&rate| rate == 0.0).collect(),
+            z: vec![0.0; rates.len()],
         }
     }
 
     /// Gives the working values back.
     pub fn end(&mut self, network: &mut Network) {
+        let rates = &mut network.graph.layers[network.plan.label()].areas[0].counters.win_rates;
+        for (rate, &rests) in rates.iter_mut().zip(&self.resting) {
+            if *rate == 0.0 && !rests {
+                *rate = 1.0 / self.resting.len() as f32;
+            }
+        }
         for (port, pupil) in self.pupils.drain(..).enumerate() {
             let link = network.margin_projections()[port];
             network.graph.bank_mut(link, 0).put_working(pupil.working);
@@ -43,12 +54,14 @@ impl MarginTeacher {
         label: u32,
     ) {
         if !self.pupils.is_empty() {
+            self.resting[label as usize] = false;
             let banks = &network.graph.layers[network.plan.label()].areas[0].banks;
             margin::teach(
                 network.isa,
                 &mut self.pupils,
                 banks.iter().zip(sources),
                 label as usize,
+                &self.resting,
                 &mut self.z,
             );
         }

@@ -32,16 +32,27 @@ impl Folder {
     pub fn lock(path: &Path) -> Result<Self> {
         files::create_folder(path)?;
         let lock = files::lock_file(path)?;
-        match lock.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => return Err(Error::Busy(path.to_owned())),
-            Err(TryLockError::Error(cause)) => return Err(Error::writing(path)(cause)),
+        // A run that was just killed holds its lock until the system has cleared it away.
+        for _ in 0..10 {
+            if lock.try_lock().is_ok() {
+                return Ok(Self::cleared(path, lock));
+            }
+            std::thread::sleep(std::time::Duration::from_millis(50));
         }
+        match lock.try_lock() {
+            Ok(()) => Ok(Self::cleared(path, lock)),
+            Err(TryLockError::WouldBlock) => Err(Error::Busy(path.to_owned())),
+            Err(TryLockError::Error(cause)) => Err(Error::writing(path)(cause)),
+        }
+    }
+
+    /// The locked folder, less the files that a kill left half written.
+    fn cleared(path: &Path, lock: std::fs::File) -> Self {
         let folder = Self { path: path.to_owned(), _lock: lock };
         let left_by_a_kill =
             files::names_in(path).filter(|name| name.starts_with(files::UNFINISHED));
         left_by_a_kill.for_each(|name| folder.remove(&name));
-        Ok(folder)
+        folder
     }
 
     /// Takes `path` for a new run, unless something is in it.
