@@ -17,7 +17,7 @@ pub struct Pupil {
     pub moments: Moments,
     /// How many sources the label has over all projections.
     all_sources: usize,
-    /// From the moments, how far each source moves its weights.
+    /// From the moments, how far each source moves its weights. Empty until a lesson needs them.
     gains: Vec<f32>,
     /// The source activations of the frame being taught, less their means.
     sources: Floats,
@@ -27,17 +27,20 @@ pub struct Pupil {
 
 impl Pupil {
     /// Borrows the working values of `bank`, one of those that give the label `all_sources`.
-    pub fn new(isa: Isa, bank: &mut Bank, moments: Moments, all_sources: usize) -> Self {
-        let mut gains = Vec::new();
-        dispatch!(isa, simd => standardise::gains(simd, &moments, all_sources, &mut gains));
-        let (sources, direction) = (Floats::zeros(bank.slots()), gains.clone());
+    pub fn new(bank: &mut Bank, moments: Moments, all_sources: usize) -> Self {
+        let (sources, (gains, direction)) = (Floats::zeros(bank.slots()), Default::default());
         Self { working: bank.take_working(), moments, all_sources, gains, sources, direction }
+    }
+
+    #[inline(always)]
+    fn standardises(&self) -> bool {
+        !self.moments.means.is_empty()
     }
 
     /// What a step of 1 adds to the true label's working values.
     #[inline(always)]
     fn direction(&self) -> &[f32] {
-        if self.gains.is_empty() { &self.sources } else { &self.direction }
+        if self.standardises() { &self.direction } else { &self.sources }
     }
 }
 
@@ -60,8 +63,9 @@ pub fn teach<'a>(
         z.fill(0.0);
         for (pupil, (bank, codes)) in pupils.iter_mut().zip(inputs.clone()) {
             codes.decode(simd, &mut pupil.sources);
+            let standardises = pupil.standardises();
             let sources = &mut pupil.sources[..bank.slots()];
-            if !pupil.gains.is_empty() {
+            if standardises {
                 if !resting.contains(&true) {
                     standardise::observe(&mut pupil.moments, sources);
                 }
@@ -96,12 +100,16 @@ pub fn teach<'a>(
         }
         let mut energy = 0.0;
         for pupil in pupils.iter_mut() {
+            if pupil.gains.is_empty() {
+                standardise::gains(simd, &pupil.moments, pupil.all_sources, &mut pupil.gains);
+                pupil.direction.resize(pupil.gains.len(), 0.0);
+            }
             for ((direction, gain), source) in pupil.direction.iter_mut().zip(&pupil.gains).zip(&*pupil.sources) {
                 *direction = gain * source;
             }
             energy += dot(simd, pupil.direction(), &pupil.sources);
         }
-        let longest = if pupils[0].gains.is_empty() { 1.0 } else { 0.5 };
+        let longest = if pupils[0].standardises() { 0.5 } else { 1.0 };
         let step = ((1.0 - lead) / (2.0 * energy)).min(longest);
         for (pupil, (bank, _)) in pupils.iter_mut().zip(inputs) {
             let mut all = std::mem::take(&mut pupil.working);
@@ -143,11 +151,11 @@ pub fn averaging_rate(lessons: u64) -> Option<f32> {
 pub fn average(isa: Isa, bank: &mut Bank, pupil: &mut Pupil, rate: f32) {
     let working = &mut pupil.working;
     let (classes, slots) = (bank.neurons(), bank.slots());
-    dispatch!(isa, simd => {
-        if !pupil.gains.is_empty() {
+    dispatch!(isa, _simd => {
+        if !pupil.moments.means.is_empty() {
             standardise::fold(&mut pupil.moments);
-            standardise::gains(simd, &pupil.moments, pupil.all_sources, &mut pupil.gains);
         }
+        pupil.gains.clear();
         let mut smallest = vec![f32::MAX; slots];
         for class in 0..classes {
             let span = bank.span(class);

@@ -20,7 +20,7 @@ impl MarginTeacher {
         let sources = projections.iter().map(|&link| graph.projections[link].fields.slots()).sum();
         let pupils = projections.into_iter().map(|link| {
             let moments = std::mem::take(&mut graph.projections[link].moments);
-            Pupil::new(network.isa, graph.bank_mut(link, 0), moments, sources)
+            Pupil::new(graph.bank_mut(link, 0), moments, sources)
         });
         let pupils = pupils.collect();
         let rates = &network.graph.layers[network.plan.label()].areas[0].counters.win_rates;

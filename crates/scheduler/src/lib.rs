@@ -31,4 +31,5 @@ pub use engine::{Engine, Input, Values};
 pub use imagine::Imagined;
 pub use measure::{LayerProfile, ProjectionProfile};
 pub use order::{Unit, shuffled_units};
+pub use pruning::return_freed_memory;
 pub use store::{Array, Arrays};

@@ -216,7 +216,7 @@ impl Network {
 
 /// glibc keeps freed pages inside its heap until it is asked to return them.
 #[allow(unsafe_code)]
-fn return_freed_memory() {
+pub fn return_freed_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: `malloc_trim` takes no pointer and is safe to call from any thread.
     unsafe {

@@ -101,6 +101,8 @@ impl Session {
         }
         self.model.calibrate_on_recent();
         self.model.save(&keeper.path)?;
+        // Saving copies the model, and a stream may go on for days.
+        areanet_scheduler::return_freed_memory();
         (keeper.has_news, keeper.has_saved) = (false, true);
         Ok(())
     }
