@@ -51,8 +51,8 @@ fn pruning_is_profiled_and_the_pruned_model_loads_whole() {
 
 #[test]
 fn a_budget_is_met() {
-    let summary = Bench::new().json("run --set pruning.enabled=true --set pruning.budget=160000");
-    assert!((159_000.0..=160_000.0).contains(&number(&summary, "live_connections")), "{summary}");
+    let summary = Bench::new().json("run --set pruning.enabled=true --set pruning.budget=130000");
+    assert!((129_000.0..=130_000.0).contains(&number(&summary, "live_connections")), "{summary}");
 }
 
 #[test]
