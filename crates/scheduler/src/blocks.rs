@@ -46,11 +46,11 @@ impl States {
         observe: impl Fn(&mut State, &mut T) + Sync,
         mut consume: impl FnMut(usize, &[T]) + Send,
     ) {
-        let frame_cost: usize =
-            (1..network.graph.layers.len()).map(|layer| network.cost(layer)).sum();
         let is_clamped = self.latest().shared.layers.iter().any(|layer| layer.is_clamped);
-        let tasks =
-            split(inputs, if is_clamped { inputs.len() } else { GRAIN.div_ceil(frame_cost) });
+        let tasks = split(
+            inputs,
+            if is_clamped { inputs.len() } else { GRAIN.div_ceil(network.frame_cost()) },
+        );
         let settle = |state: &mut State, task: Range<usize>, results: &mut [T], crew: &Crew| {
             for (index, result) in task.zip(results) {
                 if let Some(next) = inputs.get(index + 1) {

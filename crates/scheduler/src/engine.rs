@@ -170,8 +170,7 @@ impl Engine {
         if inputs.is_empty() {
             return;
         }
-        let cost: usize =
-            (1..self.network.graph.layers.len()).map(|layer| self.network.cost(layer)).sum();
+        let cost = self.network.frame_cost();
         let mut pool = std::mem::replace(&mut self.pool, Pool::new(1));
         pool.with_crew(cost * inputs.len() >= WORTH_WAKING, |crew| body(self, crew));
         self.pool = pool;

@@ -178,6 +178,11 @@ impl Network {
         self.tiles[link.destination].iter().map(|tiles| tiles[link.port].bytes()).sum()
     }
 
+    /// The [`Network::cost`] of all layers together.
+    pub fn frame_cost(&self) -> usize {
+        (1..self.graph.layers.len()).map(|layer| self.cost(layer)).sum()
+    }
+
     /// A rough cost in nanoseconds of driving a layer once. It only decides where threads pay.
     pub fn cost(&self, layer: usize) -> usize {
         let (grid, incoming) = (self.graph.layers[layer].grid, &self.graph.layers[layer].incoming);

@@ -33,26 +33,23 @@ impl Folder {
         files::create_folder(path)?;
         let lock = files::lock_file(path)?;
         // A run that was just killed holds its lock until the system has cleared it away.
+        let mut attempt = lock.try_lock();
         for _ in 0..10 {
-            if lock.try_lock().is_ok() {
-                return Ok(Self::cleared(path, lock));
+            if attempt.is_ok() {
+                break;
             }
             std::thread::sleep(std::time::Duration::from_millis(50));
+            attempt = lock.try_lock();
         }
-        match lock.try_lock() {
-            Ok(()) => Ok(Self::cleared(path, lock)),
-            Err(TryLockError::WouldBlock) => Err(Error::Busy(path.to_owned())),
-            Err(TryLockError::Error(cause)) => Err(Error::writing(path)(cause)),
-        }
-    }
-
-    /// The locked folder, less the files that a kill left half written.
-    fn cleared(path: &Path, lock: std::fs::File) -> Self {
+        attempt.map_err(|error| match error {
+            TryLockError::WouldBlock => Error::Busy(path.to_owned()),
+            TryLockError::Error(cause) => Error::writing(path)(cause),
+        })?;
         let folder = Self { path: path.to_owned(), _lock: lock };
         let left_by_a_kill =
             files::names_in(path).filter(|name| name.starts_with(files::UNFINISHED));
         left_by_a_kill.for_each(|name| folder.remove(&name));
-        folder
+        Ok(folder)
     }
 
     /// Takes `path` for a new run, unless something is in it.
