@@ -142,7 +142,8 @@ pub struct Variations {
     pub zoom: f32,
     /// The largest change of width against height either way, as a share, up to 0.9.
     pub stretch: f32,
-    /// The largest shift either way, as a share of the width and of the height, up to 1.
+    /// The largest shift either way, as a share of the width and of the height, up to 1. With `frames` 1
+    /// and no turn, zoom or stretch, it is rounded to whole pixels.
     pub shift: f32,
     /// Whether half of the clips are mirrored left to right.
     pub flip: bool,

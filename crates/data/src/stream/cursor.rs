@@ -47,6 +47,8 @@ pub(super) struct Cursor<'s> {
     order: Vec<usize>,
     /// Where each of them ends in the pass. Empty when each is one item.
     ends: Vec<usize>,
+    /// In that case, their items and labels. One tight loop finds them all, so that its cache misses overlap.
+    stills: Vec<(usize, Option<u32>)>,
     /// The place of each frame of the stretch, when `as_stills` has shuffled them.
     places: Vec<usize>,
 }
@@ -61,6 +63,7 @@ impl<'s> Cursor<'s> {
             pass: 0,
             order: Vec::new(),
             ends: Vec::new(),
+            stills: Vec::new(),
             places: Vec::new(),
         }
     }
@@ -88,11 +91,15 @@ impl<'s> Cursor<'s> {
             self.order.shuffle(&mut self.stream.rng(Purpose::Order, &[index, self.pass]));
         }
         self.ends.clear();
+        self.stills.clear();
         if pool.frames() > pool.clips() * pool.repeats {
             self.ends.extend(self.order.iter().scan(0, |end, &clip| {
                 *end += pool.clip(clip).len();
                 Some(*end)
             }));
+        } else {
+            let items = self.order.iter().map(|&clip| pool.only_item(clip));
+            self.stills.extend(items.map(|item| (item, pool.data.labels[item])));
         }
         if config.as_stills {
             self.places.extend(self.stretch.clone());
@@ -111,24 +118,25 @@ impl<'s> Cursor<'s> {
             Content::Pool { pool, offset } => (pool, offset + (place - self.stretch.start)),
         };
         let pool = &self.stream.plan.pools[index];
-        let rank = match self.ends.is_empty() {
-            true => in_pass / pool.repeats,
-            false => self.ends.partition_point(|&end| end <= in_pass),
+        let (rank, length, frame, (item, label)) = if self.ends.is_empty() {
+            let rank = in_pass / pool.repeats;
+            (rank, pool.repeats, in_pass % pool.repeats, self.stills[rank])
+        } else {
+            let rank = self.ends.partition_point(|&end| end <= in_pass);
+            let items = pool.clip(self.order[rank]);
+            let frame = in_pass - (self.ends[rank] - items.len());
+            (rank, items.len(), frame, (items[frame], pool.data.labels[items[frame]]))
         };
-        let items = pool.clip(self.order[rank]);
-        let length = items.len() * pool.repeats;
-        let frame = in_pass - self.ends.get(rank).map_or(rank * length, |end| end - length);
-        let item = items[frame / pool.repeats];
-        let source = pool.data.frame(item);
+        let size = pool.data.shape.size();
         Step {
             origin: Origin::Item {
-                values: source.values,
+                values: pool.data.values.slice(item * size..(item + 1) * size),
                 clip: [index, self.pass, self.order[rank]],
                 progress: frame as f32 / (length - 1).max(1) as f32,
             },
             place,
             item: Some(item),
-            label: source.label,
+            label,
             reset: frame == 0 || place == self.stretch.start,
             ends_clip: frame + 1 == length || place + 1 == self.stretch.end,
         }

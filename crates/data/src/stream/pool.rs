@@ -67,6 +67,11 @@ impl<'a> Pool<'a> {
         self.frames() > self.clips()
     }
 
+    /// The item of a clip, where every clip has just one.
+    pub fn only_item(&self, clip: usize) -> usize {
+        self.items[clip]
+    }
+
     pub fn clip(&self, clip: usize) -> &[usize] {
         &self.items[self.bounds[clip]..self.bounds[clip + 1]]
     }

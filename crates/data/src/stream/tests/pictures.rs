@@ -54,7 +54,9 @@ fn a_clip_moves_in_even_steps_and_stills_are_fresh() {
         assert_spans(clip.windows(2).map(|pair| pair[1][0] - pair[0][0]), step, step, 0.02);
     }
     let fresh = spots(only("shift", json!(0.1), 1));
-    assert!(fresh.len() == 100 && fresh.windows(2).all(|pair| pair[0] != pair[1]));
+    assert!(fresh.len() == 100 && fresh.windows(2).filter(|pair| pair[0] != pair[1]).count() > 90);
+    let is_whole = |place: &f32| (place - place.round()).abs() < 1e-4;
+    assert!(fresh.iter().flatten().all(is_whole), "a shifted still was blurred");
 }
 
 #[test]
