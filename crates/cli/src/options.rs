@@ -48,9 +48,16 @@ impl Threads {
         self.for_each_of(1)
     }
 
-    /// The threads of each of `jobs` that run side by side.
+    /// The threads of each of `jobs` that run side by side. Reading and encoding data is held to
+    /// their total too.
     pub fn for_each_of(&self, jobs: usize) -> usize {
-        self.threads.map_or_else(|| (available_threads() / jobs).max(1), usize::from)
+        let Some(each) = self.threads.map(usize::from) else {
+            return (available_threads() / jobs).max(1);
+        };
+        // This fails only if the pool has started, as in a second command of one process.
+        let total = available_threads().min(each * jobs);
+        rayon::ThreadPoolBuilder::new().num_threads(total).build_global().ok();
+        each
     }
 }
 

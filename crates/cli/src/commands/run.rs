@@ -29,13 +29,14 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Outcome {
+        let threads = self.threads.count();
         let (folder, summary) = console::watch_until_stopped(|control| -> Outcome<_> {
             let run = match &self.resume {
                 Some(folder) => experiment::Run::resume(folder)?,
                 None => experiment::Run::create(&self.recipe.into(), self.out.as_deref())?,
             };
             let folder = run.folder().to_owned();
-            let summary = run.finish(self.threads.count(), control);
+            let summary = run.finish(threads, control);
             let summary = summary.map_err(|error| with_way_on(error, "run", &folder))?;
             Ok((folder, summary))
         })??;
