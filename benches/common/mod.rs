@@ -43,7 +43,7 @@ pub fn area(
     let (mut up, mut scratch) = (Floats::zeros(size), UpScratch::default());
     move || {
         let area = Up { bank: &bank, tile: &tile, fields: &fields, view: &view, area: 0 };
-        area.compute(isa, &mut up, None, None, &mut scratch);
+        area.best(isa, &mut up, None, &mut scratch);
         up[0]
     }
 }

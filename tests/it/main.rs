@@ -4,6 +4,7 @@ mod accuracy;
 mod auto;
 mod bench;
 mod configs;
+mod depth;
 mod inspect;
 mod live;
 mod models;

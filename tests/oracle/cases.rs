@@ -169,6 +169,7 @@ fn network(dice: &mut Dice, scale: &Scale, input: Grid, depth: u32) -> NetworkCo
         rule: dice.pick(&[LabelRule::Margin, LabelRule::Winner]),
         standardise: dice.chance(0.3),
         carry: dice.chance(0.3),
+        enough: dice.chance(0.3).then(|| dice.real(0.05..=1.0)),
         taught_by: dice.pick(&TEACHERS),
         matching: dice.pick(&MATCHES),
         threshold: dice.real(0.0..=0.8),
@@ -185,7 +186,29 @@ fn network(dice: &mut Dice, scale: &Scale, input: Grid, depth: u32) -> NetworkCo
     if dice.chance(0.3) {
         config.pruning = pruning(dice);
     }
+    whiten(&mut config, dice, 0.1);
     config
+}
+
+/// Adds a retina, and normalises each layer's first field, each with this chance.
+pub fn whiten(config: &mut NetworkConfig, dice: &mut Dice, chance: f64) {
+    config.retina = dice.chance(chance).then(|| RetinaConfig {
+        size: dice.pick(&[1, 3, 3, 5]),
+        floor: dice.real(0.05..=1.0),
+        learn_frames: dice.whole(8..=50).into(),
+    });
+    for number in 0..config.layers.len() {
+        if !dice.chance(chance) {
+            continue;
+        }
+        let (below, [layer, ..]) = config.layers.split_at_mut(number) else { continue };
+        (layer.matching, layer.field.taught_by) = (Match::Centred, TaughtBy::Destination);
+        layer.field.normalise = dice.pick(&[Normalise::Standardise, Normalise::Whiten]);
+        layer.field.floor = dice.real(0.05..=1.0);
+        if let Some(source) = below.last_mut() {
+            (source.expectation, source.guidance) = (0.0, None);
+        }
+    }
 }
 
 const MATCHES: [Match; 3] = [Match::Cosine, Match::Centred, Match::Sum];
@@ -248,6 +271,7 @@ fn field(dice: &mut Dice, (name, sides): &(String, [u32; 2]), tied: bool) -> Fie
         share: dice.real(0.3..=0.9),
         spread: dice.real(0.1..=0.5),
         taught_by: if name == "input" { TaughtBy::Destination } else { dice.pick(&TEACHERS) },
+        ..FieldConfig::default()
     }
 }
 

@@ -86,7 +86,7 @@ fn make_wild(config: &mut NetworkConfig, dice: &mut Dice) {
     let name = dice.pick(&["input", "layer0", "layer2", "label", ""]).to_string();
     let place = dice.below(config.layers.len());
     let (layer, pruning) = (&mut config.layers[place], &mut config.pruning);
-    match dice.below(34) {
+    match dice.below(39) {
         0 => layer.areas = extent,
         1 => layer.area_size = whole,
         2 => layer.epsilon = real,
@@ -107,6 +107,11 @@ fn make_wild(config: &mut NetworkConfig, dice: &mut Dice) {
         17 => layer.field.stride = Some(extent),
         18 => layer.field.share = real,
         19 => layer.field.spread = real,
+        34 => layer.field.floor = real,
+        35 => layer.field.normalise = Normalise::Whiten,
+        36 => config.retina.get_or_insert_default().size = whole,
+        37 => config.retina.get_or_insert_default().floor = real,
+        38 => config.label.enough = Some(real),
         20 => layer.field.taught_by = TaughtBy::Both,
         21 => layer.tied = true,
         22 => config.label.from.push(name),

@@ -41,6 +41,15 @@ pub struct Window {
     pub stride: [usize; 2],
 }
 
+impl Window {
+    /// The rows and columns that the windows of all the areas in `grid` cover together.
+    pub fn extent(self, grid: Grid) -> [usize; 2] {
+        let (Self { kernel, moves, step, stride }, areas) = (self, [grid.height, grid.width]);
+        [0, 1]
+            .map(|axis| (areas[axis] - 1) * stride[axis] + kernel[axis] + (moves[axis] - 1) * step)
+    }
+}
+
 /// The part of a source layer that an area sees. It always sees a source area whole.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Field {
@@ -100,12 +109,12 @@ impl Fields {
         Self { field, source, padded: source, margin: [0; 2], origins, cells, moves: vec![0] }
     }
 
-    fn windows(window: Window, source: Grid, destination: Grid) -> Self {
+    /// The same for a window, which needs no random numbers.
+    pub fn windows(window: Window, source: Grid, destination: Grid) -> Self {
         let Window { kernel, moves, step, stride } = window;
         let (sides, areas) =
             ([source.height, source.width], [destination.height, destination.width]);
-        let extent = [0, 1]
-            .map(|axis| (areas[axis] - 1) * stride[axis] + kernel[axis] + (moves[axis] - 1) * step);
+        let extent = window.extent(destination);
         let [height, width] = [0, 1].map(|axis| extent[axis].max(sides[axis]));
         let lattice = |counts: [usize; 2], gaps: [usize; 2], first: usize| -> Vec<u32> {
             let row =

@@ -69,6 +69,14 @@ impl Floats {
     pub fn zeros(len: usize) -> Self {
         Self(lines(len.div_ceil(LANES)))
     }
+
+    /// Its first `len` values, for use as scratch. It grows if it is too short.
+    pub(crate) fn at_least(&mut self, len: usize) -> &mut [f32] {
+        if self.len() < len {
+            *self = Self::zeros(len);
+        }
+        &mut self[..len]
+    }
 }
 
 impl Deref for Floats {
@@ -130,6 +138,11 @@ impl Codes {
         cast_slice(&self.lines)
     }
 
+    /// The values, which must be at [`Precision::Float`].
+    pub(crate) fn floats(&self) -> &[f32] {
+        &cast_slice(&self.lines)[..self.len]
+    }
+
     /// The value at `index`.
     #[inline]
     pub fn get(&self, index: usize) -> f32 {
@@ -142,6 +155,17 @@ impl Codes {
     /// All the values.
     pub fn iter(&self) -> impl Iterator<Item = f32> + Clone {
         (0..self.len).map(|index| self.get(index))
+    }
+
+    /// How many values are above zero.
+    pub fn count_active(&self) -> usize {
+        match self.precision {
+            Precision::Byte => {
+                self.bytes()[..self.len].iter().map(|&code| u32::from(code > 0)).sum::<u32>()
+                    as usize
+            }
+            Precision::Float => self.floats().iter().filter(|&&value| value > 0.0).count(),
+        }
     }
 
     /// Sets every value to zero.
@@ -187,6 +211,15 @@ impl Codes {
     /// Takes the values of `other`, which must have the same length and precision.
     pub fn set_codes(&mut self, other: &Self) {
         self.lines.copy_from_slice(&other.lines);
+    }
+
+    /// Takes the values of `parts`, end to end. All must have one precision.
+    pub fn set_parts<'a>(&mut self, parts: impl Iterator<Item = &'a Self>) {
+        let mut start = 0;
+        for part in parts {
+            self.copy_from(start, part, 0..part.len);
+            start += part.len;
+        }
     }
 
     /// Copies the values in `from` of `source` to `start`. Both must have one precision.

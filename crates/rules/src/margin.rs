@@ -26,10 +26,10 @@ pub struct Pupil {
 }
 
 impl Pupil {
-    /// Borrows the working values of `bank`, one of those that give the label `all_sources`.
-    pub fn new(bank: &mut Bank, moments: Moments, all_sources: usize) -> Self {
-        let (sources, (gains, direction)) = (Floats::zeros(bank.slots()), Default::default());
-        Self { working: bank.take_working(), moments, all_sources, gains, sources, direction }
+    /// For a projection from so many of the label's `all_sources`. It has been lent nothing yet.
+    pub fn new(sources: usize, all_sources: usize) -> Self {
+        let (working, moments, gains, direction) = Default::default();
+        Self { working, moments, all_sources, gains, sources: Floats::zeros(sources), direction }
     }
 
     #[inline(always)]
@@ -51,17 +51,17 @@ impl Pupil {
 ///
 /// A `resting` class is no rival; if all others rest, their mean stands in and nobody loses. While
 /// any rests the moments stand still, because its weights were learned around them.
-pub fn teach<'a>(
+pub fn teach(
     isa: Isa,
     pupils: &mut [Pupil],
-    inputs: impl Iterator<Item = (&'a Bank, &'a Codes)> + Clone,
+    inputs: &[(&Bank, &Codes)],
     label: usize,
     resting: &[bool],
     z: &mut [f32],
 ) {
     dispatch!(isa, simd => {
         z.fill(0.0);
-        for (pupil, (bank, codes)) in pupils.iter_mut().zip(inputs.clone()) {
+        for (pupil, (bank, codes)) in pupils.iter_mut().zip(inputs) {
             codes.decode(simd, &mut pupil.sources);
             let standardises = pupil.standardises();
             let sources = &mut pupil.sources[..bank.slots()];
@@ -109,6 +109,7 @@ pub fn teach<'a>(
             }
             energy += dot(simd, pupil.direction(), &pupil.sources);
         }
+
         let longest = if pupils[0].standardises() { 0.5 } else { 1.0 };
         let step = ((1.0 - lead) / (2.0 * energy)).min(longest);
         for (pupil, (bank, _)) in pupils.iter_mut().zip(inputs) {
@@ -124,6 +125,12 @@ pub fn teach<'a>(
             pupil.working = all;
         }
     });
+}
+
+/// Whether the true class's score is more than `lead` above every other's.
+pub fn leads_by(scores: &[f32], label: usize, lead: f32) -> bool {
+    let bar = scores[label] - lead;
+    scores.iter().filter(|&&score| score >= bar).count() == 1
 }
 
 /// The most lessons between two updates of the average.

@@ -53,7 +53,11 @@ impl Matching {
     ) -> f32 {
         match self.form {
             Match::Cosine => 1.0 / (squares + self.epsilon).sqrt(),
-            Match::Centred => 1.0 / (centred_energy(sum, squares, slots) + self.epsilon).sqrt(),
+            Match::Centred => {
+                // What rounding leaves of a flat patch would pick a winner at random.
+                let centred = centred_energy(sum, squares, slots);
+                if centred > 1e-5 * squares { 1.0 / (centred + self.epsilon).sqrt() } else { 0.0 }
+            }
             Match::Sum => area_size,
         }
     }

@@ -5,8 +5,7 @@ use fearless_simd::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::activation::Contest;
-use crate::simd::{Vector, load_vector, vectors, vectors_mut};
+use crate::simd::{LANES, Vector, load_vector, vectors, vectors_mut};
 use crate::tile::Tile;
 use crate::view::View;
 
@@ -22,16 +21,6 @@ pub enum Pooling {
     Mean,
 }
 
-/// What [`Pooling::Mean`] needs.
-pub struct Mean<'a> {
-    /// The activation's threshold.
-    pub threshold: f32,
-    /// The move to learn at.
-    pub shift: usize,
-    /// The matches at that move are added here.
-    pub sample: &'a mut [f32],
-}
-
 /// The best matches so far of `WIDTH` blocks of 16 neurons, short of their kernels' scales.
 pub(crate) struct Best<S: Simd, const WIDTH: usize> {
     first: usize,
@@ -45,6 +34,7 @@ pub(crate) struct Pool<'a> {
     /// The view's, from the area's first spot on.
     scales: &'a [f32],
     totals: &'a [f32],
+    /// Empty for the mean.
     best: &'a mut [Vector],
     best_moves: Option<&'a mut [Vector]>,
     /// For the mean: every move's matches, move by move. Empty otherwise.
@@ -78,7 +68,7 @@ impl<'a> Pool<'a> {
     /// How many blocks of 16 neurons the area has.
     #[inline(always)]
     pub(crate) fn blocks(&self) -> usize {
-        self.best.len()
+        self.tile.scales.len() / LANES
     }
 
     /// Starts on the blocks from `first` on.
@@ -127,10 +117,10 @@ impl<'a> Pool<'a> {
                 *fit *= scale;
             }
         }
+        let blocks = self.blocks();
         if !self.every_move.is_empty() {
             for (index, fits) in fits.iter().enumerate() {
-                let kept =
-                    &mut self.every_move[(shift + index) * self.best.len() + first..][..WIDTH];
+                let kept = &mut self.every_move[(shift + index) * blocks + first..][..WIDTH];
                 for (fit, kept) in fits.iter().zip(kept) {
                     fit.store_array(kept);
                 }
@@ -155,45 +145,19 @@ impl<'a> Pool<'a> {
         }
     }
 
-    /// Turns the best matches into `up`. For the mean, that leaves zeros to add to.
+    /// Turns the best matches into `up`.
     #[inline(always)]
     pub(crate) fn end<S: Simd, const WIDTH: usize>(&mut self, best: Best<S, WIDTH>) {
+        if self.best.is_empty() {
+            return;
+        }
         let (unit, scales) =
             (self.tile.precision.unit(), &vectors(&self.tile.scales)[best.first..][..WIDTH]);
         for ((up, fit), scales) in
             self.best[best.first..][..WIDTH].iter_mut().zip(best.fits).zip(scales)
         {
-            (fit * (load_vector(fit.simd, scales) * unit)).store_array(up);
-        }
-    }
-
-    /// `up = sqrt(mean over moves of max(0, match − θ))`, with each move's own `θ`.
-    #[inline(always)]
-    pub(crate) fn finish_mean<S: Simd>(self, simd: S, mean: Mean, size: usize) {
-        let (unit, zero) = (self.tile.precision.unit(), f32x16::splat(simd, 0.0));
-        let share = self.best.len() as f32 / self.every_move.len() as f32;
-        for (shift, fits) in self.every_move.chunks_exact_mut(self.best.len()).enumerate() {
-            for (fits, scales) in fits.iter_mut().zip(vectors(&self.tile.scales)) {
-                (load_vector(simd, fits).max(zero) * (load_vector(simd, scales) * unit))
-                    .store_array(fits);
-            }
-            let cut = Contest::new(simd, fits, None, size).cut(mean.threshold);
-            for (sum, fits) in self.best.iter_mut().zip(&*fits) {
-                (load_vector(simd, sum) + (load_vector(simd, fits) - cut).max(zero))
-                    .store_array(sum);
-            }
-            if shift == mean.shift {
-                mean.sample
-                    .iter_mut()
-                    .zip(fits.as_flattened())
-                    .for_each(|(sample, fit)| *sample += fit);
-            }
-        }
-        for up in self.best {
-            (load_vector(simd, up) * share).sqrt().store_array(up);
-        }
-        if let Some(moves) = self.best_moves {
-            moves.fill([mean.shift as f32; 16]);
+            // A flat patch leaves −0, which `max` keeps on some instruction sets. Adding zero clears it.
+            (fit * (load_vector(fit.simd, scales) * unit) + 0.0).store_array(up);
         }
     }
 }

@@ -1,11 +1,11 @@
 //! The main kernel: each active source word is pushed to all its destinations.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, f32x16, u32x16};
+use fearless_simd::{f32x16, u32x16};
 
 use crate::buffers::Line;
 use crate::pool::Pool;
-use crate::simd::{dot_words, word_sums};
+use crate::simd::{dot_words, registers, word_sums};
 
 /// The most moves whose sums are held in registers together.
 const MAX_MOVES: usize = 7;
@@ -47,11 +47,11 @@ pub(crate) struct Push<'a> {
 }
 
 impl<'a> Push<'a> {
-    /// Finds the active rows. No row's offset may exceed the last's, as in every [`crate::Tile`].
+    /// Finds the active rows, unless the source is dense. No row's offset may exceed the last's, as in every [`crate::Tile`].
     /// Panics if a word would lie past the source.
     #[inline(always)]
     pub(crate) fn new(
-        source: &'a [u8],
+        (source, is_dense): (&'a [u8], bool),
         cell_bytes: usize,
         runs: &'a Runs,
         rows: &'a [u32],
@@ -67,7 +67,9 @@ impl<'a> Push<'a> {
         for &[_, cell] in runs.starts.iter().take_while(|_| rows.len() > FEW_ROWS) {
             let start = cell as usize * cell_bytes;
             for rows in rows.chunks(64) {
-                scratch.push(if reach <= 8 {
+                scratch.push(if is_dense {
+                    u64::MAX >> (64 - rows.len())
+                } else if reach <= 8 {
                     let mask = u64::MAX >> (64 - 8 * reach);
                     bits(
                         rows,
@@ -199,17 +201,6 @@ fn bits(rows: &[u32], words: impl Fn(usize) -> u64) -> u64 {
         #[inline(always)]
         |bits, &row| 2 * bits + u64::from(words(row as usize) != 0),
     )
-}
-
-/// How many vectors of sums fit in registers beside the operands.
-#[inline(always)]
-fn registers<S: Simd>(simd: S) -> usize {
-    match simd.level() {
-        #[cfg(target_arch = "x86_64")]
-        Level::Avx512(_) => 24,
-        Level::Fallback(_) => 2,
-        _ => 5,
-    }
 }
 
 /// The `N` bytes at `offset`. Private to [`Push`], whose constructor bounds every offset.

@@ -155,6 +155,17 @@ pub(crate) fn word_sums<S: Simd, const BYTES: bool>(sum: u32x16<S>) -> f32x16<S>
     if BYTES { sum.bitcast::<i32x16<S>>().to_float() } else { sum.bitcast() }
 }
 
+/// How many vectors of sums fit in registers beside the operands.
+#[inline(always)]
+pub(crate) fn registers<S: Simd>(simd: S) -> usize {
+    match simd.level() {
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512(_) => 24,
+        Level::Fallback(_) => 2,
+        _ => 5,
+    }
+}
+
 /// The floats of one vector.
 pub(crate) type Vector = [f32; LANES];
 

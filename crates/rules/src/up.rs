@@ -5,17 +5,17 @@ use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
 use crate::buffers::{Floats, Precision};
-use crate::pool::{Mean, Pool};
-use crate::push::Push;
+use crate::pool::Pool;
+use crate::push::{Push, Runs};
 use crate::simd::{Isa, LANES, Vector, load_vector, vectors_mut};
 use crate::tile::{Tile, encode};
 use crate::view::View;
 
-/// Buffers that [`Up::compute`] reuses.
+/// Buffers that [`Up`] reuses.
 #[derive(Clone, Debug, Default)]
 pub struct UpScratch {
     active: Vec<u64>,
-    every_move: Floats,
+    pub(crate) every_move: Floats,
     lists: ListScratch,
 }
 
@@ -43,38 +43,46 @@ pub struct Up<'a> {
 
 impl Up<'_> {
     /// Writes each neuron's `up` and, if asked, its first best move as a whole float.
-    /// Both are padded to whole vectors. Given `mean`, it pools that way instead.
-    pub fn compute(
+    /// Both are padded to whole vectors.
+    #[inline]
+    pub fn best(
         self,
         isa: Isa,
         up: &mut [f32],
         best_moves: Option<&mut [f32]>,
-        mean: Option<Mean>,
         scratch: &mut UpScratch,
     ) {
         let best_moves = best_moves.filter(|_| self.fields.moves().len() > 1);
-        let UpScratch { active, every_move, lists } = scratch;
-        let kept = if mean.is_some() { self.fields.moves().len() * up.len() } else { 0 };
-        if every_move.len() < kept {
-            *every_move = Floats::zeros(kept);
-        }
-        let (spot, every_move) =
-            (View::spot(self.fields, self.area), vectors_mut(&mut every_move[..kept]));
-        let mut pool = Pool::new(self.tile, self.view, spot, up, best_moves, every_move);
+        let spot = View::spot(self.fields, self.area);
+        let pool = Pool::new(self.tile, self.view, spot, up, best_moves, &mut []);
+        self.fill(isa, &self.view.runs, pool, scratch);
+    }
+
+    /// Writes the matches move by move, short of their kernels' scales and of being raised to zero.
+    pub(crate) fn every_move(
+        self,
+        isa: Isa,
+        runs: &Runs,
+        fits: &mut [f32],
+        scratch: &mut UpScratch,
+    ) {
+        let spot = View::spot(self.fields, self.area);
+        let pool = Pool::new(self.tile, self.view, spot, &mut [], None, vectors_mut(fits));
+        self.fill(isa, runs, pool, scratch);
+    }
+
+    fn fill(self, isa: Isa, runs: &Runs, mut pool: Pool, scratch: &mut UpScratch) {
         if self.tile.walks_lists() {
-            dispatch!(isa, simd => self.walk_lists(simd, &mut pool, lists));
-        } else {
-            let cell_bytes = self.fields.source().size * self.tile.precision.width();
-            let source = &self.view.codes.bytes()[self.fields.origin(self.area) * cell_bytes..];
-            let push = Push::new(source, cell_bytes, &self.view.runs, &self.tile.rows, active);
-            with_token!(isa, simd => match self.tile.precision {
-                Precision::Byte => push.run::<_, true>(simd, &self.tile.lines, &mut pool),
-                Precision::Float => push.run::<_, false>(simd, &self.tile.lines, &mut pool),
-            });
+            return dispatch!(isa, simd => self.walk_lists(simd, &mut pool, &mut scratch.lists));
         }
-        if let Some(mean) = mean {
-            dispatch!(isa, simd => pool.finish_mean(simd, mean, self.bank.neurons()));
-        }
+        let cell_bytes = self.fields.source().size * self.tile.precision.width();
+        let source = &self.view.codes.bytes()[self.fields.origin(self.area) * cell_bytes..];
+        let (rows, active) = (&self.tile.rows, &mut scratch.active);
+        let push = Push::new((source, self.view.is_dense), cell_bytes, runs, rows, active);
+        with_token!(isa, simd => match self.tile.precision {
+            Precision::Byte => push.run::<_, true>(simd, &self.tile.lines, &mut pool),
+            Precision::Float => push.run::<_, false>(simd, &self.tile.lines, &mut pool),
+        });
     }
 
     /// Each neuron walks its own list, with 16 moves in the lanes.

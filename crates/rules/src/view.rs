@@ -6,6 +6,7 @@ use fearless_simd::prelude::*;
 
 use crate::buffers::{Codes, Floats, Precision};
 use crate::matching::{Match, Matching};
+use crate::normalise::LEVEL;
 use crate::push::Runs;
 use crate::simd::{Isa, LANES, dot, load_vector, total, vectors, vectors_mut};
 
@@ -30,6 +31,10 @@ pub struct View {
     cells: Floats,
     columns: Floats,
     pub(crate) runs: Runs,
+    /// Whether whole words of the source are so seldom zero that looking for them does not pay.
+    pub is_dense: bool,
+    /// Whether the source is normalised, so that only a patch's shape says anything.
+    is_levelled: bool,
 }
 
 impl View {
@@ -46,8 +51,16 @@ impl View {
             scales: by_spot(),
             cells: by_spot(),
             columns: by_spot(),
+            is_dense: false,
+            is_levelled: false,
             runs: Runs::new(fields.moves(), fields.move_row()),
         }
+    }
+
+    /// Pads the source with what a normaliser gives for the mean, instead of zeros.
+    pub fn pad_with_level(&mut self, isa: Isa) {
+        self.codes.set_floats(isa, &vec![LEVEL; self.codes.len()]);
+        self.is_levelled = true;
     }
 
     /// The source activations, padding included.
@@ -135,17 +148,26 @@ impl View {
         }
     }
 
-    /// `Σ a²` under an area's kernel at a move.
+    /// `Σ a²` under an area's kernel at a move. A flat patch of a normalised source counts as silent.
     #[inline]
     pub fn energy(&self, fields: &Fields, area: usize, shift: usize) -> f32 {
-        self.energies[Self::spot(fields, area) + fields.moves()[shift] as usize]
+        let spot = Self::spot(fields, area) + fields.moves()[shift] as usize;
+        if self.is_levelled && self.scales[spot] == 0.0 { 0.0 } else { self.energies[spot] }
     }
 
-    /// The first of an area's moves with the most energy.
+    /// The first of an area's moves with the most energy or, in a normalised source, the most shape.
     pub fn loudest_move(&self, fields: &Fields, area: usize) -> usize {
-        let energy = |shift| self.energy(fields, area, shift);
+        let loudness = |shift: usize| {
+            let spot = Self::spot(fields, area) + fields.moves()[shift] as usize;
+            let level = if self.is_levelled {
+                self.sums[spot].powi(2) / fields.slots() as f32
+            } else {
+                0.0
+            };
+            self.energies[spot] - level
+        };
         (0..fields.moves().len())
-            .fold(0, |best, shift| if energy(shift) > energy(best) { shift } else { best })
+            .fold(0, |best, shift| if loudness(shift) > loudness(best) { shift } else { best })
     }
 
     /// The activations in each slot of an area's kernel at a move, times `scale`.

@@ -43,7 +43,7 @@ impl States {
         (inputs, first_frame): (&[Input], Option<u64>),
         results: &mut [T],
         crew: &Crew,
-        observe: impl Fn(&mut State, &mut T) + Sync,
+        observe: impl Fn(&mut State, usize, &mut T) + Sync,
         mut consume: impl FnMut(usize, &[T]) + Send,
     ) {
         let is_clamped = self.latest().shared.layers.iter().any(|layer| layer.is_clamped);
@@ -62,7 +62,7 @@ impl States {
                     first_frame.map(|first| first + index as u64),
                     crew,
                 );
-                observe(state, result);
+                observe(state, index, result);
             }
         };
         if tasks.len() == 1 {

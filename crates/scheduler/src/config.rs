@@ -1,6 +1,8 @@
 //! A network as users describe it. Only a checked `Plan` reaches the engine.
 
-pub use areanet_rules::{Activation, Fairness, FairnessTarget, Match, Pooling, Precision};
+pub use areanet_rules::{
+    Activation, Fairness, FairnessTarget, Match, Normalise, Pooling, Precision,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +10,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct NetworkConfig {
+    /// Whitens each picture and splits it into ON and OFF channels, which then are the input layer.
+    pub retina: Option<RetinaConfig>,
     /// The hidden layers, from the input upwards. They are named `layer0`, `layer1` and so on.
     pub layers: Vec<LayerConfig>,
     /// The label: one area with a neuron for each class.
@@ -23,7 +27,32 @@ pub struct NetworkConfig {
 impl Default for NetworkConfig {
     fn default() -> Self {
         let (label, schedule, pruning, precision) = Default::default();
-        Self { layers: vec![LayerConfig::default()], label, schedule, pruning, precision }
+        Self {
+            retina: None,
+            layers: vec![LayerConfig::default()],
+            label,
+            schedule,
+            pruning,
+            precision,
+        }
+    }
+}
+
+/// A retina.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RetinaConfig {
+    /// The side of the patch that is whitened around each position. It is odd.
+    pub size: u32,
+    /// What is added to every variance, as a share of their mean. Higher whitens less.
+    pub floor: f32,
+    /// How many frames it learns from before it is fixed. All-black frames do not count.
+    pub learn_frames: u64,
+}
+
+impl Default for RetinaConfig {
+    fn default() -> Self {
+        Self { size: 5, floor: 0.2, learn_frames: 256 }
     }
 }
 
@@ -185,6 +214,10 @@ pub struct FieldConfig {
     pub spread: f32,
     /// Which ends teach it.
     pub taught_by: TaughtBy,
+    /// What is done to each source area's activations first. It needs the `centred` match.
+    pub normalise: Normalise,
+    /// What `normalise` adds to every variance, as a share of their mean. Higher evens them out less.
+    pub floor: f32,
 }
 
 impl Default for FieldConfig {
@@ -199,6 +232,8 @@ impl Default for FieldConfig {
             share: 0.25,
             spread: 0.15,
             taught_by: TaughtBy::Destination,
+            normalise: Normalise::None,
+            floor: 0.1,
         }
     }
 }
@@ -225,6 +260,12 @@ pub struct LabelConfig {
     /// Under `margin`: whether each source counts by how far it is from its running mean, in
     /// standard deviations.
     pub standardise: bool,
+    /// Under `margin`: a frame whose class was predicted with more than this lead is not taught,
+    /// which saves time. By default every frame is.
+    pub enough: Option<f32>,
+    /// Whether each hidden layer also gets a label that reads it alone, for `metrics.csv`. They cost
+    /// time, and change no prediction.
+    pub solo: bool,
     /// Whether a frame with no label is taught the last one given since the state was cleared.
     pub carry: bool,
     /// Under `winner`: which ends teach its weights.
@@ -244,6 +285,9 @@ impl Default for LabelConfig {
             rule: LabelRule::Margin,
             from: Vec::new(),
             standardise: false,
+
+            enough: None,
+            solo: true,
             carry: false,
             taught_by: TaughtBy::Source,
             matching: Match::Cosine,

@@ -2,11 +2,44 @@
 
 use areanet_rules::{Above, Down, LANES, Mean, Pooling, Up};
 
+use crate::crew::Crew;
 use crate::network::Network;
 use crate::plan::LayerPlan;
-use crate::state::{AreaState, DownScratch, Phase, Scratch, Shared};
+use crate::state::{AreaState, DownScratch, Phase, Scratch, Shared, State};
 
 impl Network {
+    #[inline(always)]
+    fn up<'a>(&'a self, shared: &'a Shared, projection: usize, area: usize) -> Up<'a> {
+        let link = &self.graph.projections[projection];
+        let layer = &self.graph.layers[link.destination];
+        let owner = layer.owner(area);
+        Up {
+            bank: &layer.areas[owner].banks[link.port],
+            tile: &self.tiles[link.destination][owner][link.port],
+            fields: &link.fields,
+            view: &shared.views[projection].0,
+            area,
+        }
+    }
+
+    /// Lets a tied layer's kernels compete at every position, before its areas pool them.
+    pub fn drive_rows(&self, state: &mut State, layer: usize, keep_moves: bool, crew: &Crew) {
+        for &projection in &self.graph.layers[layer].incoming {
+            let Some(layout) = &self.rows[projection] else { continue };
+            let contest = (self.plan.layers[layer].settings.threshold, keep_moves);
+            let mut rows = std::mem::take(&mut state.shared.rows[projection]);
+            let size = layout.count().div_ceil(self.threads_for(layer, crew));
+            let shares = rows.chunks_mut(size).zip(&mut state.scratch).enumerate();
+            crew.each(shares, |(share, (rows, scratch))| {
+                for (number, row) in (share * size..).zip(rows) {
+                    let up = self.up(&state.shared, projection, number);
+                    layout.compete(self.isa, up, contest, row, &mut scratch.up);
+                }
+            });
+            state.shared.rows[projection] = rows;
+        }
+    }
+
     /// Computes an area's `up`: the mean over its projections, or their sum for a `margin` label.
     #[inline(always)]
     pub fn drive_up(
@@ -26,32 +59,26 @@ impl Network {
             }
             return;
         }
-        let owner = layer.owner(index);
         let settings = &self.plan.layers[number].settings;
         if !area.sample.is_empty() {
             area.sample.fill(0.0);
         }
         for (port, &projection) in layer.incoming.iter().enumerate() {
-            let up = Up {
-                bank: &layer.areas[owner].banks[port],
-                tile: &self.tiles[number][owner][port],
-                fields: &self.graph.projections[projection].fields,
-                view: &shared.views[projection].0,
-                area: index,
-            };
+            let up = self.up(shared, projection, index);
             let out = if port == 0 { &mut area.up[..] } else { &mut scratch.part[..area.up.len()] };
-            let mean = (settings.pooling == Pooling::Mean).then(|| Mean {
-                threshold: settings.threshold,
-                shift: LayerPlan::sampled_move(shared.tick, index, up.fields.moves().len()),
-                sample: &mut area.sample,
-            });
-            up.compute(
-                self.isa,
-                out,
-                keep_moves.then(|| &mut area.best_moves[port][..]),
-                mean,
-                &mut scratch.up,
-            );
+            let best_moves = keep_moves.then(|| &mut area.best_moves[port][..]);
+            if settings.pooling == Pooling::Max {
+                up.best(self.isa, out, best_moves, &mut scratch.up);
+            } else {
+                let shift = LayerPlan::sampled_move(shared.tick, index, up.fields.moves().len());
+                best_moves.into_iter().for_each(|moves| moves.fill(shift as f32));
+                let sample = if keep_moves { &mut area.sample[..] } else { &mut [] };
+                let mean = Mean { threshold: settings.threshold, shift, sample };
+                match &self.rows[projection] {
+                    Some(rows) => rows.mean(self.isa, &shared.rows[projection], index, out, mean),
+                    None => up.mean(self.isa, out, mean, &mut scratch.up),
+                }
+            }
             if port > 0 {
                 area.up.iter_mut().zip(scratch.part.iter()).for_each(|(up, part)| *up += part);
             }

@@ -8,13 +8,14 @@ use areanet_rules::{Isa, LearningRule, prefetch};
 use crate::blocks::States;
 use crate::config::NetworkConfig;
 use crate::crew::{Crew, Pool};
+use crate::label::MarginTeacher;
 use crate::limits::{MAX_AREAS, within};
-use crate::measure::Tally;
 use crate::network::Network;
 use crate::plan::Plan;
+use crate::solo::Judge;
 use crate::state::State;
-use crate::teach::Winners;
-use crate::train::{Outcome, no_winners};
+use crate::tally::{Glimpse, Tally};
+use crate::train::Outcome;
 
 /// The nanoseconds of work that make waking the pool worthwhile.
 const WORTH_WAKING: usize = 200_000;
@@ -60,7 +61,9 @@ pub struct Engine {
     pub(crate) lessons: u64,
     /// Under `label.carry`, the last label given in this clip.
     pub(crate) carried: Option<u32>,
-    pub(crate) winners: Winners,
+    pub(crate) teacher: MarginTeacher,
+    /// Room for a frame that is learned alone, and for those of a block. Made when first needed.
+    pub(crate) glimpse: Option<Glimpse>,
     pub(crate) outcomes: Vec<Outcome>,
     pool: Pool,
 }
@@ -82,7 +85,8 @@ impl Engine {
             frames: 0,
             lessons: 0,
             carried: None,
-            winners: no_winners(&network.graph),
+            teacher: MarginTeacher::new(&network),
+            glimpse: None,
             outcomes: Vec::new(),
             pool: Pool::new(threads),
             network,
@@ -110,6 +114,11 @@ impl Engine {
     /// The structure, and all that was learned.
     pub fn graph(&self) -> &Graph {
         &self.network.graph
+    }
+
+    /// Whether the input layer holds a retina's ON and OFF channels, and not the frame itself.
+    pub fn has_retina(&self) -> bool {
+        self.network.retina.is_some()
     }
 
     /// The instruction set in use.
@@ -148,7 +157,7 @@ impl Engine {
         assert_eq!(inputs.len(), results.len(), "a result for each frame");
         self.carried.take_if(|_| inputs.iter().any(|input| input.reset));
         self.with_crew(inputs, |engine, crew| {
-            let observe = |state: &mut State, result: &mut T| observe(state, result);
+            let observe = |state: &mut State, _, result: &mut T| observe(state, result);
             engine.states.settle_block(
                 &engine.network,
                 (inputs, None),
@@ -161,7 +170,7 @@ impl Engine {
     }
 
     pub(crate) fn with_crew(&mut self, inputs: &[Input], body: impl FnOnce(&mut Self, &Crew)) {
-        let size = self.network.graph.layers[0].grid.neurons();
+        let size = self.network.plan.frame.neurons();
         let fits = |input: &Input| match input.values {
             Values::Bytes(bytes) => bytes.len() == size,
             Values::Floats(floats) => floats.len() == size,
@@ -216,6 +225,10 @@ impl Engine {
         let shared = &mut self.states.latest_mut().shared;
         shared.layers[..label].clone_from_slice(&old.latest().shared.layers[..label]);
         shared.age = old.latest().shared.age;
+        for (tally, layer) in self.tally.layers.iter_mut().zip(1..) {
+            tally.judge = Judge::new(&self.network, layer);
+        }
+        (self.teacher, self.glimpse) = (MarginTeacher::new(&self.network), None);
         self.outcomes.clear();
         self.lessons = 0;
         Ok(())

@@ -2,7 +2,8 @@
 
 use areanet_rules::{Above, Drives};
 
-use crate::engine::Engine;
+use crate::crew::Crew;
+use crate::engine::{Engine, Values};
 use crate::network::Network;
 use crate::state::{Phase, Shared, State};
 
@@ -18,7 +19,7 @@ const LEVELS: [f32; 2] = [0.1, 0.5];
 pub struct Imagined {
     /// The class that was drawn.
     pub class: u32,
-    /// One value in 0..=1 for each neuron of the input.
+    /// A frame's values, each in 0..=1.
     pub values: Vec<f32>,
 }
 
@@ -29,7 +30,7 @@ impl Engine {
     /// Panics if `given` or `class` does not fit the network.
     pub fn imagine(&self, given: &[Option<f32>], mut class: Option<u32>) -> Imagined {
         let network = &self.network;
-        assert_eq!(given.len(), network.graph.layers[0].grid.neurons(), "a whole frame");
+        assert_eq!(given.len(), network.plan.frame.neurons(), "a whole frame");
         let mut state = State::new(network);
         let mut values: Vec<f32> = given.iter().map(|value| value.unwrap_or(0.0)).collect();
         for round in 0..ROUNDS {
@@ -51,11 +52,12 @@ impl Engine {
 impl Network {
     /// Drives each layer once from below, keeping the best moves, and gives the predicted class.
     fn glance(&self, state: &mut State, values: &[f32]) -> u32 {
-        let (shared, scratch) = (&mut state.shared, &mut state.scratch[0]);
-        shared.input.set_floats(self.isa, values);
-        shared.layers.iter_mut().for_each(|layer| layer.version += 1);
-        for layer in 1..shared.layers.len() {
-            self.look(shared, layer);
+        self.sense(&mut state.shared, Values::Floats(values));
+        state.shared.layers.iter_mut().for_each(|layer| layer.version += 1);
+        for layer in 1..self.graph.layers.len() {
+            self.look(&mut state.shared, layer);
+            self.drive_rows(state, layer, true, &Crew::default());
+            let (shared, scratch) = (&mut state.shared, &mut state.scratch[0]);
             let mut areas = std::mem::take(&mut shared.layers[layer].areas);
             for (index, area) in areas.iter_mut().enumerate() {
                 self.drive_up(shared, layer, index, area, true, scratch);
@@ -65,7 +67,7 @@ impl Network {
             }
             shared.layers[layer].areas = areas;
         }
-        shared.layers[self.plan.label()].activity(0, Phase::Free).winner.unwrap_or(0)
+        state.shared.layers[self.plan.label()].activity(0, Phase::Free).winner.unwrap_or(0)
     }
 
     /// What `class` draws on the input. Each active neuron passes on the drive that reached it,
@@ -100,6 +102,11 @@ impl Network {
                 });
             }
         }
-        drives.swap_remove(0)
+        let (drawing, size) = (drives.swap_remove(0), self.plan.frame.size);
+        if self.retina.is_none() {
+            return drawing;
+        }
+        let positions = drawing.chunks_exact(2 * size).map(|position| position.split_at(size));
+        positions.flat_map(|(on, off)| on.iter().zip(off).map(|(on, off)| on - off)).collect()
     }
 }

@@ -3,9 +3,12 @@
 use areanet_rules::Codes;
 use areanet_rules::margin::{self, Pupil};
 
+use smallvec::SmallVec;
+
 use crate::network::Network;
 
 /// Holds the label's working values while a batch is learned. Settling never reads them.
+#[derive(Default)]
 pub(crate) struct MarginTeacher {
     pupils: Vec<Pupil>,
     z: Vec<f32>,
@@ -14,21 +17,25 @@ pub(crate) struct MarginTeacher {
 }
 
 impl MarginTeacher {
-    /// Borrows the working values. Under the `winner` rule there are none, and it does nothing.
-    pub fn begin(network: &mut Network) -> Self {
-        let (projections, graph) = (network.margin_projections().to_vec(), &mut network.graph);
-        let sources = projections.iter().map(|&link| graph.projections[link].fields.slots()).sum();
-        let pupils = projections.into_iter().map(|link| {
-            let moments = std::mem::take(&mut graph.projections[link].moments);
-            Pupil::new(graph.bank_mut(link, 0), moments, sources)
-        });
-        let pupils = pupils.collect();
-        let rates = &network.graph.layers[network.plan.label()].areas[0].counters.win_rates;
-        Self {
-            pupils,
-            resting: rates.iter().map(|&rate| rate == 0.0).collect(),
-            z: vec![0.0; rates.len()],
+    /// One that has borrowed nothing. Under the `winner` rule it has no pupils, and does nothing.
+    pub fn new(network: &Network) -> Self {
+        let links = network.margin_projections().iter();
+        let sources = links.map(|&link| network.graph.projections[link].fields.slots());
+        let (all, classes) =
+            (sources.clone().sum(), network.plan.layers[network.plan.label()].grid.size);
+        let pupils = sources.map(|own| Pupil::new(own, all)).collect();
+        Self { pupils, z: vec![0.0; classes], resting: vec![false; classes] }
+    }
+
+    /// Borrows the working values.
+    pub fn begin(&mut self, network: &mut Network) {
+        for (port, pupil) in self.pupils.iter_mut().enumerate() {
+            let link = network.margin_projections()[port];
+            pupil.working = network.graph.bank_mut(link, 0).take_working();
+            pupil.moments = std::mem::take(&mut network.graph.projections[link].moments);
         }
+        let rates = &network.graph.layers[network.plan.label()].areas[0].counters.win_rates;
+        self.resting.iter_mut().zip(rates).for_each(|(rests, &rate)| *rests = rate == 0.0);
     }
 
     /// Gives the working values back.
@@ -39,10 +46,10 @@ impl MarginTeacher {
                 *rate = 1.0 / self.resting.len() as f32;
             }
         }
-        for (port, pupil) in self.pupils.drain(..).enumerate() {
+        for (port, pupil) in self.pupils.iter_mut().enumerate() {
             let link = network.margin_projections()[port];
-            network.graph.bank_mut(link, 0).put_working(pupil.working);
-            network.graph.projections[link].moments = pupil.moments;
+            network.graph.bank_mut(link, 0).put_working(std::mem::take(&mut pupil.working));
+            network.graph.projections[link].moments = std::mem::take(&mut pupil.moments);
         }
     }
 
@@ -50,16 +57,17 @@ impl MarginTeacher {
     pub fn teach<'a>(
         &mut self,
         network: &'a Network,
-        sources: impl Iterator<Item = &'a Codes> + Clone,
+        sources: impl Iterator<Item = &'a Codes>,
         label: u32,
     ) {
         if !self.pupils.is_empty() {
             self.resting[label as usize] = false;
             let banks = &network.graph.layers[network.plan.label()].areas[0].banks;
+            let inputs: SmallVec<[_; 4]> = banks.iter().zip(sources).collect();
             margin::teach(
                 network.isa,
                 &mut self.pupils,
-                banks.iter().zip(sources),
+                &inputs,
                 label as usize,
                 &self.resting,
                 &mut self.z,

@@ -59,7 +59,7 @@ pub(crate) fn window(
     });
     let stride = config.stride.map_or(Ok(spanning), |stride| sides("stride", stride, MAX_SIDE))?;
     let laid = Window { kernel, moves, step, stride };
-    let extent = extent(laid, grid);
+    let extent = laid.extent(grid);
     let overhangs = |axis: usize| {
         let first = extent[axis].saturating_sub(seen[axis]) / 2;
         // A long step can jump over the source, so every area's moves are tried.
@@ -79,17 +79,11 @@ pub(crate) fn window(
     Ok(laid)
 }
 
-/// The rows and columns that the windows of all areas cover together.
-fn extent(Window { kernel, moves, step, stride }: Window, grid: Grid) -> [usize; 2] {
-    let areas = [grid.height, grid.width];
-    [0, 1].map(|axis| (areas[axis] - 1) * stride[axis] + kernel[axis] + (moves[axis] - 1) * step)
-}
-
 /// What a projection holds while a frame settles: its padded source, each neuron's best move and,
 /// under mean pooling, one area's matches at every move.
 pub(crate) fn working_values(field: Field, source: Grid, grid: Grid, pooling: Pooling) -> usize {
     let Field::Window(window) = field else { return source.neurons() + grid.neurons() };
-    let [height, width] = extent(window, grid);
+    let [height, width] = window.extent(grid);
     let moves = if pooling == Pooling::Mean { window.moves[0] * window.moves[1] } else { 0 };
     height.max(source.height) * width.max(source.width) * source.size
         + grid.neurons()

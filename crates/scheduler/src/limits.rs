@@ -18,6 +18,11 @@ pub(crate) const MAX_SIDE: u32 = 4096;
 /// Under the `sum` match, floats that go round between two layers can grow without end.
 pub(crate) const MAX_ACTIVATION: f32 = 1e6;
 
+/// Below this, rounding in a covariance could outweigh its floor.
+const FLOORS: RangeInclusive<f32> = 1e-3..=100.0;
+/// The most entries in all the covariances of a network.
+pub(crate) const MAX_COVARIANCES: usize = 1 << 26;
+
 impl NetworkConfig {
     /// Refuses values that are out of range, naming the key. Shapes are checked once the data is known.
     pub fn check(&self) -> Result<(), String> {
@@ -26,9 +31,24 @@ impl NetworkConfig {
         for (index, layer) in self.layers.iter().enumerate() {
             check_layer(layer).map_err(|fault| format!("layers.{index}.{fault}"))?;
         }
+        if let Some(retina) = &self.retina {
+            check_retina(retina).map_err(|fault| format!("retina.{fault}"))?;
+        }
         check_label(&self.label).map_err(|fault| format!("label.{fault}"))?;
         check_pruning(&self.pruning)
     }
+}
+
+fn check_retina(retina: &RetinaConfig) -> Result<(), String> {
+    within("size", retina.size, 1..=31)?;
+    if retina.size.is_multiple_of(2) {
+        return Err(format!(
+            "size is {}, but must be odd, so that a patch has a centre",
+            retina.size
+        ));
+    }
+    within("floor", retina.floor, FLOORS)?;
+    within("learn_frames", retina.learn_frames, 8..=u64::MAX)
 }
 
 fn check_layer(layer: &LayerConfig) -> Result<(), String> {
@@ -51,12 +71,15 @@ fn check_layer(layer: &LayerConfig) -> Result<(), String> {
 fn check_field(config: &FieldConfig) -> Result<(), String> {
     within("share", config.share, 1e-6..=1.0)?;
     within("spread", config.spread, 1e-3..=1e3)?;
+    within("floor", config.floor, FLOORS)?;
     within("step", config.step, 1..=MAX_SIDE)
 }
 
 fn check_label(label: &LabelConfig) -> Result<(), String> {
     within("threshold", label.threshold, 0.0..=0.999)?;
     within("min_rate", label.min_rate, 0.0..=1.0)?;
+
+    within("enough", label.enough.unwrap_or(1.0), 1e-3..=1e3)?;
     within("from: its length", label.from.len(), 0..=MAX_LAYERS + 1)
 }
 

@@ -6,38 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::engine::Engine;
 use crate::network::Network;
 use crate::pruning::Changes;
-use crate::teach::Winners;
 
 const HISTOGRAM_BINS: usize = 20;
-
-/// Counts that only the profile reads.
-pub(crate) struct Tally {
-    /// By hidden layer, its area size and each neuron's free wins.
-    pub wins: Vec<(usize, Vec<u64>)>,
-    /// The wins when they were last measured.
-    pub measured: Vec<Vec<u64>>,
-    /// By projection.
-    pub changes: Vec<Changes>,
-}
-
-impl Tally {
-    pub fn new(network: &Network) -> Self {
-        let grids = network.plan.hidden_layers().map(|layer| network.graph.layers[layer].grid);
-        Self {
-            wins: grids.clone().map(|grid| (grid.size, vec![0; grid.neurons()])).collect(),
-            measured: grids.map(|grid| vec![0; grid.neurons()]).collect(),
-            changes: vec![Changes::default(); network.graph.projections.len()],
-        }
-    }
-
-    pub fn count(&mut self, winners: &Winners) {
-        for ((size, wins), winners) in self.wins.iter_mut().zip(&winners[1..]) {
-            for (wins, winner) in wins.chunks_exact_mut(*size).zip(winners) {
-                wins[winner.unwrap_or(0) as usize] += u64::from(winner.is_some());
-            }
-        }
-    }
-}
 
 /// One projection, since it was last measured.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,15 +28,6 @@ pub struct ProjectionProfile {
     pub bytes: u64,
     /// Live weights as a share of their neuron's strongest, in equal bins over 0..=1.
     pub histogram: Vec<u64>,
-}
-
-/// One hidden layer, since it was last measured.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LayerProfile {
-    /// Such as `layer0`.
-    pub name: String,
-    /// The share of its neurons that won a frame.
-    pub in_use: f64,
 }
 
 impl Engine {
@@ -93,37 +54,27 @@ impl Engine {
         self.network.connections()
     }
 
-    /// The memory of the graph, its counters and its tiles.
+    /// The memory of the graph, its counters, its tiles and its whiteners.
     pub fn graph_bytes(&self) -> u64 {
         let caches = (0..self.graph().projections.len()).map(|link| self.network.cache_bytes(link));
-        (self.graph().bytes() + caches.sum::<usize>()) as u64
+        let whiteners = self.network.retina.iter().map(|retina| retina.whitener.bytes());
+        (self.graph().bytes() + caches.chain(whiteners).sum::<usize>()) as u64
     }
 
     /// How often each neuron of each hidden layer has won a training frame with the label free.
     pub fn wins(&self) -> impl Iterator<Item = &[u64]> {
-        self.tally.wins.iter().map(|(_, wins)| &wins[..])
-    }
-
-    /// Measures each hidden layer, and starts its counts anew.
-    pub fn measure_layers(&mut self) -> Vec<LayerProfile> {
-        let layers = self.tally.wins.iter().zip(&mut self.tally.measured).zip(1..);
-        layers
-            .map(|(((_, wins), measured), layer)| {
-                let in_use =
-                    wins.iter().zip(measured.iter()).filter(|(now, before)| now > before).count();
-                measured.clone_from(wins);
-                LayerProfile {
-                    name: self.network.plan.name(layer),
-                    in_use: in_use as f64 / wins.len() as f64,
-                }
-            })
-            .collect()
+        self.tally.layers.iter().map(|layer| &layer.wins[..])
     }
 
     /// Measures each projection, and starts its counts anew.
     pub fn measure_projections(&mut self) -> Vec<ProjectionProfile> {
+        let since = self.tally.measured_at[1].replace(self.frames);
         (0..self.graph().projections.len())
             .map(|link| {
+                let destination = self.graph().projections[link].destination;
+                if self.network.may_have_changed(destination, since, self.frames) {
+                    self.tally.histograms[link] = self.network.histogram(link);
+                }
                 let Changes { cut, regrown } = std::mem::take(&mut self.tally.changes[link]);
                 let lists = if self.network.plan.sorts() {
                     self.network.list_pairs(link)
@@ -147,7 +98,7 @@ impl Engine {
                     sorted_established: share(false),
                     bytes: (self.graph().projection_bytes(link) + self.network.cache_bytes(link))
                         as u64,
-                    histogram: self.network.histogram(link),
+                    histogram: self.tally.histograms[link].clone(),
                 }
             })
             .collect()
@@ -155,6 +106,13 @@ impl Engine {
 }
 
 impl Network {
+    /// Whether a layer's incoming weights can have changed between two frames.
+    pub fn may_have_changed(&self, layer: usize, since: Option<u64>, now: u64) -> bool {
+        let learning = &self.plan.layers[layer].learning;
+        let learned = |since| learning.start < now && since < learning.end;
+        self.plan.pruning.enabled || since.is_none_or(learned)
+    }
+
     /// For each list of a projection that gets sorted, whether its neuron is established, and its
     /// pairs. The input has no winners, so its destination lists stay as they are.
     fn list_pairs(&self, projection: usize) -> Vec<(bool, Pairs)> {

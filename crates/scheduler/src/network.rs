@@ -3,13 +3,17 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use areanet_graph::{Fields, Graph, Moments};
-use areanet_rules::{Centroid, Isa, LearningRule, Readout, Tile};
+use areanet_graph::{Fields, Graph, Moments, Projection};
+use areanet_rules::{
+    Centroid, Isa, LearningRule, Normaliser, Readout, Retina, Rows, Tile, Whitener,
+};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use smallvec::SmallVec;
 
-use crate::config::TaughtBy;
+use crate::adapt;
+use crate::config::{Pooling, TaughtBy};
+use crate::limits::MAX_WORKING_VALUES;
 use crate::plan::Plan;
 
 /// In nanoseconds. A wave costs some ten cache misses between cores, which take up to 200 each, so
@@ -23,10 +27,15 @@ pub(crate) type Tiles = SmallVec<[Tile; 1]>;
 pub(crate) struct Network {
     pub plan: Plan,
     pub graph: Graph,
+    pub retina: Option<Retina>,
+    /// By projection.
+    pub normalisers: Vec<Option<Normaliser>>,
     /// By layer, beside the graph's areas. Empty for a `margin` label.
     pub tiles: Vec<Vec<Tiles>>,
     /// For a `margin` label, one for each bank.
     pub readouts: Vec<Readout>,
+    /// By projection, where its windows are pooled row by row.
+    pub rows: Vec<Option<Rows>>,
     /// By layer and area, `(rank, count)` among the areas with the same field.
     pub twins: Vec<Vec<(u32, u32)>>,
     /// By projection, for each source area, the areas that see it. Made when first needed.
@@ -79,8 +88,11 @@ impl Network {
             }
         }
         let mut network = Self {
+            retina: adapt::retina(&plan),
+            normalisers: adapt::normalisers(&plan),
             tiles: Vec::new(),
             readouts: Vec::new(),
+            rows: graph.projections.iter().map(|link| rows(&plan, link)).collect(),
             twins: (0..graph.layers.len()).map(|layer| twins(&graph, layer)).collect(),
             readers: vec![OnceLock::new(); graph.projections.len()],
             rule: Arc::new(Centroid),
@@ -169,13 +181,15 @@ impl Network {
         }
     }
 
-    /// The memory of a projection's caches.
+    /// The memory of a projection's caches and whiteners.
     pub fn cache_bytes(&self, projection: usize) -> usize {
         let link = &self.graph.projections[projection];
         if self.plan.is_margin(link.destination) {
             return self.readouts[link.port].bytes();
         }
-        self.tiles[link.destination].iter().map(|tiles| tiles[link.port].bytes()).sum()
+        let tiles = self.tiles[link.destination].iter().map(|tiles| tiles[link.port].bytes());
+        let whiteners = self.normalisers[projection].iter().flat_map(|it| &it.whiteners);
+        tiles.chain(whiteners.map(Whitener::bytes)).sum()
     }
 
     /// The [`Network::cost`] of all layers together.
@@ -190,6 +204,16 @@ impl Network {
         let products: usize = fields.map(|fields| fields.slots() * fields.moves().len()).sum();
         grid.areas() * (30 + products * grid.size * self.plan.precision.width() / 400)
     }
+}
+
+/// Rows drive a whole layer at once, so they pay only if its source changes once a frame.
+fn rows(plan: &Plan, link: &Projection) -> Option<Rows> {
+    let layer = &plan.layers[link.destination];
+    let is_still = plan.is_feed_forward() || layer.inputs.iter().all(|input| input.source == 0);
+    let rows = Rows::new(&link.fields, layer.grid)?;
+    let pools = layer.settings.tied && layer.settings.pooling == Pooling::Mean;
+    let fits = rows.positions() * layer.grid.size <= MAX_WORKING_VALUES / 16;
+    (pools && is_still && fits).then_some(rows)
 }
 
 /// Areas with the same field take turns to recruit, or they would stay copies of each other.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use areanet_graph::{Field, Grid};
-use areanet_rules::{Competition, MAX_BYTE_SLOTS, Matching};
+use areanet_rules::{Competition, LANES, MAX_BYTE_SLOTS, MAX_WHITENED, Matching, Retina, margin};
 
 use crate::config::*;
 use crate::layout::{draws, lay_out, slots, window, working_values};
@@ -15,6 +15,9 @@ const MARGIN_TEMPERATURE: f32 = 1.0 / 3.0;
 /// A valid network.
 #[derive(Clone, Debug)]
 pub(crate) struct Plan {
+    /// The shape of a frame, which a retina turns into the input layer.
+    pub frame: Grid,
+    pub retina: Option<RetinaConfig>,
     /// By the graph's layer index, so the input is first and the label last.
     pub layers: Vec<LayerPlan>,
     pub order: Order,
@@ -23,6 +26,8 @@ pub(crate) struct Plan {
     pub precision: Precision,
     pub rule: LabelRule,
     pub standardises: bool,
+    pub has_solo_labels: bool,
+    pub enough: Option<f32>,
     pub carries_label: bool,
 }
 
@@ -44,6 +49,8 @@ pub(crate) struct InputPlan {
     pub source: usize,
     pub field: Field,
     pub taught_by: TaughtBy,
+    pub normalise: Normalise,
+    pub floor: f32,
 }
 
 impl LayerPlan {
@@ -85,14 +92,23 @@ impl Plan {
         within("the number of values in a frame", values, 1..=MAX_NEURONS)?;
         within("the number of classes", classes, 1..=MAX_AREAS as usize)?;
         let sweeps = config.schedule.sweeps.unwrap_or(config.layers.len() as u32 + 2);
+        if let Some(retina) = config.retina {
+            let patch = (retina.size as usize).pow(2) * input.size;
+            within("retina.size squared, times the channels,", patch, 1..=MAX_WHITENED)?;
+        }
+        let seen = if config.retina.is_some() { Retina::output(input) } else { input };
         let mut plan = Self {
-            layers: vec![LayerPlan::new(LayerConfig::default(), input, Vec::new())],
+            frame: input,
+            retina: config.retina,
+            layers: vec![LayerPlan::new(LayerConfig::default(), seen, Vec::new())],
             order: config.schedule.order,
             sweeps: sweeps as usize,
             pruning: config.pruning,
             precision: config.precision,
             rule: config.label.rule,
             standardises: config.label.standardise,
+            has_solo_labels: config.label.solo,
+            enough: config.label.enough,
             carries_label: config.label.carry,
         };
         for (index, layer) in config.layers.iter().enumerate() {
@@ -123,6 +139,16 @@ impl Plan {
     /// Whether drive flows down through a layer's best moves.
     pub fn passes_down(&self, layer: usize) -> bool {
         self.layers[layer].inputs.iter().any(|input| self.layers[input.source].listens())
+    }
+
+    /// Whether neuron `i` means the same in every area of a layer.
+    pub fn is_uniform(&self, layer: usize) -> bool {
+        layer == 0 || self.layers[layer].settings.tied
+    }
+
+    /// Whether a `margin` label has anything to learn from a frame that it gave these scores.
+    pub fn is_lesson(&self, scores: &[f32], label: u32) -> bool {
+        !self.enough.is_some_and(|lead| margin::leads_by(scores, label as usize, lead))
     }
 
     pub fn sorts(&self) -> bool {
@@ -156,7 +182,7 @@ impl Plan {
         let [height, width] = lay_out(layer.areas, self.layers[first].grid)?;
         let grid = Grid { height, width, size: layer.area_size as usize };
         let inputs = layer.fields().map(|(key, field)| {
-            self.input(field, grid, layer.tied).map_err(|fault| format!("{key}.{fault}"))
+            self.input(field, grid, layer).map_err(|fault| format!("{key}.{fault}"))
         });
         Ok(LayerPlan::new(layer.clone(), grid, inputs.collect::<Result<_, _>>()?))
     }
@@ -171,7 +197,13 @@ impl Plan {
             // The input has no winners to teach with.
             let by_label = source == 0 || self.rule == LabelRule::Margin;
             let taught_by = if by_label { TaughtBy::Destination } else { label.taught_by };
-            InputPlan { source, field: Field::All, taught_by }
+            InputPlan {
+                source,
+                field: Field::All,
+                taught_by,
+                normalise: Normalise::None,
+                floor: 0.0,
+            }
         });
         let settings = LayerConfig {
             matching: label.matching,
@@ -201,13 +233,19 @@ impl Plan {
         })
     }
 
-    fn input(&self, config: &FieldConfig, grid: Grid, tied: bool) -> Result<InputPlan, String> {
+    fn input(
+        &self,
+        config: &FieldConfig,
+        grid: Grid,
+        layer: &LayerConfig,
+    ) -> Result<InputPlan, String> {
         let source = self.source(config.from.as_deref())?;
         let seen = self.layers[source].grid;
         if source == 0 && config.taught_by != TaughtBy::Destination {
             return Err("taught_by must be `destination`, because the input has no winners".into());
         }
-        if tied && matches!(config.kind, FieldKind::Random | FieldKind::Gaussian) {
+        self.check_normalise(config, source, layer.matching)?;
+        if layer.tied && matches!(config.kind, FieldKind::Random | FieldKind::Gaussian) {
             return Err(
                 "kind must be `window` or `all` in a tied layer, as subsets differ in shape".into(),
             );
@@ -226,7 +264,33 @@ impl Plan {
                  make the field smaller, or set precision to `float`"
             ));
         }
-        Ok(InputPlan { source, field, taught_by: config.taught_by })
+        let FieldConfig { taught_by, normalise, floor, .. } = *config;
+        Ok(InputPlan { source, field, taught_by, normalise, floor })
+    }
+
+    fn check_normalise(
+        &self,
+        config: &FieldConfig,
+        source: usize,
+        matching: Match,
+    ) -> Result<(), String> {
+        let (below, name) = (&self.layers[source], source_name(source));
+        let fault = match config.normalise {
+            Normalise::None => return Ok(()),
+            _ if matching != Match::Centred => "needs the layer's match to be `centred`".into(),
+            _ if config.taught_by != TaughtBy::Destination => {
+                "needs taught_by to be `destination`".into()
+            }
+            _ if below.listens() => {
+                format!("lets no drive flow down, so {name} needs expectation and guidance 0")
+            }
+            Normalise::Whiten if below.grid.size > MAX_WHITENED => format!(
+                "can whiten areas of up to {MAX_WHITENED}, but those of {name} have {}; use `standardise`",
+                below.grid.size
+            ),
+            _ => return Ok(()),
+        };
+        Err(format!("normalise {fault}"))
     }
 
     pub fn check_size(&self) -> Result<(), String> {
@@ -245,18 +309,31 @@ impl Plan {
             connections,
             1..=MAX_CONNECTIONS,
         )?;
-        let (mut values, mut drawn) = (0_usize, 0_usize);
+        let (mut values, mut drawn, mut covariances) = (0_usize, 0_usize, 0_usize);
         for layer in &self.layers {
             for input in &layer.inputs {
                 let (source, pooling) = (self.layers[input.source].grid, layer.settings.pooling);
                 values += working_values(input.field, source, layer.grid, pooling);
                 drawn += draws(input.field, source, layer.grid);
+                if input.normalise != Normalise::None {
+                    let row = source.size.next_multiple_of(LANES);
+                    let count = if self.is_uniform(input.source) { 1 } else { source.areas() };
+                    values += 3 * source.areas() * row;
+                    covariances += count
+                        * source.size
+                        * if input.normalise == Normalise::Whiten { row } else { 1 };
+                }
             }
         }
         within(
             "the number of values that the fields hold (padded sources, and neurons times moves)",
             values,
             1..=MAX_WORKING_VALUES,
+        )?;
+        within(
+            "the number of covariances that `normalise` keeps",
+            covariances,
+            0..=MAX_COVARIANCES,
         )?;
         within("areas times source areas in `gaussian` fields", drawn, 0..=MAX_DRAWS)
     }

@@ -25,10 +25,7 @@ impl Network {
     /// Settles a frame. `frame` is its number in the training stream, or `None` when predicting.
     pub fn settle(&self, state: &mut State, input: &Input, frame: Option<u64>, crew: &Crew) {
         let shared = &mut state.shared;
-        match input.values {
-            Values::Bytes(bytes) => shared.input.set_bytes(self.isa, bytes),
-            Values::Floats(floats) => shared.input.set_floats(self.isa, floats),
-        }
+        self.sense(shared, input.values);
         shared.age = if input.reset { 0 } else { shared.age + 1 };
         for layer in &mut shared.layers {
             layer.version += 1;
@@ -62,6 +59,18 @@ impl Network {
             }
         }
         state.sweep = sweep;
+    }
+
+    /// Sets the input layer to a frame, or to what the retina makes of it.
+    pub fn sense(&self, shared: &mut Shared, values: Values) {
+        let first = shared.seen.as_mut().map_or(&mut shared.input, |seen| &mut seen.picture);
+        match values {
+            Values::Bytes(bytes) => first.set_bytes(self.isa, bytes),
+            Values::Floats(floats) => first.set_floats(self.isa, floats),
+        }
+        if let Some((retina, seen)) = self.retina.as_ref().zip(shared.seen.as_mut()) {
+            retina.apply(self.isa, seen, &mut shared.input);
+        }
     }
 
     /// The summed versions of the layers that drive a layer from below and from above.
@@ -113,13 +122,15 @@ impl Network {
         if state.due.is_empty() || state.shared.layers[layer].is_clamped {
             return;
         }
-        if state.due.iter().any(|due| due.needs_up) {
-            self.look(&mut state.shared, layer);
-        }
+
         let plan = &self.plan.layers[layer];
         let keep_moves = frame.is_some_and(|frame| plan.learning.contains(&frame))
             || self.plan.passes_down(layer);
         state.staff(crew.size());
+        if state.due.iter().any(|due| due.needs_up) {
+            self.look(&mut state.shared, layer);
+            self.drive_rows(state, layer, keep_moves, crew);
+        }
         let chosen =
             (self.plan.order == Order::Neuron && begin.is_none()).then_some(&state.chosen[..]);
         let (steps, due) = (Steps { begin, compete, chosen, keep_moves }, &state.due);
@@ -142,14 +153,14 @@ impl Network {
         }
     }
 
+    /// How many threads share a layer's work.
+    pub fn threads_for(&self, layer: usize, crew: &Crew) -> usize {
+        if crew.size() > 1 && self.cost(layer) >= self.worth_sharing { crew.size() } else { 1 }
+    }
+
     /// How many of a layer's areas each thread takes.
     pub fn share_size(&self, layer: usize, crew: &Crew) -> usize {
-        let areas = self.graph.layers[layer].grid.areas();
-        if crew.size() > 1 && self.cost(layer) >= self.worth_sharing {
-            areas.div_ceil(crew.size())
-        } else {
-            areas
-        }
+        self.graph.layers[layer].grid.areas().div_ceil(self.threads_for(layer, crew))
     }
 
     /// Gives each thread its run of a layer's areas, with the first one's index, and all other layers to read.
@@ -177,13 +188,18 @@ impl Network {
             if std::mem::replace(version, source.version) == source.version {
                 continue;
             }
-            if link.source == 0 {
-                view.set_layer(&link.fields, &shared.input);
-            } else {
-                view.set_areas(
-                    &link.fields,
-                    source.areas.iter().map(|area| &area.free.activations),
-                );
+            let areas = source.areas.iter().map(|area| &area.free.activations);
+            let input = (link.source == 0).then_some(&shared.input);
+            match (
+                self.normalisers[projection].as_ref().zip(shared.normalised[projection].as_mut()),
+                input,
+            ) {
+                (Some((normaliser, work)), _) => {
+                    let parts = input.into_iter().chain(areas);
+                    view.set_layer(&link.fields, normaliser.apply(self.isa, parts, work));
+                }
+                (None, Some(input)) => view.set_layer(&link.fields, input),
+                (None, None) => view.set_areas(&link.fields, areas),
             }
             if !self.plan.is_margin(layer) {
                 view.measure(self.isa, &link.fields, self.plan.layers[layer].matching);

@@ -1,6 +1,9 @@
 //! The state of a frame: all that settling writes.
 
-use areanet_rules::{Codes, Down, Floats, Pooling, UpScratch, View};
+use areanet_graph::Projection;
+use areanet_rules::{
+    Codes, Down, Floats, Normalised, Normaliser, Pooling, Retina, Row, Rows, Seen, UpScratch, View,
+};
 use smallvec::SmallVec;
 
 use crate::network::Network;
@@ -61,11 +64,17 @@ impl LayerState {
 /// What the areas of a frame read of each other.
 #[derive(Clone, Debug)]
 pub(crate) struct Shared {
+    /// The frame, where a retina stands between it and the input.
+    pub seen: Option<Seen>,
     pub input: Codes,
     /// By the graph's layer index. The input's has no areas.
     pub layers: Vec<LayerState>,
     /// By projection, with the version of the source that it shows.
     pub views: Vec<(View, u64)>,
+    /// By projection, its source where it has a normaliser.
+    pub normalised: Vec<Option<Normalised>>,
+    /// By projection, its rows of positions where a tied layer pools over them.
+    pub rows: Vec<Vec<Row>>,
     /// What a `margin` label passes down: its active classes, by [`Phase`].
     pub expected: [Vec<(usize, f32)>; 2],
     /// Frames since the state was cleared, this one not counted.
@@ -147,16 +156,34 @@ impl State {
                 ..LayerState::default()
             }
         });
+        let links = graph.projections.iter().zip(&network.normalisers);
+        let view = |(link, normaliser): (&Projection, &Option<Normaliser>)| {
+            let mut view = View::new(&link.fields, precision);
+            if normaliser.is_some() {
+                view.pad_with_level(network.isa);
+            }
+            view.is_dense = normaliser.is_some() || (link.source == 0 && network.retina.is_some());
+            (view, 0)
+        };
         let grids = graph.layers[1..].iter().map(|layer| layer.grid);
         let largest = Floats::zeros(grids.clone().map(|grid| grid.size).max().unwrap_or(0));
         Self {
             shared: Shared {
                 input: Codes::zeros(graph.layers[0].grid.neurons(), precision),
                 layers: layers.collect(),
-                views: graph
-                    .projections
+                views: links.clone().map(view).collect(),
+                normalised: links
+                    .map(|(link, normaliser)| {
+                        normaliser
+                            .as_ref()
+                            .map(|_| Normalised::new(link.fields.source(), precision))
+                    })
+                    .collect(),
+                seen: network.retina.as_ref().map(Retina::room),
+                rows: network
+                    .rows
                     .iter()
-                    .map(|link| (View::new(&link.fields, precision), 0))
+                    .map(|rows| vec![Row::default(); rows.as_ref().map_or(0, Rows::count)])
                     .collect(),
                 expected: Default::default(),
                 age: 0,

@@ -1,90 +1,17 @@
 //! An engine as named flat arrays, and back through the invariant checker.
 
-use std::collections::BTreeMap;
+use areanet_graph::{Area, Bank, BankParts, Counters, Indices};
 
-use areanet_graph::{Area, Bank, BankParts, Counters, Indices, Moments};
-
+use crate::arrays::{Array, Arrays, joined, put_moments, take_indices, take_moments};
 use crate::blocks::States;
 use crate::engine::Engine;
+use crate::label::MarginTeacher;
 use crate::limits::MAX_ACTIVATION;
 use crate::state::{AreaState, Phase};
-
-/// A flat array of a saved learner.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Array {
-    /// Small indices.
-    U8(Vec<u8>),
-    /// Indices.
-    U16(Vec<u16>),
-    /// Large indices.
-    U32(Vec<u32>),
-    /// Counters.
-    U64(Vec<u64>),
-    /// Weights and scores.
-    F32(Vec<f32>),
-}
-
-/// Everything a learner needs to go on, by name. Names that start with `state.` hold what carries
-/// over between frames, and are no part of the model's digest.
-pub type Arrays = BTreeMap<String, Array>;
-
-impl From<Indices> for Array {
-    fn from(indices: Indices) -> Self {
-        match indices {
-            Indices::U8(list) => Self::U8(list),
-            Indices::U16(list) => Self::U16(list),
-            Indices::U32(list) => Self::U32(list),
-        }
-    }
-}
+use crate::tally::LayerTally;
 
 /// The array of the label that `label.carry` holds, if it holds one.
 const CARRIED: &str = "state.carried_label";
-
-/// Takes the array `$name` of type `$kind` out of `$arrays`; it must have `$len` values.
-macro_rules! take {
-    ($arrays:expr, $kind:ident, $name:expr, $len:expr) => {{
-        let (name, len): (String, usize) = ($name, $len);
-        match $arrays.remove(&name) {
-            Some(Array::$kind(values)) if values.len() == len => values,
-            _ => {
-                return Err(format!(
-                    "`{name}` should be {len} values of type {}",
-                    stringify!($kind)
-                ));
-            }
-        }
-    }};
-}
-
-fn take_indices(arrays: &mut Arrays, name: String) -> Result<Indices, String> {
-    match arrays.remove(&name) {
-        Some(Array::U8(list)) => Ok(Indices::U8(list)),
-        Some(Array::U16(list)) => Ok(Indices::U16(list)),
-        Some(Array::U32(list)) => Ok(Indices::U32(list)),
-        _ => Err(format!("`{name}` should be a list of indices")),
-    }
-}
-
-fn take_moments(arrays: &mut Arrays, name: &str, sources: usize) -> Result<Moments, String> {
-    let values = take!(arrays, F32, format!("{name}.moments"), 4 * sources);
-    let counts = take!(arrays, U32, format!("{name}.moment_counts"), 2);
-    if !values.iter().all(|value| (0.0..1e18).contains(value))
-        || counts.iter().any(|&count| count > 1 << 20)
-    {
-        return Err(format!("`{name}.moments` or its counts are out of range"));
-    }
-    let [means, squares, open_sums, open_squares] =
-        [0, 1, 2, 3].map(|row| values[row * sources..][..sources].to_vec());
-    Ok(Moments { means, squares, seen: counts[0], open_sums, open_squares, open: counts[1] })
-}
-
-fn joined<'a, A, T: Copy + 'a>(
-    parts: impl Iterator<Item = A>,
-    part: impl Fn(A) -> &'a [T],
-) -> Vec<T> {
-    parts.map(part).collect::<Vec<_>>().concat()
-}
 
 impl Engine {
     /// All that was learned, and the state that the next frame goes on from.
@@ -135,7 +62,7 @@ impl Engine {
         }
         for (number, link) in graph.projections.iter().enumerate() {
             let name = self.projection_name(number);
-            let Moments { means, squares, seen, open_sums, open_squares, open } = &link.moments;
+            put_moments(&mut arrays, &name, &link.moments);
             let parts = || graph.banks(number).map(Bank::parts);
             let indices = |list: fn(&BankParts) -> &Indices| {
                 let mut all = list(graph.bank(number, 0).parts()).clone();
@@ -153,13 +80,10 @@ impl Engine {
                 (format!("{name}.source_order"), indices(|parts| &parts.source_order)),
                 (format!("{name}.destination_order"), indices(|parts| &parts.destination_order)),
                 (format!("{name}.lessons"), Array::U32(link.lessons.clone())),
-                (
-                    format!("{name}.moments"),
-                    Array::F32([&means[..], squares, open_sums, open_squares].concat()),
-                ),
-                (format!("{name}.moment_counts"), Array::U32(vec![*seen, *open])),
             ]);
         }
+        self.save_whiteners(&mut arrays);
+        self.save_solo_labels(&mut arrays);
         arrays
     }
 
@@ -188,11 +112,14 @@ impl Engine {
             self.load_counters(layer, &mut arrays)?;
             self.load_state(layer, &mut arrays)?;
         }
+        self.load_whiteners(&mut arrays)?;
+        self.load_solo_labels(&mut arrays)?;
         if let Some(name) = arrays.keys().next() {
             return Err(format!("`{name}` is no part of this network"));
         }
         self.network.graph.check()?;
         self.network.rebuild_caches();
+        (self.teacher, self.tally.measured_at) = (MarginTeacher::new(&self.network), [None; 2]);
         if self.network.plan.is_margin(self.network.plan.label()) {
             self.network.pass_down(&mut self.states.latest_mut().shared, Phase::Free);
         }
@@ -272,10 +199,10 @@ impl Engine {
         let scores = take!(arrays, F32, format!("{name}.scores"), grid.neurons());
         let activations = take!(arrays, F32, format!("{name}.activations"), grid.neurons());
         let moves = take!(arrays, U16, format!("{name}.moves"), grid.neurons() * incoming.len());
-        if let Some((_, wins)) = self.tally.wins.get_mut(number - 1) {
+        if let Some(LayerTally { wins, measured, .. }) = self.tally.layers.get_mut(number - 1) {
             *wins = take!(arrays, U64, format!("{name}.free_wins"), grid.neurons());
             wins.iter_mut().for_each(|wins| *wins = (*wins).min(1 << 54));
-            self.tally.measured[number - 1].clone_from(wins);
+            measured.clone_from(wins);
         }
         let tables =
             incoming.iter().map(|&link| graph.projections[link].fields.moves().len()).cycle();

@@ -21,7 +21,9 @@ pub(crate) type Winners = Vec<Vec<Option<u32>>>;
 impl Network {
     /// Whether a layer's winners learn from a frame. A `margin` label has its own teacher.
     pub fn learns(&self, layer: usize, frame: u64) -> bool {
-        !self.plan.is_margin(layer) && self.plan.layers[layer].learning.contains(&frame)
+        !self.plan.is_margin(layer)
+            && self.plan.layers[layer].learning.contains(&frame)
+            && !self.is_blind(layer)
     }
 
     /// Lets each area's winner learn. `winners` holds the free winners, and gets those who learned.

@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use areanet_graph::Graph;
 use areanet_rules::{Codes, margin, prefetch};
 
 use crate::config::LabelRule;
 use crate::crew::Crew;
 use crate::engine::{Engine, Input};
 use crate::label::MarginTeacher;
-use crate::state::{Phase, State};
+use crate::state::State;
+use crate::tally::Glimpse;
 use crate::teach::{Lesson, Winners};
 
 /// The most frames that settle side by side at a time.
@@ -19,15 +19,19 @@ const LONGEST_BLOCK: usize = 1024;
 #[repr(align(128))]
 pub(crate) struct Outcome {
     scores: Vec<f32>,
+    /// The class to teach, and only then the activations to teach it on.
+    lesson: Option<u32>,
     sources: Vec<Codes>,
-    winners: Winners,
+    glimpse: Glimpse,
 }
 
 impl Outcome {
     fn prefetch(&self) {
         prefetch(&self.scores);
-        self.winners.iter().for_each(|winners| prefetch(winners));
-        self.sources.iter().for_each(|sources| prefetch(sources.bytes()));
+        self.glimpse.winners.iter().for_each(|winners| prefetch(winners));
+        if self.lesson.is_some() {
+            self.sources.iter().for_each(|sources| prefetch(sources.bytes()));
+        }
     }
 }
 
@@ -41,7 +45,8 @@ impl Engine {
         );
         let inputs = &*self.with_carried_labels(inputs);
         self.with_crew(inputs, |engine, crew| {
-            let mut teacher = MarginTeacher::begin(&mut engine.network);
+            let mut teacher = std::mem::take(&mut engine.teacher);
+            teacher.begin(&mut engine.network);
             let mut done = 0;
             while done < inputs.len() {
                 let count = engine.block_length(&inputs[done..]);
@@ -56,6 +61,7 @@ impl Engine {
                 done += count;
             }
             teacher.end(&mut engine.network);
+            engine.teacher = teacher;
         });
     }
 
@@ -82,6 +88,7 @@ impl Engine {
             .filter(|frames| self.frames < frames.end && !frames.is_empty())
             .map(|frames| frames.start.saturating_sub(self.frames));
         let most = to_learning
+            .chain(self.network.frames_to_adapting(self.frames))
             .fold(self.network.frames_to_cut(self.frames), u64::min)
             .clamp(1, LONGEST_BLOCK as u64);
         let mut lessons = self.lessons;
@@ -103,29 +110,31 @@ impl Engine {
         let (network, state) = (&mut self.network, self.states.latest_mut());
         network.settle(state, input, Some(self.frames), crew);
         scores.copy_from_slice(state.label_scores());
-        let mut winners = std::mem::take(&mut self.winners);
-        free_winners(state, &mut winners);
-        self.tally.count(&winners);
+        let mut glimpse = self.glimpse.take().unwrap_or_else(|| Glimpse::new(network, &self.tally));
+        glimpse.take(state, self.frames);
+        self.tally.count(network, &glimpse, input, scores);
+        let winners = &mut glimpse.winners;
         let label_layer = network.plan.label();
         let missed = input.label.filter(|&label| winners[label_layer][0] != Some(label));
 
-        network.teach(state, Lesson { frame: self.frames, label: input.label }, &mut winners, crew);
-        if let Some(label) = input.label {
+        network.teach(state, Lesson { frame: self.frames, label: input.label }, winners, crew);
+        if let Some(label) = input.label.filter(|&label| network.plan.is_lesson(scores, label)) {
             network.look(&mut state.shared, label_layer);
             let sources =
                 network.margin_projections().iter().map(|&link| state.shared.views[link].0.codes());
             teacher.teach(network, sources, label);
         }
         if network.plan.regrows() {
-            network.regrow(state, self.frames, &winners, &mut self.tally.changes);
+            network.regrow(state, self.frames, winners, &mut self.tally.changes);
             if let Some(label) = missed {
                 teacher.end(network);
                 network.regrow_label(state, label as usize, &mut self.tally.changes);
-                *teacher = MarginTeacher::begin(network);
+                teacher.begin(network);
             }
         }
-        self.end_frame(input.label, &mut winners, teacher);
-        self.winners = winners;
+        network.adapt(state, self.frames);
+        self.end_frame(input.label, winners, teacher);
+        self.glimpse = Some(glimpse);
     }
 
     /// The same for frames under fixed hidden layers. The label is taught while later frames settle.
@@ -141,19 +150,24 @@ impl Engine {
         let mut outcomes = std::mem::take(&mut self.outcomes);
         outcomes.resize_with(outcomes.len().max(inputs.len()), || Outcome {
             scores: vec![0.0; self.classes()],
+            lesson: None,
             sources: links
                 .iter()
                 .map(|&link| self.states.latest().shared.views[link].0.codes().clone())
                 .collect(),
-            winners: no_winners(&network.graph),
+            glimpse: Glimpse::new(network, &self.tally),
         });
-        let observe = |state: &mut State, outcome: &mut Outcome| {
-            network.look(&mut state.shared, network.plan.label());
+        let observe = |state: &mut State, index: usize, outcome: &mut Outcome| {
             outcome.scores.copy_from_slice(state.label_scores());
-            for (copy, &link) in outcome.sources.iter_mut().zip(links) {
-                copy.set_codes(state.shared.views[link].0.codes());
+            let label = inputs[index].label;
+            outcome.lesson = label.filter(|&label| network.plan.is_lesson(&outcome.scores, label));
+            if outcome.lesson.is_some() {
+                network.look(&mut state.shared, network.plan.label());
+                for (copy, &link) in outcome.sources.iter_mut().zip(links) {
+                    copy.set_codes(state.shared.views[link].0.codes());
+                }
             }
-            free_winners(state, &mut outcome.winners);
+            outcome.glimpse.take(state, self.frames + index as u64);
         };
         let consume = |first: usize, outcomes: &[Outcome]| {
             // Another core may have written them, and then each line takes long to fetch.
@@ -161,8 +175,8 @@ impl Engine {
             for (index, outcome) in (first..).zip(outcomes) {
                 scores[index * outcome.scores.len()..][..outcome.scores.len()]
                     .copy_from_slice(&outcome.scores);
-                self.tally.count(&outcome.winners);
-                if let Some(label) = inputs[index].label {
+                self.tally.count(network, &outcome.glimpse, &inputs[index], &outcome.scores);
+                if let Some(label) = outcome.lesson {
                     teacher.teach(network, outcome.sources.iter(), label);
                 }
             }
@@ -177,7 +191,7 @@ impl Engine {
             consume,
         );
         for (input, outcome) in inputs.iter().zip(block) {
-            self.end_frame(input.label, &mut outcome.winners, teacher);
+            self.end_frame(input.label, &mut outcome.glimpse.winners, teacher);
         }
         self.outcomes = outcomes;
     }
@@ -203,24 +217,7 @@ impl Engine {
         if cuts {
             teacher.end(network);
             network.cut(self.frames, &mut self.tally.changes);
-            *teacher = MarginTeacher::begin(network);
+            teacher.begin(network);
         }
-    }
-}
-
-pub(crate) fn no_winners(graph: &Graph) -> Winners {
-    graph
-        .layers
-        .iter()
-        .map(|layer| vec![None; if layer.areas.is_empty() { 0 } else { layer.grid.areas() }])
-        .collect()
-}
-
-fn free_winners(state: &State, winners: &mut Winners) {
-    for (winners, layer) in winners.iter_mut().zip(&state.shared.layers) {
-        winners
-            .iter_mut()
-            .enumerate()
-            .for_each(|(area, winner)| *winner = layer.activity(area, Phase::Free).winner);
     }
 }

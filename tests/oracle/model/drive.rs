@@ -60,12 +60,16 @@ impl Oracle {
     fn fits(&self, number: usize, area: usize, kernels: &[Kernel]) -> Vec<Vec<f64>> {
         let link = &self.wiring.links[number];
         let settings = &self.wiring.settings[link.destination];
-        let patches: Vec<_> =
-            (0..link.sees[area].len()).map(|shift| self.seen(number, area, shift)).collect();
+        let source = self.source(number);
+        let patches: Vec<_> = (0..link.sees[area].len())
+            .map(|shift| self.seen_in(&source, number, area, shift))
+            .collect();
         let fit = |kernel: &Kernel, seen: &[f64]| {
             let fit = fit(settings, &kernel.codes, seen, self.wiring.size(link.source));
             // Only this match subtracts, so only here can rounding turn zero into more.
-            if settings.matching == Match::Centred && dot(&kernel.codes, seen) > 0.0 {
+            let has_shape = shaped(seen).min(shaped(&kernel.codes)) > 1e-6;
+            if settings.matching == Match::Centred && has_shape && dot(&kernel.codes, seen) > 0.0 {
+                self.doubt.note("a patch that is nearly flat", (shaped(seen) - 1e-5) * 10.0);
                 self.doubt.note("a centred match at zero", fit);
                 let shape = dot(&centred(seen), &centred(seen)) + f64::from(settings.epsilon);
                 self.doubt.note("a shape lost in its square", shape / dot(seen, seen) / 300.0);

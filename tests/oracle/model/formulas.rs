@@ -44,11 +44,20 @@ pub fn fit(layer: &LayerConfig, weights: &[f64], seen: &[f64], area_size: usize)
         Match::Cosine => plain(weights, seen),
         Match::Sum => sum_match(dot(weights, seen), weights.iter().sum(), area_size),
         Match::Centred => {
-            let shape = centred(weights);
-            let is_flat = dot(&shape, &shape) <= 1e-4 * dot(weights, weights);
-            if is_flat { 0.0 } else { plain(&shape, &centred(seen)) }
+            let (kernel_is_flat, patch_is_flat) = (shaped(weights) <= 1e-4, shaped(seen) <= 1e-5);
+            if kernel_is_flat || patch_is_flat {
+                0.0
+            } else {
+                plain(&centred(weights), &centred(seen))
+            }
         }
     }
+}
+
+/// The share of `Σ x²` that is left once the mean is taken off.
+pub fn shaped(values: &[f64]) -> f64 {
+    let shape = centred(values);
+    dot(&shape, &shape) / dot(values, values).max(f64::MIN_POSITIVE)
 }
 
 pub fn centred(values: &[f64]) -> Vec<f64> {

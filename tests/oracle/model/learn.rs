@@ -13,17 +13,17 @@ use super::{Oracle, Winners};
 impl Oracle {
     /// Returns each area's learner or, in a fixed layer, its winner.
     pub(super) fn teach(&mut self, frame: &Frame, label: Option<usize>) -> Winners {
-        let (number, layers) = (self.memory.frames, 1..=self.wiring.label());
+        let layers = 1..=self.wiring.label();
         let mut winners: Winners =
             self.memory.activities.iter().map(|layer| layer.winners.clone()).collect();
-        if !layers.clone().any(|layer| self.wiring.learns(layer, number)) {
+        if !layers.clone().any(|layer| self.learns(layer)) {
             return winners;
         }
         let guided = self.guide(frame, label);
         for layer in layers {
             let teaches =
                 |&link: &usize| self.wiring.links[link].taught_by != TaughtBy::Destination;
-            if self.wiring.learns(layer, number) {
+            if self.learns(layer) {
                 for (area, winner) in winners[layer].iter_mut().enumerate() {
                     *winner = self.teach_area(frame, &guided[layer], layer, area, label);
                 }
@@ -35,7 +35,7 @@ impl Oracle {
             let (source, above) =
                 (self.wiring.links[link].source, self.wiring.links[link].destination);
             if self.wiring.links[link].taught_by != TaughtBy::Destination
-                && self.wiring.learns(above, number)
+                && self.learns(above)
                 && (above != self.wiring.label() || label.is_some())
             {
                 for (area, winner) in winners[source].iter().enumerate() {
@@ -181,11 +181,16 @@ impl Oracle {
         Some(proven[self.doubt.best("a learner", &biased)])
     }
 
-    /// What an area sees under the move with the most energy.
+    /// What an area sees under the move with the most energy or, in a normalised source, the most shape.
     fn loudest(&self, link: usize, area: usize) -> Vec<f64> {
         let moves = 0..self.wiring.links[link].sees[area].len();
         let mut patches: Vec<_> = moves.map(|shift| self.seen(link, area, shift)).collect();
-        let energies: Vec<f64> = patches.iter().map(|patch| dot(patch, patch)).collect();
+        let energies: Vec<f64> = patches
+            .iter()
+            .map(|patch| {
+                dot(patch, patch) * if self.is_normalised(link) { shaped(patch) } else { 1.0 }
+            })
+            .collect();
         patches.swap_remove(self.doubt.best("the loudest move", &energies))
     }
 

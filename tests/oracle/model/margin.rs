@@ -16,6 +16,16 @@ impl Oracle {
         scores.iter().zip(&usual).map(|(score, own)| score + (max(&usual) - own)).collect()
     }
 
+    /// Whether the true class fell short of the lead that `label.enough` asks for.
+    pub(super) fn is_lesson(&self, label: usize) -> bool {
+        let Some(enough) = self.wiring.config.label.enough else { return true };
+        let scores = &self.memory.activities[self.wiring.label()].scores;
+        let mut others = (0..scores.len()).filter(|&class| class != label);
+        others.any(|class| {
+            !self.doubt.less("enough of a lead", scores[class] + f64::from(enough), scores[label])
+        })
+    }
+
     /// The `a` and `d` of a lesson. Standardised sources are added to their moments on the way.
     fn source_and_direction(&mut self, link: usize) -> (Vec<f64>, Vec<f64>) {
         let seen = self.seen(link, 0, 0);
@@ -108,10 +118,10 @@ impl Moments {
     /// Moves the means by `n / min(lessons, 2¹⁴)` towards those of the last `n` lessons.
     fn catch_up(&mut self) {
         let [known, latest] = self.counts;
-        self.counts = [(known + latest).min(1 << 14), 0];
+        self.counts = [(known + latest).clamp(1, 1 << 14), 0];
         let rate = f64::from(latest) / f64::from(self.counts[0]);
         for (mean, sum) in self.means.iter_mut().flatten().zip(self.sums.iter_mut().flatten()) {
-            *mean = flush(*mean + rate * (std::mem::take(sum) / f64::from(latest) - *mean));
+            *mean = flush(*mean + rate * (std::mem::take(sum) / f64::from(latest.max(1)) - *mean));
         }
     }
 }

@@ -1,8 +1,9 @@
 //! All that carries over between frames, and how an engine's differs from it.
 
-use areanet_scheduler::{Array, Engine, TaughtBy, graph};
+use areanet_scheduler::{Array, Engine, Normalise, TaughtBy, graph};
 
 use super::doubt::Stage;
+use super::whiten::Whitening;
 use super::wiring::Wiring;
 
 #[derive(Clone, Default)]
@@ -24,6 +25,8 @@ pub struct Memory {
     pub taught: Vec<Vec<u32>>,
     /// By projection.
     pub moments: Vec<Moments>,
+    pub normalisers: Vec<Whitening>,
+    pub retina: Whitening,
 }
 
 /// Of each source's `a`, then of its `a²`. The lists are empty unless the sources are standardised.
@@ -141,18 +144,30 @@ impl Memory {
             let standardises = wiring.is_margin(layer) && wiring.config.label.standardise;
             let zeros = [(); 2].map(|()| vec![0.0; if standardises { sources } else { 0 }]);
             memory.moments.push(Moments { means: zeros.clone(), sums: zeros, counts: [0; 2] });
+            let is_shared = link.source == 0 || wiring.settings[link.source].tied;
+            let (count, size) =
+                (if is_shared { 1 } else { wiring.areas(link.source) }, wiring.size(link.source));
+            memory.normalisers.push(Whitening::new(count, size, 0..size, link.normalise));
+        }
+        if let Some(retina) = wiring.config.retina {
+            let (cells, channels) = (retina.size.pow(2) as usize, wiring.size(0) / 2);
+            let centre = cells / 2 * channels;
+            memory.retina =
+                Whitening::new(1, cells * channels, centre..centre + channels, Normalise::Whiten);
         }
         memory
     }
 
-    /// What an engine holds.
-    pub fn of(engine: &Engine) -> Self {
+    /// What an engine holds, whose whiteners have the shapes of those in `like`.
+    pub fn of(engine: &Engine, like: &Self) -> Self {
         let (graph, saved) = (engine.graph(), engine.save());
         let (Array::U64(clock), Array::U64(age)) = (&saved["clock"], &saved["state.age"]) else {
             panic!("the clock and the age are saved as 64-bit counts");
         };
         let mut memory =
             Self { frames: clock[0], lessons: clock[1], age: age[0], ..Self::default() };
+        (memory.retina, memory.normalisers) = (like.retina.clone(), like.normalisers.clone());
+        memory.retina.read(&saved, "retina");
         let widen = |values: &[f32]| values.iter().copied().map(f64::from).collect();
         for (number, layer) in graph.layers.iter().enumerate() {
             let winners = engine.winners(number).into_iter();
@@ -182,6 +197,7 @@ impl Memory {
             memory.moves.push(own.map(|&shift| shift.into()).collect());
             memory.banks.push(graph.banks(number).map(Bank::of).collect());
             memory.taught.push(projection.lessons.clone());
+            memory.normalisers[number].read(&saved, &engine.projection_name(number));
             let moments = &projection.moments;
             memory.moments.push(Moments {
                 means: [widen(&moments.means), widen(&moments.squares)],
@@ -232,6 +248,22 @@ impl Memory {
             add(Learning, "means", &[link], apart(&own.means.concat(), &other.means.concat()));
             add(Learning, "sums", &[link], apart(&own.sums.concat(), &other.sums.concat()));
             add(Learning, "counts of moments", &[link], unequal(&own.counts, &other.counts));
+        }
+        let whitenings = self.normalisers.iter().zip(&other.normalisers);
+        for (link, (own, other)) in whitenings.chain([(&self.retina, &other.retina)]).enumerate() {
+            add(Learning, "frames whitened", &[link], unequal(&[own.frames], &[other.frames]));
+            for (area, (own, other)) in own.whiteners.iter().zip(&other.whiteners).enumerate() {
+                let place = &[link, area];
+                add(Learning, "a whitener's means", place, apart(&own.means, &other.means));
+                add(
+                    Learning,
+                    "covariance",
+                    place,
+                    apart(&own.covariance.concat(), &other.covariance.concat()),
+                );
+                add(Learning, "filter", place, apart(&own.filter.concat(), &other.filter.concat()));
+                add(Learning, "offsets", place, apart(&own.offsets, &other.offsets));
+            }
         }
         for (link, (own, other)) in self.banks.iter().zip(&other.banks).enumerate() {
             for (area, (own, other)) in own.iter().zip(other).enumerate() {

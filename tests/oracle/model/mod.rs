@@ -11,6 +11,7 @@ mod margin;
 mod memory;
 mod prune;
 mod settle;
+mod whiten;
 mod wiring;
 
 use areanet_scheduler::graph::Graph;
@@ -61,10 +62,11 @@ impl Oracle {
 
         self.doubt.enter(Stage::Learning);
         let mut winners = self.teach(&frame, label);
-        if let Some(label) = label {
+        if let Some(label) = label.filter(|&label| self.is_lesson(label)) {
             self.teach_margin(label);
         }
         self.regrow(&frame, &winners, label);
+        self.adapt(&frame.picture);
         if label.is_some() {
             self.memory.lessons += 1;
             self.average_margin();

@@ -136,9 +136,7 @@ impl Oracle {
                 let Some(learner) = *learner else { continue };
                 let index = self.span(layer, area).start + learner;
                 let (up, limit) = (frame.up[layer][index], f64::from(pruning.regrow_below));
-                if self.wiring.learns(layer, self.memory.frames)
-                    && self.doubt.less("a bad match", up, limit)
-                {
+                if self.learns(layer) && self.doubt.less("a bad match", up, limit) {
                     for link in self.wiring.incoming(layer) {
                         self.reconnect(link, area, learner, self.memory.moves[link][index]);
                     }
@@ -158,7 +156,9 @@ impl Oracle {
         let layer = self.wiring.links[link].destination;
         let owner = self.wiring.owner(layer, area);
         self.memory.counters[layer][owner].passes[neuron] = Some(0);
-        for (slot, weight) in regrowth(&self.seen(link, area, shift), &self.doubt) {
+        for (slot, weight) in
+            regrowth(&self.seen_in(&self.source(link), link, area, shift), &self.doubt)
+        {
             let bank = &mut self.memory.banks[link][owner];
             if !bank.is_live(neuron, slot) {
                 bank.sources[neuron].push(slot);

@@ -7,12 +7,15 @@ use areanet_scheduler::{FairnessTarget, Input, Order, Values, shuffled_units};
 use super::doubt::Doubt;
 use super::formulas::*;
 use super::memory::Activity;
+use super::whiten::LEVEL;
 use super::{Memory, Oracle};
 
 /// What lasts for one frame.
 pub struct Frame {
     /// Its number in the stream or, when predicting, its place in its clip.
     pub tick: u64,
+    /// Its values, before any retina.
+    pub picture: Vec<f64>,
     /// By projection, owner and neuron.
     pub kernels: Vec<Vec<Vec<Kernel>>>,
     /// By layer and neuron, as of its area's latest update.
@@ -63,11 +66,11 @@ impl Oracle {
             }
             memory.moves.iter_mut().for_each(|moves| moves.fill(0));
         }
-        let values: Vec<f64> = match input.values {
+        let picture: Vec<f64> = match input.values {
             Values::Bytes(bytes) => bytes.iter().map(|&byte| f64::from(byte) / 255.0).collect(),
             Values::Floats(floats) => floats.iter().copied().map(f64::from).collect(),
         };
-        self.memory.activities[0].activations = self.rounded(values, 0.01);
+        self.memory.activities[0].activations = self.sense(&picture);
 
         let memory = &self.memory;
         let held = memory.activities.iter().zip(&self.wiring.settings).map(|(before, layer)| {
@@ -77,6 +80,7 @@ impl Oracle {
             memory.activities.iter().map(|layer| vec![0.0; layer.scores.len()]).collect();
         Frame {
             tick: number.unwrap_or(memory.age),
+            picture,
             kernels: (0..memory.banks.len()).map(|link| self.read_weights(memory, link)).collect(),
             up: zeros.clone(),
             samples: zeros,
@@ -139,7 +143,7 @@ impl Oracle {
         activity.winners[area] = Some(self.doubt.best("a winner", &scores));
     }
 
-    fn rounded(&self, values: Vec<f64>, gain: f64) -> Vec<f64> {
+    pub(super) fn rounded(&self, values: Vec<f64>, gain: f64) -> Vec<f64> {
         let round = |&value: &f64| round_activation(value, gain, &self.doubt);
         let cap = |value: &f64| value.min(1e6);
         if self.wiring.rounds() {
@@ -164,11 +168,24 @@ impl Oracle {
         banks.map(|all| all.iter().map(|kernel| read(kernel, all)).collect()).collect()
     }
 
-    /// The free activations in each slot of an area's kernel under a move.
+    /// The free activations in each slot of an area's kernel under a move. A flat patch of a
+    /// normalised source counts as silent.
     pub(super) fn seen(&self, link: usize, area: usize, shift: usize) -> Vec<f64> {
-        let link = &self.wiring.links[link];
-        let below = &self.memory.activities[link.source].activations;
-        link.sees[area][shift].iter().map(|source| source.map_or(0.0, |at| below[at])).collect()
+        let seen = self.seen_in(&self.source(link), link, area, shift);
+        let is_silent = self.is_normalised(link) && shaped(&seen) <= 1e-5;
+        if is_silent { vec![0.0; seen.len()] } else { seen }
+    }
+
+    pub(super) fn seen_in(
+        &self,
+        source: &[f64],
+        link: usize,
+        area: usize,
+        shift: usize,
+    ) -> Vec<f64> {
+        let padding = if self.is_normalised(link) { LEVEL } else { 0.0 };
+        let sees = self.wiring.links[link].sees[area][shift].iter();
+        sees.map(|slot| slot.map_or(padding, |at| source[at])).collect()
     }
 
     /// An area's neurons among its layer's.

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use areanet_scheduler::graph::Graph;
-use areanet_scheduler::{Activation, LabelRule, LayerConfig, NetworkConfig, Precision, TaughtBy};
+use areanet_scheduler::{
+    Activation, LabelRule, LayerConfig, NetworkConfig, Normalise, Precision, TaughtBy,
+};
 
 pub struct Wiring {
     pub config: NetworkConfig,
@@ -19,6 +21,8 @@ pub struct Link {
     pub source: usize,
     pub destination: usize,
     pub taught_by: TaughtBy,
+    pub normalise: Normalise,
+    pub floor: f32,
     /// By area, move and slot, the source neuron. `None` is padding.
     pub sees: Vec<Vec<Vec<Option<usize>>>>,
     /// By source area, the areas that see it under any move.
@@ -43,12 +47,17 @@ impl Wiring {
 
         let links = graph.projections.iter().map(|projection| {
             let (source, destination) = (projection.source, projection.destination);
-            let taught_by = match config.layers.get(destination - 1) {
-                Some(layer) if projection.port == 0 => layer.field.taught_by,
-                Some(layer) => layer.more_fields[projection.port - 1].taught_by,
+            let field = config.layers.get(destination - 1).map(|layer| match projection.port {
+                0 => &layer.field,
+                port => &layer.more_fields[port - 1],
+            });
+            let taught_by = match field {
+                Some(field) => field.taught_by,
                 None if is_margin || source == 0 => TaughtBy::Destination,
                 None => config.label.taught_by,
             };
+            let (normalise, floor) =
+                field.map_or((Normalise::None, 0.0), |it| (it.normalise, it.floor));
             let (fields, below) = (&projection.fields, graph.layers[source].grid);
             let (slots, home_move) = (fields.slots(), fields.home_move());
             let under = |area, shift| {
@@ -63,7 +72,17 @@ impl Wiring {
                 seen.for_each(|neuron| readers[neuron / below.size].push(area));
             }
             readers.iter_mut().for_each(Vec::dedup);
-            Link { source, destination, taught_by, sees, readers, slots, home_move }
+            Link {
+                source,
+                destination,
+                taught_by,
+                normalise,
+                floor,
+                sees,
+                readers,
+                slots,
+                home_move,
+            }
         });
         Self { links: links.collect(), config: config.clone(), graph: graph.clone(), settings }
     }

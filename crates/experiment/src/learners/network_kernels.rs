@@ -25,7 +25,7 @@ pub fn sheet(engine: &Engine, projection: usize) -> Option<KernelSheet> {
     if link.source != 0 || source.height == 1 || count == 0 {
         return None;
     }
-    // A picture's colours come first; a complement or an OFF channel would only cancel them.
+    // A picture's colours come first; a complement would only cancel them.
     let channels = if source.size.is_multiple_of(3) { 3 } else { 1 };
     let shape = Shape { height, width, channels };
     let title = format!("{}: {count} of {neurons} kernels", engine.projection_name(projection));
@@ -37,16 +37,25 @@ pub fn sheet(engine: &Engine, projection: usize) -> Option<KernelSheet> {
             Field::Window(_) => rank,
             _ => fields.cells(area)[rank] as usize,
         };
-        let (mut pixels, mut cut) = (vec![0; shape.size()], vec![true; height * width]);
+        let ground = if engine.has_retina() { 127.5 } else { 0.0 };
+        let (mut levels, mut cut) = (vec![ground; shape.size()], vec![true; height * width]);
         let gain = 255.0 / kernel.strongest().max(1e-20);
         kernel.for_each_slot(|place, slot| {
             let (position, channel) = (position(slot / source.size), slot % source.size);
             cut[position] = false;
-            if channel < channels {
-                pixels[position * channels + channel] =
-                    (kernel.weights[place] * gain).round() as u8;
+            let level = kernel.weights[place] * gain;
+            if engine.has_retina() {
+                // On grey, ON lightens and OFF darkens.
+                let (is_on, channel) = (channel < source.size / 2, channel % (source.size / 2));
+                if channel < channels {
+                    levels[position * channels + channel] +=
+                        if is_on { level } else { -level } / 2.0;
+                }
+            } else if channel < channels {
+                levels[position * channels + channel] = level;
             }
         });
+        let pixels = levels.iter().map(|level: &f32| level.round() as u8).collect();
         sheet.kernels.push(Picture { shape, pixels });
         sheet.cut.push(cut);
     }

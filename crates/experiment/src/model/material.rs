@@ -156,7 +156,7 @@ impl Model {
         if self.config.from.is_some() {
             course.warn_of_forgetting(self.classes.len(), control);
         }
-        self.grow_to(&course.classes);
+        self.grow_to(&course.classes)?;
         Ok(course)
     }
 

@@ -21,7 +21,7 @@ use areanet_data::{Dataset, Encoding, Frame, Row};
 
 use crate::learner::{Arrays, Learner, Size};
 use crate::library::{self, Library};
-use crate::{Config, Control, Result, Setting, Stage, learners};
+use crate::{Config, Control, Error, Result, Setting, Stage, learners};
 use calibration::Evidence;
 pub use container::FORMAT_VERSION;
 pub use evaluation::{Evaluation, Score};
@@ -201,12 +201,17 @@ impl Model {
     }
 
     /// Makes room for those of `classes` that follow the known ones, which it must start with.
-    pub(crate) fn grow_to(&mut self, classes: &[String]) {
+    pub(crate) fn grow_to(&mut self, classes: &[String]) -> Result<()> {
         if classes.len() > self.classes.len() {
-            self.learner.grow(classes.len());
+            // The engine refuses a label that would make it too large; the trait's `grow` cannot.
+            match self.learner.engine_mut() {
+                Some(engine) => engine.grow(classes.len()).map_err(Error::Input)?,
+                None => self.learner.grow(classes.len()),
+            }
             self.classes = classes.to_vec();
             self.recent = Evidence::default();
         }
+        Ok(())
     }
 
     /// The model that a training under `config` starts from: its `from`, or else a [new](Self::new) one.

@@ -45,11 +45,7 @@ impl Model {
                 "its label is new, but the model has {MAX_CLASSES} classes, the limit"
             )));
         }
-        // The engine refuses a label that would make it too large; the trait's `grow` cannot.
-        if let Some(engine) = self.learner.engine_mut() {
-            engine.grow(known + 1).map_err(Error::Input)?;
-        }
-        self.grow_to(&[&self.classes[..], &[name.to_owned()]].concat());
+        self.grow_to(&[&self.classes[..], &[name.to_owned()]].concat())?;
         Ok(known as u32)
     }
 }

@@ -115,6 +115,9 @@ impl Model {
         let fresh = if repeats { lesson.train().len() * frames_each } else { usize::MAX };
         let outcome =
             self.feed(&stream, (interval, fresh), history, control, &clock, pause).and_then(|()| {
+                if !lesson.is_part && !lesson.is_trial {
+                    self.warn_of_ill_health(history, control);
+                }
                 self.recent.keep_recent(self.classes.len());
                 let Some((exam, stream)) = &validation else {
                     self.rest();
@@ -132,6 +135,16 @@ impl Model {
         }
         self.temperature = outcome?.unwrap_or(self.temperature);
         Ok(())
+    }
+
+    /// Says so if a layer's activity had vanished or concentrated when training ended.
+    fn warn_of_ill_health(&self, history: &History, control: Control) {
+        // The last interval can be too short to have counted anything.
+        let mut profiles = history.intervals.iter().rev().map(|interval| &interval.profile.layers);
+        let latest = profiles.find(|layers| layers.iter().all(|layer| layer.active.is_some()));
+        let ailment =
+            self.learner.engine().zip(latest).and_then(|(engine, it)| engine.diagnose(it));
+        ailment.inspect(|ailment| control.note(ailment));
     }
 
     /// The temperature of a model trained alike on three quarters of the data, and calibrated on the

@@ -8,6 +8,58 @@ use crate::page::Figure;
 use crate::table::Table;
 use crate::text::Unit;
 
+/// For each column `LAYER.field`: the field, the chart's name, its title, its axis and a note.
+const HEALTH: [(&str, &str, &str, &str, Scale, &str); 6] = [
+    (
+        "accuracy",
+        "layer-accuracy",
+        "What each layer knows",
+        "accuracy",
+        Scale::Fitted,
+        "A label that reads this layer alone. A frame is predicted before it is learned.",
+    ),
+    (
+        "dead",
+        "dead-neurons",
+        "Dead neurons",
+        "kernels that never won",
+        Scale::FromZero,
+        "The share of kernels that won no frame in the interval. A tied kernel lives if it won in any area.",
+    ),
+    (
+        "in_use",
+        "neurons-in-use",
+        "Neurons in use",
+        "neurons that won",
+        Scale::FromZero,
+        "The share of each layer's neurons that won in the interval.",
+    ),
+    (
+        "evenness",
+        "evenness",
+        "Evenness of wins",
+        "evenness",
+        Scale::FromZero,
+        "100% means that an area's neurons win alike. Near zero, a few take all.",
+    ),
+    (
+        "active",
+        "active-neurons",
+        "Active neurons",
+        "neurons above zero",
+        Scale::FromZero,
+        "The share of neurons that pass anything on in a frame. Near zero, activity has vanished.",
+    ),
+    (
+        "likeness",
+        "kernel-likeness",
+        "How alike the kernels are",
+        "cosine",
+        Scale::FromZero,
+        "The cosine between a kernel and the nearest other one in its area. At 1 they are copies.",
+    ),
+];
+
 pub struct Metrics {
     table: Table,
     frames: Vec<Option<f64>>,
@@ -41,11 +93,15 @@ impl Metrics {
         Ok(drawing.map(|drawing| Figure::new("speed", "Training speed", note, drawing)))
     }
 
-    pub fn neurons_in_use(&self) -> Result<Option<Figure>, Error> {
-        let series = self.each_part("in_use", "")?;
-        let note = "The share of each layer's neurons that won in the interval.";
-        let drawing = over_frames("neurons that won", Unit::Share, Scale::FromZero, series);
-        Ok(drawing.map(|drawing| Figure::new("neurons-in-use", "Neurons in use", note, drawing)))
+    /// A chart for each figure of the hidden layers' health that the run has.
+    pub fn health(&self) -> Result<Vec<Figure>, Error> {
+        let mut figures = Vec::new();
+        for (field, id, title, axis, scale, note) in HEALTH {
+            let unit = if field == "likeness" { Unit::Plain } else { Unit::Share };
+            let drawing = over_frames(axis, unit, scale, self.each_part(field, "")?);
+            figures.extend(drawing.map(|drawing| Figure::new(id, title, note, drawing)));
+        }
+        Ok(figures)
     }
 
     /// Nothing for a learner without projections.

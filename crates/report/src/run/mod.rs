@@ -23,7 +23,7 @@ pub fn report(dir: &Path) -> Result<Report, Error> {
     let details = details::read(&dir.join("details.json"))?;
 
     let learning_curve = metrics.learning_curve(summary.number("accuracy"))?;
-    let learning = [learning_curve, metrics.speed()?, metrics.neurons_in_use()?];
+    let learning = [learning_curve, metrics.speed()?];
     let neurons = kernels::figures(&details).into_iter().chain(curves::wins(&details));
     let mut connections = metrics.pruning_profile()?;
     connections.extend(histograms::figures(&dir.join("histograms.csv"))?);
@@ -32,6 +32,7 @@ pub fn report(dir: &Path) -> Result<Report, Error> {
         Section::new("Learning", learning.into_iter().flatten()),
         clip::section(&details),
         mistakes::section(&details),
+        Section::new("Health of the layers", metrics.health()?),
         Section::new("Kernels and wins", neurons),
         Section::new("Connections and pruning", connections),
         summary.section(&config),
