@@ -139,6 +139,7 @@ pub const LONGEST_INTERVAL: u64 = 256;
 /// The lessons between two updates of the average, once there have been `lessons`: the largest
 /// power of two up to `lessons / 16`, within 1..=256. The average moves slowly, so sampling it
 /// loses nothing, and frames between two updates can settle side by side.
+#[inline]
 pub fn interval(lessons: u64) -> u64 {
     1 << (lessons / 16).clamp(1, LONGEST_INTERVAL).ilog2()
 }
@@ -146,10 +147,11 @@ pub fn interval(lessons: u64) -> u64 {
 /// How far the average moves after lesson number `lessons`, if it moves then:
 /// `min(1, 3 · interval / lessons)`, so that a frame counts as the square of its number. Past
 /// 2¹⁸ lessons the rate stays level, so a long stream never stalls.
+#[inline]
 pub fn averaging_rate(lessons: u64) -> Option<f32> {
     let interval = interval(lessons);
-    let rate = 3.0 * interval as f32 / lessons.min(1 << 18) as f32;
-    lessons.is_multiple_of(interval).then_some(rate.min(1.0))
+    let rate = || (3.0 * interval as f32 / lessons.min(1 << 18) as f32).min(1.0);
+    (lessons.trailing_zeros() >= interval.ilog2()).then(rate)
 }
 
 /// Moves each weight towards its working value by `rate`. Then each source's smallest weight is

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 
 use crate::buffers::{FULL_CODE, Floats, Line, Precision, lines};
 use crate::matching::{Match, Matching};
-use crate::simd::{Isa, LANES, dot, total};
+use crate::simd::{Isa, LANES, dot, prefetch, total};
 
 /// The largest kernel whose sum of byte products is sure to fit in 31 bits.
 pub const MAX_BYTE_SLOTS: usize = 1 << 17;
@@ -122,6 +122,14 @@ impl Tile {
                 kernel.for_each_slot(|place, slot| column[places[slot] as usize] = codes[place]);
             }
         }
+    }
+
+    /// Starts to load the beginning of each part that drive reads.
+    pub fn prefetch(&self) {
+        prefetch(&self.lines[..self.lines.len().min(32)]);
+        prefetch(&self.rows[..self.rows.len().min(32)]);
+        prefetch(&self.scales[..LANES]);
+        prefetch(&self.means[..self.means.len().min(LANES)]);
     }
 
     /// Whether drive comes from walking the lists.

@@ -128,7 +128,16 @@ impl View {
         }
         let Field::Window(window) = fields.field() else {
             for (area, out) in out[..fields.areas()].iter_mut().enumerate() {
-                *out = fields.cells(area).iter().map(|&cell| self.cells[cell as usize]).sum();
+                // Four sums side by side hide the latency of an addition.
+                let ((fours, rest), mut sums) = (fields.cells(area).as_chunks::<4>(), [0.0; 4]);
+                for cells in fours {
+                    sums.iter_mut()
+                        .zip(cells)
+                        .for_each(|(sum, &cell)| *sum += self.cells[cell as usize]);
+                }
+                *out = rest
+                    .iter()
+                    .fold(sums.iter().sum(), |sum, &cell| sum + self.cells[cell as usize]);
             }
             return fields.areas();
         };
@@ -187,6 +196,10 @@ impl View {
             Field::Random(_) | Field::Gaussian { .. } => 1,
         };
         out.resize(fields.slots(), 0.0);
+        if run * size == 1 {
+            let cells = out.iter_mut().zip(fields.cells(area));
+            return cells.for_each(|(out, &cell)| *out = values[cell as usize] * scale);
+        }
         for (out, &cell) in
             out.chunks_exact_mut(run * size).zip(fields.cells(area).iter().step_by(run))
         {

@@ -8,6 +8,7 @@ use crate::crew::Crew;
 use crate::engine::Input;
 use crate::network::Network;
 use crate::state::State;
+use crate::tally::Counts;
 
 /// The nanoseconds of work that a thread takes at a time.
 const GRAIN: usize = 30_000;
@@ -32,6 +33,11 @@ impl States {
     pub fn latest_mut(&mut self) -> &mut State {
         self.states.swap(0, std::mem::take(&mut self.latest));
         &mut self.states[0]
+    }
+
+    /// Takes what each thread has counted.
+    pub fn take_counts(&mut self) -> impl Iterator<Item = Counts> {
+        self.states.iter_mut().map(|state| std::mem::take(&mut state.counts))
     }
 
     /// Settles a block of frames, whole clips to a thread. `observe` takes what is needed of each

@@ -14,7 +14,7 @@ use crate::network::Network;
 use crate::plan::Plan;
 use crate::solo::Judge;
 use crate::state::State;
-use crate::tally::{Glimpse, Tally};
+use crate::tally::Tally;
 use crate::train::Outcome;
 
 /// The nanoseconds of work that make waking the pool worthwhile.
@@ -62,8 +62,7 @@ pub struct Engine {
     /// Under `label.carry`, the last label given in this clip.
     pub(crate) carried: Option<u32>,
     pub(crate) teacher: MarginTeacher,
-    /// Room for a frame that is learned alone, and for those of a block. Made when first needed.
-    pub(crate) glimpse: Option<Glimpse>,
+    /// Room for the frames of a block. Made when first needed.
     pub(crate) outcomes: Vec<Outcome>,
     pool: Pool,
 }
@@ -86,7 +85,7 @@ impl Engine {
             lessons: 0,
             carried: None,
             teacher: MarginTeacher::new(&network),
-            glimpse: None,
+
             outcomes: Vec::new(),
             pool: Pool::new(threads),
             network,
@@ -144,7 +143,9 @@ impl Engine {
     /// Predicts each frame, writing a row of class `scores`. Labels are not read.
     pub fn predict(&mut self, inputs: &[Input], scores: &mut [f32]) {
         let mut rows: Vec<&mut [f32]> = scores.chunks_exact_mut(self.classes()).collect();
-        self.observe(inputs, &mut rows, |state, row| row.copy_from_slice(state.label_scores()));
+        self.observe(inputs, &mut rows, |state, row| {
+            row.copy_from_slice(state.shared.label_scores())
+        });
     }
 
     /// Settles each frame without learning, and lets `observe` fill in its result.
@@ -228,7 +229,7 @@ impl Engine {
         for (tally, layer) in self.tally.layers.iter_mut().zip(1..) {
             tally.judge = Judge::new(&self.network, layer);
         }
-        (self.teacher, self.glimpse) = (MarginTeacher::new(&self.network), None);
+        self.teacher = MarginTeacher::new(&self.network);
         self.outcomes.clear();
         self.lessons = 0;
         Ok(())

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::config::{Normalise, Precision};
 use crate::engine::Engine;
 use crate::plan::LayerPlan;
+use crate::solo::Judge;
+use crate::tally::Counts;
 
 /// Likeness is sampled: in so many areas, so many kernels are each set against others that have
 /// at most so many weights together.
@@ -44,10 +46,12 @@ impl Engine {
     /// Measures each hidden layer, and starts its counts anew.
     pub fn measure_layers(&mut self) -> Vec<LayerProfile> {
         let (network, since) = (&self.network, self.tally.measured_at[0].replace(self.frames));
+        let Counts { wins, active, right } = &mut self.tally.counts;
+        let accuracy = right.take();
         let layers = self.tally.layers.iter_mut().zip(1..).map(|(tally, number)| {
             let (layer, plan) = (&network.graph.layers[number], &network.plan.layers[number]);
             let (mut by_kernel, mut in_use) = (vec![0; layer.areas.len() * layer.grid.size], 0);
-            let neurons = tally.wins.iter().zip(&mut tally.measured);
+            let neurons = wins[number - 1].iter().zip(&mut tally.measured);
             for ((&wins, measured), kernel) in neurons.zip((0..by_kernel.len()).cycle()) {
                 let fresh = wins - std::mem::replace(measured, wins);
                 by_kernel[kernel] += fresh;
@@ -58,12 +62,16 @@ impl Engine {
             }
             LayerProfile {
                 name: network.plan.name(number),
-                in_use: in_use as f64 / tally.wins.len() as f64,
+                in_use: in_use as f64 / layer.grid.neurons() as f64,
                 dead: mean(by_kernel.iter().map(|&wins| f64::from(wins == 0))),
                 evenness: mean(by_kernel.chunks(layer.grid.size).filter_map(evenness)),
-                active: tally.active.take(),
+                active: active[number - 1].take(),
                 likeness: tally.likeness,
-                accuracy: tally.right.take(),
+                accuracy: if matches!(tally.judge, Judge::Label) {
+                    accuracy
+                } else {
+                    tally.right.take()
+                },
             }
         });
         layers.collect()

@@ -63,7 +63,7 @@ impl Engine {
 
     /// How often each neuron of each hidden layer has won a training frame with the label free.
     pub fn wins(&self) -> impl Iterator<Item = &[u64]> {
-        self.tally.layers.iter().map(|layer| &layer.wins[..])
+        self.tally.counts.wins.iter().map(Vec::as_slice)
     }
 
     /// Measures each projection, and starts its counts anew.

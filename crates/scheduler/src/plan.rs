@@ -151,6 +151,19 @@ impl Plan {
         !self.enough.is_some_and(|lead| margin::leads_by(scores, label as usize, lead))
     }
 
+    /// Whether looking for a source's zeros would take longer than pushing them to a destination.
+    pub fn is_dense(&self, source: usize, destination: usize) -> bool {
+        let LayerConfig { threshold, activation, .. } = self.layers[source].settings;
+        match source {
+            0 => self.retina.is_some(),
+            _ => {
+                threshold < 0.5
+                    && activation != Activation::Softmax
+                    && self.layers[destination].grid.size <= 64
+            }
+        }
+    }
+
     pub fn sorts(&self) -> bool {
         self.pruning.enabled || self.pruning.sort
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use areanet_graph::{Area, Graph, Projection};
-use areanet_rules::{Fairness, Match, View, rate};
+use areanet_rules::{Fairness, Match, View, prefetch, rate};
 
 use crate::config::{Pooling, Recruit, TaughtBy};
 use crate::network::{Network, Tiles};
@@ -30,6 +30,16 @@ impl Pupil<'_> {
         let incoming = graph.layers[self.layer].incoming.iter();
         incoming
             .map(|&projection| (&graph.projections[projection], &self.shared.views[projection].0))
+    }
+
+    /// Starts to load what learning reads. The free winner is the likeliest learner.
+    pub fn prefetch(&self, area: &Area, tiles: &Tiles) {
+        let state = &self.shared.layers[self.layer].areas[self.index];
+        state.prefetch();
+        tiles[0].prefetch();
+        prefetch(&area.counters.wins);
+        prefetch(&area.counters.win_rates);
+        prefetch(area.banks[0].kernel(state.free.winner.unwrap_or(0) as usize).weights);
     }
 
     /// Picks the area's learner, and moves its kernels towards what it saw.

@@ -10,6 +10,9 @@ use crate::network::Network;
 use crate::order::{Wave, shuffled_units};
 use crate::state::{Activity, AreaState, Due, Phase, Scratch, Shared, State};
 
+/// How many areas ahead a crowded layer is fetched.
+pub(crate) const LOOK_AHEAD: usize = 4;
+
 /// What a wave does to each of its areas.
 #[derive(Clone, Copy)]
 struct Steps<'a> {
@@ -131,6 +134,10 @@ impl Network {
             self.look(&mut state.shared, layer);
             self.drive_rows(state, layer, keep_moves, crew);
         }
+        let is_crowded = self.is_crowded(layer);
+        if is_crowded {
+            state.due.sort_unstable_by_key(|due| due.area);
+        }
         let chosen =
             (self.plan.order == Order::Neuron && begin.is_none()).then_some(&state.chosen[..]);
         let (steps, due) = (Steps { begin, compete, chosen, keep_moves }, &state.due);
@@ -140,7 +147,18 @@ impl Network {
             layer,
             crew,
             |shared, first, areas, scratch| {
-                for &due in due {
+                for (place, &due) in due.iter().enumerate() {
+                    if is_crowded
+                        && let Some(ahead) = state.due.get(place + LOOK_AHEAD)
+                        && let Some(area) = areas.get((ahead.area as usize).wrapping_sub(first))
+                    {
+                        area.prefetch();
+                        if ahead.needs_up {
+                            self.tiles[layer][self.graph.layers[layer].owner(ahead.area as usize)]
+                                [0]
+                            .prefetch();
+                        }
+                    }
                     if let Some(area) = areas.get_mut((due.area as usize).wrapping_sub(first)) {
                         self.update(shared, layer, due, area, steps, scratch);
                     }
@@ -151,6 +169,12 @@ impl Network {
         if !self.plan.is_margin(layer) || self.pass_down(&mut state.shared, Phase::Free) {
             state.shared.layers[layer].version += 1;
         }
+    }
+
+    /// Whether a layer has so many areas that fetching them takes longer than updating them. They are
+    /// then taken in the order in which they lie in memory, and fetched ahead.
+    pub fn is_crowded(&self, layer: usize) -> bool {
+        self.graph.layers[layer].grid.areas() > 256
     }
 
     /// How many threads share a layer's work.

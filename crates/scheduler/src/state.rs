@@ -2,12 +2,14 @@
 
 use areanet_graph::Projection;
 use areanet_rules::{
-    Codes, Down, Floats, Normalised, Normaliser, Pooling, Retina, Row, Rows, Seen, UpScratch, View,
+    Codes, Down, Floats, LANES, Normalised, Normaliser, Pooling, Retina, Row, Rows, Seen,
+    UpScratch, View, prefetch,
 };
 use smallvec::SmallVec;
 
 use crate::network::Network;
 use crate::order::Sweep;
+use crate::tally::Counts;
 
 /// Scores and activations of one phase.
 #[derive(Clone, Debug)]
@@ -32,6 +34,16 @@ pub(crate) struct AreaState {
     pub sample: Floats,
     /// For each incoming projection, each neuron's best move.
     pub best_moves: SmallVec<[Floats; 1]>,
+}
+
+impl AreaState {
+    /// Starts to load the beginning of what an update writes.
+    pub fn prefetch(&self) {
+        prefetch(&self.up[..LANES]);
+        prefetch(&self.free.scores[..LANES]);
+        prefetch(&self.free.activations.bytes()[..1]);
+        prefetch(&self.best_moves[0][..LANES]);
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -121,6 +133,8 @@ pub(crate) struct State {
     pub listed: Vec<bool>,
     /// One for each thread that has worked on this state.
     pub scratch: Vec<Scratch>,
+    /// What was counted of the frames that settled here in a block, until the tally takes it.
+    pub counts: Counts,
 }
 
 impl State {
@@ -162,7 +176,8 @@ impl State {
             if normaliser.is_some() {
                 view.pad_with_level(network.isa);
             }
-            view.is_dense = normaliser.is_some() || (link.source == 0 && network.retina.is_some());
+            view.is_dense =
+                normaliser.is_some() || network.plan.is_dense(link.source, link.destination);
             (view, 0)
         };
         let grids = graph.layers[1..].iter().map(|layer| layer.grid);
@@ -191,6 +206,7 @@ impl State {
             },
             sweep: Sweep::default(),
             due: Vec::new(),
+            counts: Counts::default(),
             chosen: vec![false; grids.clone().map(|grid| grid.neurons()).max().unwrap_or(0)],
             listed: vec![false; grids.map(|grid| grid.areas()).max().unwrap_or(0)],
             scratch: vec![Scratch {
@@ -207,10 +223,12 @@ impl State {
             self.scratch.resize(threads, self.scratch[0].clone());
         }
     }
+}
 
+impl Shared {
     /// The label's free scores.
     pub fn label_scores(&self) -> &[f32] {
-        let label = &self.shared.layers[self.shared.layers.len() - 1].areas[0].free;
+        let label = &self.layers[self.layers.len() - 1].areas[0].free;
         &label.scores[..label.activations.len()]
     }
 }

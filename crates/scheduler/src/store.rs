@@ -8,7 +8,6 @@ use crate::engine::Engine;
 use crate::label::MarginTeacher;
 use crate::limits::MAX_ACTIVATION;
 use crate::state::{AreaState, Phase};
-use crate::tally::LayerTally;
 
 /// The array of the label that `label.carry` holds, if it holds one.
 const CARRIED: &str = "state.carried_label";
@@ -199,10 +198,10 @@ impl Engine {
         let scores = take!(arrays, F32, format!("{name}.scores"), grid.neurons());
         let activations = take!(arrays, F32, format!("{name}.activations"), grid.neurons());
         let moves = take!(arrays, U16, format!("{name}.moves"), grid.neurons() * incoming.len());
-        if let Some(LayerTally { wins, measured, .. }) = self.tally.layers.get_mut(number - 1) {
+        if let Some(wins) = self.tally.counts.wins.get_mut(number - 1) {
             *wins = take!(arrays, U64, format!("{name}.free_wins"), grid.neurons());
             wins.iter_mut().for_each(|wins| *wins = (*wins).min(1 << 54));
-            measured.clone_from(wins);
+            self.tally.layers[number - 1].measured.clone_from(wins);
         }
         let tables =
             incoming.iter().map(|&link| graph.projections[link].fields.moves().len()).cycle();

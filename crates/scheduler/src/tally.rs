@@ -2,69 +2,25 @@
 
 use areanet_rules::Codes;
 
-use crate::engine::Input;
 use crate::network::Network;
 use crate::pruning::Changes;
 use crate::solo::{Judge, is_right};
-use crate::state::{Phase, State};
-use crate::teach::Winners;
+use crate::state::Shared;
 
 /// Active neurons are counted on one frame in this many. It is prime, so as not to keep step with clips.
 const CENSUS: u64 = 31;
 
-/// What the tally takes from a settled frame, on the thread that settled it.
-pub(crate) struct Glimpse {
-    pub winners: Winners,
-    /// By hidden layer, how many neurons are active. Empty unless the frame is in the census.
-    active: Vec<usize>,
-    /// By hidden layer, its activations if it has a solo label.
-    activations: Vec<Option<Codes>>,
-}
-
-impl Glimpse {
-    pub fn new(network: &Network, tally: &Tally) -> Self {
-        let winners =
-            network.graph.layers.iter().map(|layer| {
-                vec![None; if layer.areas.is_empty() { 0 } else { layer.grid.areas() }]
-            });
-        let room = |layer: &LayerTally| {
-            layer.judge.solo().map(|solo| Codes::zeros(solo.bank.slots(), network.plan.precision))
-        };
-        let activations = tally.layers.iter().map(room).collect();
-        Self { winners: winners.collect(), active: Vec::new(), activations }
-    }
-
-    /// Looks at the free state of the frame with this number.
-    pub fn take(&mut self, state: &State, frame: u64) {
-        for (winners, layer) in self.winners.iter_mut().zip(&state.shared.layers) {
-            for (area, winner) in winners.iter_mut().enumerate() {
-                *winner = layer.activity(area, Phase::Free).winner;
-            }
-        }
-        self.active.clear();
-        for (copy, layer) in self.activations.iter_mut().zip(&state.shared.layers[1..]) {
-            let areas = || layer.areas.iter().map(|area| &area.free.activations);
-            if frame.is_multiple_of(CENSUS) {
-                self.active.push(areas().map(Codes::count_active).sum());
-            }
-            if let Some(copy) = copy {
-                copy.set_parts(areas());
-            }
-        }
-    }
-}
-
 /// How many of a number of things were so.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Share {
     some: u64,
     all: u64,
 }
 
 impl Share {
-    fn add(&mut self, some: usize, all: usize) {
-        self.some += some as u64;
-        self.all += all as u64;
+    fn add(&mut self, some: u64, all: u64) {
+        self.some += some;
+        self.all += all;
     }
 
     /// Gives the share, and starts anew.
@@ -74,20 +30,72 @@ impl Share {
     }
 }
 
-pub(crate) struct LayerTally {
-    area_size: usize,
-    /// Each neuron's free wins, ever and when they were last measured.
-    pub wins: Vec<u64>,
-    pub measured: Vec<u64>,
-    /// Since then: the neurons that were active, and the frames that its judge got right.
-    pub active: Share,
+/// The counts that need no order, so that each thread can keep its own.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Counts {
+    /// By hidden layer, each neuron's free wins.
+    pub wins: Vec<Vec<u64>>,
+    /// By hidden layer, the neurons that were active.
+    pub active: Vec<Share>,
+    /// The frames that the network's label got right.
     pub right: Share,
-    pub judge: Judge,
-    /// How alike its kernels were then.
+}
+
+impl Counts {
+    fn new(network: &Network) -> Self {
+        let layers = &network.graph.layers[network.plan.hidden_layers()];
+        Self {
+            wins: layers.iter().map(|layer| vec![0; layer.grid.neurons()]).collect(),
+            active: vec![Share::default(); layers.len()],
+            right: Share::default(),
+        }
+    }
+
+    /// Counts the free state of a training frame.
+    pub fn add(&mut self, network: &Network, shared: &Shared, label: Option<u32>) {
+        if self.wins.is_empty() {
+            *self = Self { right: self.right, ..Self::new(network) };
+        }
+        let layers = self.wins.iter_mut().zip(&mut self.active).zip(&shared.layers[1..]);
+        for ((wins, active), layer) in layers {
+            let (areas, neurons) = (layer.areas.iter().map(|area| &area.free), wins.len());
+            for (wins, area) in wins.chunks_exact_mut(neurons / areas.len()).zip(areas.clone()) {
+                wins[area.winner.unwrap_or(0) as usize] += u64::from(area.winner.is_some());
+            }
+            if shared.tick.is_multiple_of(CENSUS) {
+                let count: usize = areas.map(|area| area.activations.count_active()).sum();
+                active.add(count as u64, neurons as u64);
+            }
+        }
+        if let Some(label) = label {
+            self.right.add(is_right(shared.label_scores(), label).into(), 1);
+        }
+    }
+
+    /// Adds what another thread has counted.
+    pub fn absorb(&mut self, other: Self) {
+        for (wins, more) in self.wins.iter_mut().zip(other.wins) {
+            wins.iter_mut().zip(more).for_each(|(wins, more)| *wins += more);
+        }
+        let active = self.active.iter_mut().zip(other.active);
+        for (share, more) in active.chain([(&mut self.right, other.right)]) {
+            share.add(more.some, more.all);
+        }
+    }
+}
+
+pub(crate) struct LayerTally {
+    /// Each neuron's free wins, and how alike the kernels were, when they were last measured.
+    pub measured: Vec<u64>,
     pub likeness: Option<f64>,
+    pub judge: Judge,
+    /// The frames that a solo label has got right since.
+    pub right: Share,
 }
 
 pub(crate) struct Tally {
+    /// The wins are of all frames, and the rest is of those since it was last measured.
+    pub counts: Counts,
     /// By hidden layer.
     pub layers: Vec<LayerTally>,
     /// By projection.
@@ -98,22 +106,20 @@ pub(crate) struct Tally {
     pub measured_at: [Option<u64>; 2],
 }
 
+/// By hidden layer, its activations in one frame if it has a solo label.
+pub(crate) type SoloInputs = Vec<Option<Codes>>;
+
 impl Tally {
     pub fn new(network: &Network) -> Self {
-        let layer = |layer: usize| {
-            let grid = network.graph.layers[layer].grid;
-            LayerTally {
-                area_size: grid.size,
-                wins: vec![0; grid.neurons()],
-                measured: vec![0; grid.neurons()],
-                active: Share::default(),
-                right: Share::default(),
-                judge: Judge::new(network, layer),
-                likeness: None,
-            }
+        let layer = |layer: usize| LayerTally {
+            measured: vec![0; network.graph.layers[layer].grid.neurons()],
+            likeness: None,
+            judge: Judge::new(network, layer),
+            right: Share::default(),
         };
         let projections = network.graph.projections.len();
         Self {
+            counts: Counts::new(network),
             layers: network.plan.hidden_layers().map(layer).collect(),
             changes: vec![Changes::default(); projections],
             histograms: vec![Vec::new(); projections],
@@ -121,22 +127,29 @@ impl Tally {
         }
     }
 
-    /// Counts a frame that the network's label gave these `scores`.
-    pub fn count(&mut self, network: &Network, glimpse: &Glimpse, input: &Input, scores: &[f32]) {
-        for (index, layer) in self.layers.iter_mut().enumerate() {
-            let winners = &glimpse.winners[index + 1];
-            for (wins, winner) in layer.wins.chunks_exact_mut(layer.area_size).zip(winners) {
-                wins[winner.unwrap_or(0) as usize] += u64::from(winner.is_some());
+    /// Room for what the solo labels read of one frame.
+    pub fn solo_inputs(&self, network: &Network) -> SoloInputs {
+        let room = |layer: &LayerTally| {
+            layer.judge.solo().map(|solo| Codes::zeros(solo.bank.slots(), network.plan.precision))
+        };
+        self.layers.iter().map(room).collect()
+    }
+
+    /// Lets each solo label predict a frame and learn it.
+    pub fn examine(&mut self, network: &Network, inputs: &SoloInputs, label: u32) {
+        for (layer, activations) in self.layers.iter_mut().zip(inputs) {
+            if let (Judge::Solo(solo), Some(activations)) = (&mut layer.judge, activations) {
+                layer.right.add(solo.sit(network, activations, label).into(), 1);
             }
-            if let Some(&active) = glimpse.active.get(index) {
-                layer.active.add(active, layer.wins.len());
-            }
-            let is_right = match (input.label, &mut layer.judge, &glimpse.activations[index]) {
-                (Some(label), Judge::Label, _) => is_right(scores, label),
-                (Some(label), Judge::Solo(solo), Some(seen)) => solo.sit(network, seen, label),
-                _ => continue,
-            };
-            layer.right.add(is_right.into(), 1);
+        }
+    }
+}
+
+/// Copies a frame's free activations for the solo labels.
+pub(crate) fn copy_solo_inputs(shared: &Shared, inputs: &mut SoloInputs) {
+    for (copy, layer) in inputs.iter_mut().zip(&shared.layers[1..]) {
+        if let Some(copy) = copy {
+            copy.set_parts(layer.areas.iter().map(|area| &area.free.activations));
         }
     }
 }

@@ -6,6 +6,7 @@ use areanet_rules::{Drives, rate};
 use crate::crew::Crew;
 use crate::network::Network;
 use crate::pupil::Pupil;
+use crate::settle::LOOK_AHEAD;
 use crate::state::{Phase, State};
 
 /// The frame being learned.
@@ -130,6 +131,13 @@ impl Network {
         crew.each(shares, |(share, (((areas, tiles), winners), scratch))| {
             for (offset, winner) in winners.iter_mut().enumerate() {
                 let owner = offset.min(areas.len() - 1);
+                if network.is_crowded(layer)
+                    && let Some(ahead) = areas.get(owner + LOOK_AHEAD)
+                {
+                    let pupil =
+                        Pupil { network, shared, layer, index: share * size + owner + LOOK_AHEAD };
+                    pupil.prefetch(ahead, &tiles[owner + LOOK_AHEAD]);
+                }
                 let pupil = Pupil { network, shared, layer, index: share * size + offset };
                 *winner = pupil.learn(&mut areas[owner], &mut tiles[owner], lesson, scratch);
             }

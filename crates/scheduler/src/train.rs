@@ -2,35 +2,50 @@
 
 use std::borrow::Cow;
 
+use areanet_graph::Layer;
 use areanet_rules::{Codes, margin, prefetch};
 
 use crate::config::LabelRule;
 use crate::crew::Crew;
 use crate::engine::{Engine, Input};
 use crate::label::MarginTeacher;
-use crate::state::State;
-use crate::tally::Glimpse;
+use crate::network::Network;
+use crate::state::{Shared, State};
+use crate::tally::{SoloInputs, Tally, copy_solo_inputs};
 use crate::teach::{Lesson, Winners};
 
 /// The most frames that settle side by side at a time.
 const LONGEST_BLOCK: usize = 1024;
 
-/// What learning needs of a frame that settled beside others.
-#[repr(align(128))]
+/// What learning needs of a settled frame. Only the parts that will be read are filled in, because
+/// each line that another core has written takes long to fetch.
 pub(crate) struct Outcome {
-    scores: Vec<f32>,
-    /// The class to teach, and only then the activations to teach it on.
-    lesson: Option<u32>,
+    /// What the label reads, where it has something to learn.
     sources: Vec<Codes>,
-    glimpse: Glimpse,
+    solo_inputs: SoloInputs,
+    winners: Winners,
 }
 
 impl Outcome {
-    fn prefetch(&self) {
-        prefetch(&self.scores);
-        self.glimpse.winners.iter().for_each(|winners| prefetch(winners));
-        if self.lesson.is_some() {
-            self.sources.iter().for_each(|sources| prefetch(sources.bytes()));
+    fn new(network: &Network, tally: &Tally) -> Self {
+        let links =
+            network.margin_projections().iter().map(|&link| &network.graph.projections[link]);
+        let areas = |layer: &Layer| if layer.areas.is_empty() { 0 } else { layer.grid.areas() };
+        Self {
+            sources: links
+                .map(|link| Codes::zeros(link.fields.slots(), network.plan.precision))
+                .collect(),
+            solo_inputs: tally.solo_inputs(network),
+            winners: network.graph.layers.iter().map(|layer| vec![None; areas(layer)]).collect(),
+        }
+    }
+
+    fn take_winners(&mut self, shared: &Shared) {
+        for (winners, layer) in self.winners.iter_mut().zip(&shared.layers) {
+            winners
+                .iter_mut()
+                .zip(&layer.areas)
+                .for_each(|(winner, area)| *winner = area.free.winner);
         }
     }
 }
@@ -47,21 +62,24 @@ impl Engine {
         self.with_crew(inputs, |engine, crew| {
             let mut teacher = std::mem::take(&mut engine.teacher);
             teacher.begin(&mut engine.network);
-            let mut done = 0;
+            let (mut done, mut outcomes) = (0, std::mem::take(&mut engine.outcomes));
             while done < inputs.len() {
                 let count = engine.block_length(&inputs[done..]);
                 let (block, scores) =
                     (&inputs[done..done + count], &mut scores[done * classes..][..count * classes]);
+                let room = || Outcome::new(&engine.network, &engine.tally);
+                outcomes.resize_with(outcomes.len().max(count), room);
                 if count == 1 {
                     inputs.get(done + 1).inspect(|next| next.prefetch());
-                    engine.learn_frame(&block[0], scores, &mut teacher, crew);
+                    engine.learn_frame(&block[0], (scores, &mut outcomes[0]), &mut teacher, crew);
                 } else {
-                    engine.learn_block(block, scores, &mut teacher, crew);
+                    engine.learn_block(block, (scores, &mut outcomes[..count]), &mut teacher, crew);
                 }
                 done += count;
             }
             teacher.end(&mut engine.network);
-            engine.teacher = teacher;
+            (engine.teacher, engine.outcomes) = (teacher, outcomes);
+            engine.states.take_counts().for_each(|counts| engine.tally.counts.absorb(counts));
         });
     }
 
@@ -103,17 +121,20 @@ impl Engine {
     fn learn_frame(
         &mut self,
         input: &Input,
-        scores: &mut [f32],
+        (scores, outcome): (&mut [f32], &mut Outcome),
         teacher: &mut MarginTeacher,
         crew: &Crew,
     ) {
         let (network, state) = (&mut self.network, self.states.latest_mut());
         network.settle(state, input, Some(self.frames), crew);
-        scores.copy_from_slice(state.label_scores());
-        let mut glimpse = self.glimpse.take().unwrap_or_else(|| Glimpse::new(network, &self.tally));
-        glimpse.take(state, self.frames);
-        self.tally.count(network, &glimpse, input, scores);
-        let winners = &mut glimpse.winners;
+        scores.copy_from_slice(state.shared.label_scores());
+        self.tally.counts.add(network, &state.shared, input.label);
+        if let Some(label) = input.label {
+            copy_solo_inputs(&state.shared, &mut outcome.solo_inputs);
+            self.tally.examine(network, &outcome.solo_inputs, label);
+        }
+        outcome.take_winners(&state.shared);
+        let winners = &mut outcome.winners;
         let label_layer = network.plan.label();
         let missed = input.label.filter(|&label| winners[label_layer][0] != Some(label));
 
@@ -134,66 +155,65 @@ impl Engine {
         }
         network.adapt(state, self.frames);
         self.end_frame(input.label, winners, teacher);
-        self.glimpse = Some(glimpse);
     }
 
     /// The same for frames under fixed hidden layers. The label is taught while later frames settle.
     fn learn_block(
         &mut self,
         inputs: &[Input],
-        scores: &mut [f32],
+        (scores, outcomes): (&mut [f32], &mut [Outcome]),
         teacher: &mut MarginTeacher,
         crew: &Crew,
     ) {
-        let network = &self.network;
-        let links = network.margin_projections();
-        let mut outcomes = std::mem::take(&mut self.outcomes);
-        outcomes.resize_with(outcomes.len().max(inputs.len()), || Outcome {
-            scores: vec![0.0; self.classes()],
-            lesson: None,
-            sources: links
-                .iter()
-                .map(|&link| self.states.latest().shared.views[link].0.codes().clone())
-                .collect(),
-            glimpse: Glimpse::new(network, &self.tally),
-        });
-        let observe = |state: &mut State, index: usize, outcome: &mut Outcome| {
-            outcome.scores.copy_from_slice(state.label_scores());
-            let label = inputs[index].label;
-            outcome.lesson = label.filter(|&label| network.plan.is_lesson(&outcome.scores, label));
-            if outcome.lesson.is_some() {
+        let (network, classes) = (&self.network, self.classes());
+        let lesson = |index: usize, scores: &[f32]| {
+            inputs[index].label.filter(|&label| network.plan.is_lesson(scores, label))
+        };
+        let observe = |state: &mut State,
+                       index: usize,
+                       (scores, outcome): &mut (&mut [f32], &mut Outcome)| {
+            scores.copy_from_slice(state.shared.label_scores());
+            if lesson(index, state.shared.label_scores()).is_some() {
                 network.look(&mut state.shared, network.plan.label());
-                for (copy, &link) in outcome.sources.iter_mut().zip(links) {
+                for (copy, &link) in outcome.sources.iter_mut().zip(network.margin_projections()) {
                     copy.set_codes(state.shared.views[link].0.codes());
                 }
             }
-            outcome.glimpse.take(state, self.frames + index as u64);
+            state.counts.add(network, &state.shared, inputs[index].label);
+            copy_solo_inputs(&state.shared, &mut outcome.solo_inputs);
+            if network.plan.sorts() {
+                outcome.take_winners(&state.shared);
+            }
         };
-        let consume = |first: usize, outcomes: &[Outcome]| {
-            // Another core may have written them, and then each line takes long to fetch.
-            outcomes.iter().for_each(Outcome::prefetch);
-            for (index, outcome) in (first..).zip(outcomes) {
-                scores[index * outcome.scores.len()..][..outcome.scores.len()]
-                    .copy_from_slice(&outcome.scores);
-                self.tally.count(network, &outcome.glimpse, &inputs[index], &outcome.scores);
-                if let Some(label) = outcome.lesson {
-                    teacher.teach(network, outcome.sources.iter(), label);
+        let consume = |first: usize, frames: &[(&mut [f32], &mut Outcome)]| {
+            let lessons = (first..).zip(frames).filter_map(|(index, (scores, outcome))| {
+                Some((lesson(index, scores)?, &outcome.sources))
+            });
+            // Another core may have written them.
+            frames.iter().for_each(|(scores, _)| prefetch(scores));
+            lessons
+                .clone()
+                .flat_map(|(_, sources)| sources)
+                .for_each(|codes| prefetch(codes.bytes()));
+            lessons.for_each(|(label, sources)| teacher.teach(network, sources.iter(), label));
+            for (input, (_, outcome)) in inputs[first..].iter().zip(frames) {
+                if let Some(label) = input.label {
+                    self.tally.examine(network, &outcome.solo_inputs, label);
                 }
             }
         };
-        let block = &mut outcomes[..inputs.len()];
+        let mut frames: Vec<_> = scores.chunks_exact_mut(classes).zip(&mut *outcomes).collect();
         self.states.settle_block(
             network,
             (inputs, Some(self.frames)),
-            block,
+            &mut frames,
             crew,
             observe,
             consume,
         );
-        for (input, outcome) in inputs.iter().zip(block) {
-            self.end_frame(input.label, &mut outcome.glimpse.winners, teacher);
+        for (input, outcome) in inputs.iter().zip(outcomes) {
+            self.end_frame(input.label, &mut outcome.winners, teacher);
         }
-        self.outcomes = outcomes;
     }
 
     /// Averages the label's weights, sorts and cuts, each where it is due.

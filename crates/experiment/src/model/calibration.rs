@@ -5,13 +5,12 @@ pub(crate) const RECENT_FRAMES: usize = 2048;
 
 /// The index of the highest score; ties go to the lowest.
 pub(crate) fn winner(scores: &[f32]) -> u32 {
-    let mut best = 0;
-    for (index, &score) in scores.iter().enumerate() {
-        if score > scores[best] {
-            best = index;
-        }
+    let mut best = (0, scores[0]);
+    for (index, &score) in (0..).zip(scores) {
+        // Which class wins cannot be predicted, and this runs once a frame on the leading thread.
+        best = std::hint::select_unpredictable(score > best.1, (index, score), best);
     }
-    best as u32
+    best.0
 }
 
 /// Replaces one frame's scores by `softmax(scores / temperature)`.
