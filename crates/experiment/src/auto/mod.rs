@@ -8,7 +8,7 @@ mod tables;
 
 use areanet_data::stream::Variations;
 use areanet_data::{Dataset, Encoding, EncodingOptions, Kind, Shape};
-use areanet_scheduler::{LabelConfig, LayerConfig, Precision};
+use areanet_scheduler::{LabelConfig, LayerConfig, Precision, RetinaConfig};
 
 use crate::{Config, Control, Error, Model, Result};
 
@@ -37,6 +37,7 @@ struct Candidate {
     /// What it is, in words that follow "Chose".
     name: &'static str,
     encoding: EncodingOptions,
+    retina: Option<RetinaConfig>,
     layers: Vec<LayerConfig>,
     /// Whether the label reads the input, as well as every hidden layer.
     reads_input: bool,
@@ -57,7 +58,7 @@ struct Contest {
 }
 
 /// A config that suits `train`. It is `base` with another network, encoding, number of passes and
-/// description. Encoding options that `base` sets are kept. With `needs_layer`, it has a hidden layer.
+/// description. Encoding options that `base` sets are kept. With `needs_layer`, it has one hidden layer.
 ///
 /// The choice may depend on nothing but `base` and `train`: a resumed run and each shard of a sweep
 /// make it again.
@@ -80,7 +81,8 @@ pub(crate) fn choose(
         Kind::Pictures => pictures::contest(outline),
     };
     if needs_layer {
-        contest.candidates.retain(|candidate| !candidate.layers.is_empty());
+        // Not every setting of a layer suits one that is whitened above.
+        contest.candidates.retain(|candidate| candidate.layers.len() == 1);
     }
     let mut base = base.clone();
     if outline.shape.size() > MOST_BYTE_VALUES {
@@ -102,6 +104,7 @@ impl Candidate {
         encoding.complement = encoding.complement.or(self.encoding.complement);
         encoding.weighted = encoding.weighted.or(self.encoding.weighted);
         encoding.derived = encoding.derived.or(self.encoding.derived);
+        config.network.retina = base.network.retina.or(self.retina);
         config.network.layers = self.layers.clone();
         let hidden = (0..self.layers.len()).map(|index| format!("layer{index}"));
         let from = self.reads_input.then(|| "input".into()).into_iter().chain(hidden).collect();

@@ -2,7 +2,9 @@
 
 use areanet_data::stream::Variations;
 use areanet_data::{EncodingOptions, Shape};
-use areanet_scheduler::{Extent, FieldConfig, LayerConfig, Match, Pooling};
+use areanet_scheduler::{
+    Extent, FieldConfig, LayerConfig, Match, Normalise, Pooling, RetinaConfig,
+};
 
 use super::{Candidate, Contest, Outline};
 
@@ -11,6 +13,9 @@ const FRAMES: usize = 12_000;
 /// Moving a picture helps only while there are few of them, and blurs small ones.
 const MOST_MOVED_ITEMS: usize = 20_000;
 const LEAST_MOVED_SIDE: usize = 16;
+
+/// With fewer pictures, a second layer has too little to learn from.
+const LEAST_DEEP_ITEMS: usize = 1000;
 
 pub(super) fn contest(data: Outline) -> Contest {
     let Shape { height, width, channels } = data.shape;
@@ -47,6 +52,27 @@ pub(super) fn contest(data: Outline) -> Contest {
         passes,
         ..Default::default()
     };
+    let deep = Candidate {
+        name: "tied kernels that count textures, under a whitened layer",
+        retina: (channels == 3).then(|| RetinaConfig { size: 9, ..Default::default() }),
+        layers: two_layers(data),
+        ..textures.clone()
+    };
+    let [rotate, zoom, stretch] = [0.0; 3];
+    let mirrored = Candidate {
+        name: "tied kernels under a whitened layer, on pictures mirrored and shifted at random",
+        variations: Some(Variations {
+            frames: 1,
+            rotate,
+            zoom,
+            stretch,
+            shift: 0.06,
+            flip: true,
+            extend_edges: true,
+        }),
+        passes: 2 * passes,
+        ..deep.clone()
+    };
     let side = height.min(width);
     let mut candidates = if side < 6 { vec![tones, shapes] } else { vec![shapes, tones] };
     if side >= LEAST_MOVED_SIDE {
@@ -54,6 +80,10 @@ pub(super) fn contest(data: Outline) -> Contest {
     }
     if side >= LEAST_MOVED_SIDE && data.items <= MOST_MOVED_ITEMS {
         candidates.push(moved);
+    }
+    if side >= LEAST_MOVED_SIDE && data.items >= LEAST_DEEP_ITEMS {
+        candidates.push(deep);
+        candidates.extend((channels == 3).then_some(mirrored));
     }
     Contest { candidates, items: 3000, frames: 5000 }
 }
@@ -107,4 +137,39 @@ fn counting(data: Outline) -> LayerConfig {
         learn_frames: Some(1000),
         ..Default::default()
     }
+}
+
+/// The same in windows that overlap, under a layer whose learners the label picks.
+fn two_layers(data: Outline) -> Vec<LayerConfig> {
+    const LOWER_FRAMES: u64 = 500;
+    let mut lower = LayerConfig {
+        area_size: 128,
+        threshold: 0.4,
+        learn_frames: Some(LOWER_FRAMES),
+        ..counting(data)
+    };
+    if let Extent::Two(moves) = &mut lower.field.moves {
+        *moves = moves.map(|moves| moves + moves / 3);
+    }
+    lower.field.kernel = Extent::One(5);
+    if data.shape.channels == 3 {
+        // The retina's output is stronger than pixels are, and its faint patches are mostly noise.
+        lower.epsilon = 1.0;
+    }
+    let upper = LayerConfig {
+        areas: Extent::Two([4; 2]),
+        area_size: (2 * data.items.isqrt()).next_multiple_of(16).min(512) as u32,
+        field: FieldConfig {
+            kernel: Extent::One(2),
+            moves: Extent::One(1),
+            normalise: Normalise::Whiten,
+            ..Default::default()
+        },
+        matching: Match::Centred,
+        guidance: Some(0.4),
+        learn_from: LOWER_FRAMES,
+        learn_frames: Some(20_000),
+        ..Default::default()
+    };
+    vec![lower, upper]
 }

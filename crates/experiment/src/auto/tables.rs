@@ -19,6 +19,7 @@ pub(super) fn contest(data: Outline) -> Contest {
         _ => 2,
     };
     let candidate = |name, derived, layers| Candidate {
+        retina: None,
         standardises: false,
         name,
         encoding: EncodingOptions { weighted: Some(true), derived, ..Default::default() },
