@@ -17,6 +17,7 @@ pub mod named;
 mod picture;
 mod progress;
 mod read;
+pub mod replace;
 pub mod stream;
 mod video;
 

@@ -1,47 +1,22 @@
 //! Reading files up to a limit, and replacing them in one step.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
+pub(crate) use areanet_data::replace::UNFINISHED;
+pub use areanet_data::replace::{Outlast, replace_file};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::{Error, Result};
 
-/// How the name of a file that is still being written starts.
-pub(crate) const UNFINISHED: &str = ".areanet-";
-
 /// The most that a config, a summary or a sweep's plan may weigh.
 const MAX_TEXT_BYTES: u64 = 1 << 20;
-
-/// What a written file must outlast.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Outlast {
-    /// The end of the process: enough for what is quickly made again.
-    Kill,
-    /// The end of the machine, which means waiting for the disk.
-    PowerCut,
-}
 
 /// [`replace_file`], with an error that names the file.
 pub(crate) fn replace(path: &Path, bytes: &[u8], outlast: Outlast) -> Result<()> {
     replace_file(path, bytes, outlast).map_err(Error::writing(path))
-}
-
-/// Replaces the file at `path` in one step, so that processes may write at once and a reader never
-/// sees half a file.
-pub fn replace_file(path: &Path, bytes: &[u8], outlast: Outlast) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    // `File::create_new` gives the usual permissions; a plain temporary file is private.
-    let mut file =
-        tempfile::Builder::new().prefix(UNFINISHED).make_in(folder, |to| File::create_new(to))?;
-    file.as_file_mut().write_all(bytes)?;
-    if outlast == Outlast::PowerCut {
-        file.as_file().sync_all()?;
-    }
-    file.persist(path)?;
-    Ok(())
 }
 
 /// `value` as indented JSON with a final line end.

@@ -13,6 +13,7 @@ use ureq::tls::TlsConfig;
 
 use super::catalogue::{Form, Set};
 use super::{Store, locate};
+use crate::replace::{self, Outlast};
 use crate::{Error, Progress, Result, Step};
 
 /// No file of any set is near this size.
@@ -111,16 +112,13 @@ fn unpack(archive: &Path, set: &Set, folder: &Path) -> Result<()> {
 
 fn beside(path: &Path) -> Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(Path::new("."));
-    // Made as any other file is, so that a shared cache stays readable to all.
-    let create = |path: &Path| File::create_new(path);
     fs::create_dir_all(folder)
-        .and_then(|()| tempfile::Builder::new().make_in(folder, create))
+        .and_then(|()| replace::beside(path))
         .map_err(|error| unwritable(path, error))
 }
 
 fn publish(file: NamedTempFile, path: &Path) -> Result<()> {
-    file.as_file().sync_all().map_err(|error| unwritable(path, error))?;
-    file.persist(path).map(drop).map_err(|failure| unwritable(path, failure.error))
+    replace::publish(file, path, Outlast::PowerCut).map_err(|error| unwritable(path, error))
 }
 
 fn unwritable(path: &Path, error: io::Error) -> Error {

@@ -1,12 +1,12 @@
 //! Keeps chains on disk, under a hash of their images.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
-use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::Image;
+use crate::replace::{Outlast, replace_file};
 
 /// Part of every file's name. It changes when the rule of the chain or the file's layout does.
 const VERSION: u32 = 1;
@@ -42,8 +42,5 @@ fn write(folder: &Path, path: &Path, order: &[usize]) -> io::Result<()> {
     let mut bytes: Vec<_> = order.iter().flat_map(|&index| (index as u64).to_le_bytes()).collect();
     bytes.extend(xxh3_64(&bytes).to_le_bytes());
     std::fs::create_dir_all(folder)?;
-    let mut file = NamedTempFile::new_in(folder)?;
-    file.write_all(&bytes)?;
-    file.persist(path)?;
-    Ok(())
+    replace_file(path, &bytes, Outlast::Kill)
 }
