@@ -62,6 +62,21 @@ fn tables_with_different_kinds_of_boundary_are_learned() {
 }
 
 #[test]
+fn columns_that_tell_only_together_are_all_kept() {
+    let (bench, mut rng) = (Bench::new(), Xoshiro256PlusPlus::seed_from_u64(1));
+    let pair = |_| {
+        let [b, c]: [u8; 2] = [(); 2].map(|()| rng.random_range(0..2));
+        format!("0,{b},{c},{}\n1,{b},{c},{}\n", b ^ c, 1 ^ b ^ c)
+    };
+    bench.write("parity.csv", format!("a,b,c,label\n{}", (0..500).map(pair).collect::<String>()));
+    let summary = bench.json("run --train parity.csv --test parity.csv");
+    assert!(
+        number(&summary, "accuracy") == 1.0 && summary["health_warning"].is_null(),
+        "{summary}"
+    );
+}
+
+#[test]
 fn the_choice_is_told_repeats_on_any_threads_and_yields_to_settings() {
     let bench = Bench::new();
     bench.write("rows.csv", table(300, |values, _| values.iter().sum::<f32>() > 0.0));

@@ -20,7 +20,8 @@ impl Sample {
         self.classes.last().map_or(0, |rows| rows.end)
     }
 
-    /// For each feature, the χ² of its bins against the classes.
+    /// For each feature, the χ² of its bins against the classes. It is above zero if the feature
+    /// varies at all, since one that is perfectly balanced may still tell together with others.
     pub fn relevance(&self) -> Vec<f32> {
         let counts = |values: &[f32]| {
             let mut counts = [0.0f32; BINS];
@@ -34,9 +35,18 @@ impl Sample {
                 counts(&values[rows.clone()]).into_iter().zip(expected)
             });
             let cells = cells.filter(|&(_, expected)| expected > 0.0);
-            cells.map(|(found, expected)| (found - expected) * (found - expected) / expected).sum()
+            let terms =
+                cells.map(|(found, expected)| (found - expected) * (found - expected) / expected);
+            let varies = all.iter().filter(|&&count| count > 0.0).count() > 1;
+            terms.sum::<f32>().max(if varies { 1e-6 } else { 0.0 })
         };
         self.features.iter().map(chi_squared).collect()
+    }
+
+    /// A relevance that chance seldom gives: four standard deviations above the mean of such a χ².
+    pub fn chance_relevance(&self) -> f32 {
+        let freedom = ((BINS - 1) * self.classes.len().saturating_sub(1)) as f32;
+        freedom + 4.0 * (2.0 * freedom).sqrt()
     }
 
     pub fn mean(&self, rows: &Range<usize>) -> Vec<f32> {

@@ -102,6 +102,8 @@ impl TableEncoding {
         }
         let sample = encoding.sample(array, labels)?;
         let relevance = sample.relevance();
+        // Columns may tell only together, as in parity. Weighing them by chance could hide one.
+        let is_weighted = is_weighted && relevance.iter().any(|&it| it > sample.chance_relevance());
         if let Some(kind) = options.derived {
             encoding.derived = Derivation::fit(kind, sample, &relevance);
         }
