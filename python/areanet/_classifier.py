@@ -17,6 +17,7 @@ from sklearn.base import (
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
 )
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, assert_all_finite, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted
@@ -140,8 +141,10 @@ class AreaNetClassifier(
         items, y = to_items(X), _checked_labels(y)
         labels = in_file_order(np.unique(y))
         items = _labelled(items, y, labels)
-        model, notes, metrics = _native.Model.fit(self._request(), items, self._threads())
+        model, notes, metrics, ailment = _native.Model.fit(self._request(), items, self._threads())
         self._adopt(model, labels, notes)
+        if ailment:
+            warnings.warn(ailment, ConvergenceWarning, stacklevel=2)
         header, *rows = csv.reader(io.StringIO(metrics.decode()))
         self.history_ = {
             name: np.array([float(row[column] or "nan") for row in rows])

@@ -82,7 +82,7 @@ class Network:
 
     def __setstate__(self, model: _native.Model) -> None:
         self._model, self._probe = model, model.probe()
-        self._sides = tuple(side for side in self.layers["input"] if side > 1)
+        self._sides = tuple(side for side in self._probe.frame() if side > 1)
 
     @classmethod
     def _of(cls, model: _native.Model) -> Self:

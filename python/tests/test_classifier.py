@@ -7,6 +7,7 @@ import pytest
 from conftest import SMALL
 from sklearn.base import clone
 from sklearn.datasets import load_digits, load_iris
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -209,3 +210,9 @@ def test_a_first_batch_too_small_to_scale_by_is_warned_of():
     X, y = load_iris(return_X_y=True)
     with pytest.warns(UserWarning, match="first batch"):
         AreaNetClassifier().partial_fit(X[:1], y[:1], classes=[0, 1, 2])
+
+
+def test_a_layer_that_stays_silent_gives_a_warning(sample):
+    model = areanet.AreaNetClassifier(SMALL, settings={"layers.0.learn_frames": 0})
+    with pytest.warns(ConvergenceWarning, match="vanished.*layers.0.learn_frames"):
+        model.fit(*sample)

@@ -129,3 +129,12 @@ def test_kernels_are_drawn(fitted):
 def test_mistakes_are_named(call, words):
     with pytest.raises(ValueError, match=words):
         call(Network(SMALL, (28, 28), 10))
+
+
+def test_a_network_with_a_retina_steps_on_pictures(sample):
+    network = Network(SMALL | {"retina": {}}, (28, 28), 10)
+    for picture, label in zip(sample[0][:20], sample[1], strict=False):
+        network.step(picture, int(label))
+    assert network.layers["input"] == (28, 28, 2)
+    on, off = network.activations("input").T
+    assert on.any() and off.any() and not (on * off).any()

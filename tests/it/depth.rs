@@ -90,6 +90,31 @@ fn a_run_that_vanishes_or_concentrates_names_the_setting() {
 }
 
 #[test]
+fn the_warning_reaches_the_summary_the_report_and_a_sweep() {
+    let (bench, short) = (two_layers(), "--set train.max_frames=980 --set test.max_frames=10");
+    let summary =
+        bench.json(&format!("run deep.json --set layers.1.learn_from=5000 {short} --out run"));
+    let warning = summary["health_warning"].as_str().unwrap();
+    assert!(String::from_utf8(bench.read("run/report.html")).unwrap().contains(warning));
+    let told =
+        bench.expect(0, &format!("sweep deep.json --vary layers.1.learn_from=300,5000 {short}")).1;
+    assert_eq!(told.matches(warning).count(), 1, "{told}");
+}
+
+#[test]
+fn too_little_evidence_gives_no_warning() {
+    let bench = Bench::new();
+    for settings in [
+        "--set train.max_frames=31",
+        r#"--set train.phases=[{"frames":1500},{"data":"black","frames":500}]"#,
+        "--set train.variations.frames=30 --set train.max_frames=3030 --set record.interval=1000",
+    ] {
+        let summary = bench.json(&format!("run --set test.max_frames=10 {settings}"));
+        assert!(summary["health_warning"].is_null(), "{settings}: {summary}");
+    }
+}
+
+#[test]
 fn what_cannot_be_whitened_is_refused_by_name() {
     let bench = two_layers();
     for (setting, words) in [
@@ -97,6 +122,10 @@ fn what_cannot_be_whitened_is_refused_by_name() {
         ("layers.1.match=cosine", ["layers.1.field.normalise", "centred"]),
         ("layers.0.expectation=0.1", ["layers.1.field.normalise", "expectation"]),
         ("layers.0.area_size=2000", ["layers.1.field.normalise", "standardise"]),
+        (
+            r#"train.variations={"shift":0.01,"whole_pixels":true}"#,
+            ["train.variations.shift", "whole pixel"],
+        ),
         ("layers.1.field.floor=0", ["layers.1.field.floor", "0.001"]),
     ] {
         bench.refuses(&format!("run deep.json --set {setting}"), &words);

@@ -192,6 +192,22 @@ fn saving_and_loading_anywhere() {
 }
 
 #[test]
+fn health_is_measured_alike_after_loading() {
+    for case in cases(800, 20, 0) {
+        let (mut whole, mut resumed) = (case.engine(2, fastest()), case.engine(1, fastest()));
+        learn(&mut whole, &case.frames[..10]);
+        whole.measure_layers();
+        learn(&mut whole, &case.frames[10..50]);
+        resumed.load(whole.save()).unwrap();
+        let [whole, resumed] = [whole, resumed].map(|mut engine| {
+            learn(&mut engine, &case.frames[50..]);
+            engine.measure_layers()
+        });
+        assert_eq!(whole, resumed, "{case}");
+    }
+}
+
+#[test]
 fn a_new_class_changes_no_known_weight() {
     for case in cases(500, 40, 0) {
         let mut engine = case.engine(1, fastest());

@@ -64,6 +64,8 @@ impl Request {
     }
 }
 
+type Fitted = (Model, Vec<String>, Cow<'static, [u8]>, Option<String>);
+
 #[pyclass(frozen, module = "areanet._native")]
 pub struct Model(Shared);
 
@@ -110,18 +112,13 @@ impl Model {
         self.0.with(py, |model| model.save(path))
     }
 
-    /// A trained model, the notes on its config, and its `metrics.csv`.
+    /// A trained model, the notes on its config, its `metrics.csv`, and any warning on its health.
     #[staticmethod]
-    fn fit(
-        py: Python,
-        request: Request,
-        items: Items,
-        threads: usize,
-    ) -> PyResult<(Self, Vec<String>, Cow<'static, [u8]>)> {
+    fn fit(py: Python, request: Request, items: Items, threads: usize) -> PyResult<Fitted> {
         items.run(py, threads, |data, control| {
             let (config, notes) = request.config_for(data, threads, control)?;
             let (model, history) = experiment::Model::fit(&config, data, threads, control)?;
-            Ok((model.into(), notes, history.metrics_csv().into()))
+            Ok((model.into(), notes, history.metrics_csv().into(), history.health_warning))
         })
     }
 

@@ -108,6 +108,14 @@ impl Probe {
         self.0.with(py, |model| Ok(model.step(frame, learn)?.class))
     }
 
+    /// A frame's sides. Behind a retina, they are not the input layer's.
+    fn frame(&self, py: Python) -> PyResult<[usize; 3]> {
+        self.0.with(py, |model| {
+            let shape = model.encoding().shape();
+            Ok([shape.height, shape.width, shape.channels])
+        })
+    }
+
     fn layers(&self, py: Python) -> PyResult<Vec<Layer>> {
         self.0.with(py, |model| {
             let engine = model.engine()?;

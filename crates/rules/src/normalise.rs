@@ -23,7 +23,8 @@ pub enum Normalise {
     /// Nothing.
     #[default]
     None,
-    /// Each neuron's running mean is taken off, and its variance evened out.
+    /// Each neuron's running mean is taken off, and its variance evened out. In the input and in a
+    /// tied layer, all areas share these.
     Standardise,
     /// The same, and what the area's neurons have in common is taken out too.
     Whiten,

@@ -42,11 +42,11 @@ impl Default for NetworkConfig {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RetinaConfig {
-    /// The side of the patch that is whitened around each position. It is odd.
+    /// The side of the patch that is whitened around each position. It is odd, and at most 31.
     pub size: u32,
     /// What is added to every variance, as a share of their mean. Higher whitens less.
     pub floor: f32,
-    /// How many frames it learns from before it is fixed. All-black frames do not count.
+    /// How many frames it learns from before it is fixed, at least 8. All-black frames do not count.
     pub learn_frames: u64,
 }
 
@@ -261,10 +261,10 @@ pub struct LabelConfig {
     /// standard deviations.
     pub standardise: bool,
     /// Under `margin`: a frame whose class was predicted with more than this lead is not taught,
-    /// which saves time. By default every frame is.
+    /// which saves time. It is from 0.001 to 1000. By default every frame is.
     pub enough: Option<f32>,
     /// Whether each hidden layer also gets a label that reads it alone, for `metrics.csv`. They cost
-    /// time, and change no prediction.
+    /// time and room in the model file, and change no prediction.
     pub solo: bool,
     /// Whether a frame with no label is taught the last one given since the state was cleared.
     pub carry: bool,
@@ -285,7 +285,6 @@ impl Default for LabelConfig {
             rule: LabelRule::Margin,
             from: Vec::new(),
             standardise: false,
-
             enough: None,
             solo: true,
             carry: false,

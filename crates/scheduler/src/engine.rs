@@ -85,7 +85,6 @@ impl Engine {
             lessons: 0,
             carried: None,
             teacher: MarginTeacher::new(&network),
-
             outcomes: Vec::new(),
             pool: Pool::new(threads),
             network,

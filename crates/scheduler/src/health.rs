@@ -19,8 +19,10 @@ const LIKENESS_WEIGHTS: usize = 1 << 18;
 /// Activity has vanished if an area has fewer active neurons than this, on average.
 const VANISHED: f64 = 0.05;
 /// It has concentrated below this evenness, or where kernels are more alike than this.
-const CONCENTRATED: f64 = 0.1;
+const CONCENTRATED: f64 = 0.2;
 const ALIKE: f64 = 0.999;
+/// Unless the layer is this accurate all the same, as on data with few distinct items.
+const ACCURATE: f64 = 0.9;
 
 /// One hidden layer, since it was last measured. A figure is missing where nothing was counted.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -91,10 +93,12 @@ impl Engine {
             let (symptom, cure) = if profile.active? * (layer.grid.size as f64) < VANISHED {
                 let symptom = "its activity has vanished".to_owned();
                 (symptom, cure_for_silence(layer, &key, has_kernels, plan.precision, self.frames))
+            } else if profile.accuracy.is_some_and(|accuracy| accuracy >= ACCURATE) {
+                return None;
             } else if profile.evenness? < CONCENTRATED {
                 let share = 100.0 * profile.evenness?;
                 let symptom = format!("its wins have concentrated on {share:.0}% of its neurons");
-                (symptom, cure_for_monopoly(layer, &key))
+                (symptom, cure_for_monopoly(layer, &key, self.frames))
             } else if profile.likeness? > ALIKE && has_room {
                 (
                     "its kernels have concentrated on one pattern".into(),
@@ -116,6 +120,9 @@ fn cure_for_silence(
     frames: u64,
 ) -> String {
     match precision {
+        _ if layer.grid.size == 1 => {
+            format!("one neuron has nobody to beat, so raise {key}.area_size")
+        }
         _ if !has_kernels && layer.learning.is_empty() => {
             format!("it never learns, so raise {key}.learn_frames or set {key}.random_kernels")
         }
@@ -135,10 +142,10 @@ fn cure_for_silence(
     }
 }
 
-fn cure_for_monopoly(layer: &LayerPlan, key: &str) -> String {
+fn cure_for_monopoly(layer: &LayerPlan, key: &str, frames: u64) -> String {
     if layer.settings.fairness.counter < 0.02 {
         format!("raise {key}.fairness.counter to 0.02")
-    } else if layer.learning.end < u64::MAX {
+    } else if layer.learning.end < frames {
         format!("raise {key}.learn_frames, or lower {key}.area_size")
     } else {
         format!("raise {key}.fairness.counter, or {}", cure_for_copies(layer, key))

@@ -78,7 +78,6 @@ fn check_field(config: &FieldConfig) -> Result<(), String> {
 fn check_label(label: &LabelConfig) -> Result<(), String> {
     within("threshold", label.threshold, 0.0..=0.999)?;
     within("min_rate", label.min_rate, 0.0..=1.0)?;
-
     within("enough", label.enough.unwrap_or(1.0), 1e-3..=1e3)?;
     within("from: its length", label.from.len(), 0..=MAX_LAYERS + 1)
 }

@@ -83,6 +83,7 @@ impl Engine {
         }
         self.save_whiteners(&mut arrays);
         self.save_solo_labels(&mut arrays);
+        self.save_open_counts(&mut arrays);
         arrays
     }
 
@@ -113,6 +114,7 @@ impl Engine {
         }
         self.load_whiteners(&mut arrays)?;
         self.load_solo_labels(&mut arrays)?;
+        self.load_open_counts(&mut arrays)?;
         if let Some(name) = arrays.keys().next() {
             return Err(format!("`{name}` is no part of this network"));
         }
@@ -201,7 +203,6 @@ impl Engine {
         if let Some(wins) = self.tally.counts.wins.get_mut(number - 1) {
             *wins = take!(arrays, U64, format!("{name}.free_wins"), grid.neurons());
             wins.iter_mut().for_each(|wins| *wins = (*wins).min(1 << 54));
-            self.tally.layers[number - 1].measured.clone_from(wins);
         }
         let tables =
             incoming.iter().map(|&link| graph.projections[link].fields.moves().len()).cycle();

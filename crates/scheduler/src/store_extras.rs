@@ -1,4 +1,4 @@
-//! Saving and loading what lies beside the graph: whiteners and solo labels.
+//! Saving and loading what lies beside the graph: whiteners, solo labels and the profile's counts.
 
 use areanet_graph::Bank;
 use areanet_rules::Whitener;
@@ -6,6 +6,7 @@ use areanet_rules::Whitener;
 use crate::arrays::{Array, Arrays, joined, put_moments, take_moments};
 use crate::engine::Engine;
 use crate::solo::{Judge, Solo};
+use crate::tally::Share;
 
 const RETINA: &str = "retina";
 /// Each with a bound that no learning can pass.
@@ -34,6 +35,41 @@ impl Engine {
             if let Some(it) = &mut self.network.normalisers[link] {
                 it.frames = take_whiteners(arrays, &name, &mut it.whiteners)?;
             }
+        }
+        Ok(())
+    }
+
+    /// What has been counted since the layers were last measured, so that a resumed run measures the same.
+    pub(crate) fn save_open_counts(&self, arrays: &mut Arrays) {
+        let counts = &self.tally.counts;
+        for ((tally, active), layer) in self.tally.layers.iter().zip(&counts.active).zip(1..) {
+            let shares = [*active, tally.right, counts.right].map(|share| [share.some, share.all]);
+            let values = [shares.as_flattened(), &tally.measured].concat();
+            arrays.insert(
+                format!("state.{}.open_counts", self.layer_name(layer)),
+                Array::U64(values),
+            );
+        }
+    }
+
+    /// Where they were not saved, the counts start from here.
+    pub(crate) fn load_open_counts(&mut self, arrays: &mut Arrays) -> Result<(), String> {
+        for layer in self.network.plan.hidden_layers() {
+            let name = format!("state.{}.open_counts", self.layer_name(layer));
+            let (counts, tally) = (&mut self.tally.counts, &mut self.tally.layers[layer - 1]);
+            let wins = &counts.wins[layer - 1];
+            let values = match arrays.contains_key(&name) {
+                true => take!(arrays, U64, name.clone(), 6 + wins.len()),
+                false => [&[0; 6], &wins[..]].concat(),
+            };
+            let shares = [0, 2, 4].map(|at| Share { some: values[at], all: values[at + 1] });
+            if shares.iter().any(|share| share.some > share.all || share.all >= 1 << 62)
+                || values[6..].iter().zip(wins).any(|(measured, wins)| measured > wins)
+            {
+                return Err(format!("`{name}` has a count out of range"));
+            }
+            [counts.active[layer - 1], tally.right, counts.right] = shares;
+            tally.measured = values[6..].to_vec();
         }
         Ok(())
     }

@@ -13,8 +13,8 @@ const CENSUS: u64 = 31;
 /// How many of a number of things were so.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Share {
-    some: u64,
-    all: u64,
+    pub some: u64,
+    pub all: u64,
 }
 
 impl Share {
@@ -56,13 +56,16 @@ impl Counts {
         if self.wins.is_empty() {
             *self = Self { right: self.right, ..Self::new(network) };
         }
+        // A black frame says nothing of a layer's health, and nor does one before any learning.
+        let frame = shared.seen.as_ref().map_or(&shared.input, |seen| &seen.picture);
+        let is_census = (shared.tick + 1).is_multiple_of(CENSUS) && frame.count_active() > 0;
         let layers = self.wins.iter_mut().zip(&mut self.active).zip(&shared.layers[1..]);
         for ((wins, active), layer) in layers {
             let (areas, neurons) = (layer.areas.iter().map(|area| &area.free), wins.len());
             for (wins, area) in wins.chunks_exact_mut(neurons / areas.len()).zip(areas.clone()) {
                 wins[area.winner.unwrap_or(0) as usize] += u64::from(area.winner.is_some());
             }
-            if shared.tick.is_multiple_of(CENSUS) {
+            if is_census {
                 let count: usize = areas.map(|area| area.activations.count_active()).sum();
                 active.add(count as u64, neurons as u64);
             }

@@ -142,9 +142,10 @@ pub struct Variations {
     pub zoom: f32,
     /// The largest change of width against height either way, as a share, up to 0.9.
     pub stretch: f32,
-    /// The largest shift either way, as a share of the width and of the height, up to 1. With `frames` 1
-    /// and no turn, zoom or stretch, it is rounded to whole pixels.
+    /// The largest shift either way, as a share of the width and of the height, up to 1.
     pub shift: f32,
+    /// Whether shifts are rounded to whole pixels. With no turn, zoom or stretch, nothing is then blurred.
+    pub whole_pixels: bool,
     /// Whether half of the clips are mirrored left to right.
     pub flip: bool,
     /// Whether the image's edge fills what moves into view, as suits photographs. Otherwise black.
@@ -159,6 +160,7 @@ impl Default for Variations {
             zoom: 0.1,
             stretch: 0.1,
             shift: 0.07,
+            whole_pixels: false,
             flip: false,
             extend_edges: false,
         }

@@ -7,7 +7,7 @@ use rand::{Rng, RngExt};
 use super::cursor::{Origin, Step};
 use super::plan::Content;
 use super::warp::{LONGEST_SIDE, Motion, Value, Warper};
-use super::{Purpose, Stream, StreamConfig, StreamError};
+use super::{Purpose, Stream, StreamConfig, StreamError, Variations};
 use crate::{Frame, Row, Shape};
 
 /// Refuses steps that frames of this shape cannot take.
@@ -25,6 +25,16 @@ pub(super) fn check_fit(config: &StreamConfig, shape: Shape) -> Result<(), Strea
              {LONGEST_SIDE} pixels a side can move"
         );
         return Err(StreamError::new("variations", problem));
+    }
+    if let Some(Variations { shift, whole_pixels: true, .. }) = config.variations
+        && shift > 0.0
+        && shift * height.max(width) as f32 <= 0.5
+    {
+        let problem = format!(
+            "found {shift}, which moves frames of {height}×{width} by no whole pixel; raise it, or \
+             set whole_pixels to false"
+        );
+        return Err(StreamError::new("variations.shift", problem));
     }
     Ok(())
 }

@@ -43,12 +43,6 @@ impl Variations {
     pub(super) fn moves(&self) -> bool {
         self.flip || [self.rotate, self.zoom, self.stretch, self.shift] != [0.0; 4]
     }
-
-    /// Whether it only shifts and mirrors stills. They then move by whole pixels, since a picture
-    /// that is blurred in training and sharp in use costs accuracy.
-    fn keeps_pixels(&self) -> bool {
-        self.frames == 1 && [self.rotate, self.zoom, self.stretch] == [0.0; 3]
-    }
 }
 
 /// The path of one clip: a straight line between two random poses.
@@ -78,7 +72,7 @@ impl Motion {
         let (width, height) = (shape.width as f64, shape.height as f64);
         let centre = [(width - 1.0) / 2.0, (height - 1.0) / 2.0];
         let shift = [across * width, down * height];
-        let shift = if self.limits.keeps_pixels() { shift.map(f64::round) } else { shift };
+        let shift = if self.limits.whole_pixels { shift.map(f64::round) } else { shift };
         let moved = [centre[0] + shift[0], centre[1] + shift[1]];
         let aspect = (1.0 + stretch).sqrt();
         let scale_x = (1.0 + zoom) * if self.mirrored { -aspect } else { aspect };

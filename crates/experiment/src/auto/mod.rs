@@ -133,6 +133,7 @@ impl Contest {
         let mut plain = Config { seed: base.seed, ..Config::default() };
         plain.data.encoding = base.data.encoding.clone();
         plain.network.precision = base.network.precision;
+        plain.network.retina = base.network.retina;
         plain.network.label = base.network.label.clone();
         plain.train.max_frames = Some(self.frames);
         plain.record.interval = Some(self.frames);

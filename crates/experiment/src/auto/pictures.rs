@@ -67,6 +67,7 @@ pub(super) fn contest(data: Outline) -> Contest {
             zoom,
             stretch,
             shift: 0.06,
+            whole_pixels: true,
             flip: true,
             extend_edges: true,
         }),

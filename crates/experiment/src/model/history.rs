@@ -53,6 +53,8 @@ pub struct History {
     pub intervals: Vec<Interval>,
     /// The accuracy on the share that `data.validation` held out.
     pub validation_accuracy: Option<f64>,
+    /// Which layer's activity had vanished or concentrated at the end, and what to change.
+    pub health_warning: Option<String>,
     pub(crate) open_interval: Tally,
     pub(crate) kernels_before_pruning: Vec<KernelSheet>,
 }

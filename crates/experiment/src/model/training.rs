@@ -116,7 +116,8 @@ impl Model {
         let outcome =
             self.feed(&stream, (interval, fresh), history, control, &clock, pause).and_then(|()| {
                 if !lesson.is_part && !lesson.is_trial {
-                    self.warn_of_ill_health(history, control);
+                    history.health_warning = self.ailment(history);
+                    history.health_warning.iter().for_each(|warning| control.note(warning));
                 }
                 self.recent.keep_recent(self.classes.len());
                 let Some((exam, stream)) = &validation else {
@@ -137,14 +138,14 @@ impl Model {
         Ok(())
     }
 
-    /// Says so if a layer's activity had vanished or concentrated when training ended.
-    fn warn_of_ill_health(&self, history: &History, control: Control) {
-        // The last interval can be too short to have counted anything.
-        let mut profiles = history.intervals.iter().rev().map(|interval| &interval.profile.layers);
-        let latest = profiles.find(|layers| layers.iter().all(|layer| layer.active.is_some()));
-        let ailment =
-            self.learner.engine().zip(latest).and_then(|(engine, it)| engine.diagnose(it));
-        ailment.inspect(|ailment| control.note(ailment));
+    /// What to say if a layer's activity had vanished or concentrated when training ended. One
+    /// interval can be too short to tell, so the last few that counted anything must agree.
+    fn ailment(&self, history: &History) -> Option<String> {
+        let engine = self.learner.engine()?;
+        let profiles = history.intervals.iter().rev().map(|interval| &interval.profile.layers);
+        let counted = profiles.filter(|layers| layers.iter().all(|layer| layer.active.is_some()));
+        let verdicts: Option<Vec<_>> = counted.take(3).map(|it| engine.diagnose(it)).collect();
+        verdicts?.into_iter().next()
     }
 
     /// The temperature of a model trained alike on three quarters of the data, and calibrated on the

@@ -39,4 +39,7 @@ pub struct Summary {
     /// The frame at which the last `--resume` went on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resumed_from_frame: Option<u64>,
+    /// Which layer's activity had vanished or concentrated when training ended, and what to change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub health_warning: Option<String>,
 }

@@ -87,6 +87,7 @@ impl Work<'_> {
             seed: config.seed,
             label_rule: learners::label_rule(config),
             model_digest: digest(&arrays),
+            health_warning: history.health_warning.clone(),
             resumed_from_frame: resumed_from_frame.or(self.resumed.then_some(0)),
         };
         folder.write(METRICS, &history.metrics_csv(), self.outlast())?;

@@ -126,7 +126,12 @@ impl Job {
                 choice_seconds: 0.0,
             }
             .perform(control.silent())
-            .map(|_| Ending::Ran)
+            .map(|summary| {
+                if let Some(warning) = summary.health_warning {
+                    control.note(&format!("job {}: {warning}", self.id));
+                }
+                Ending::Ran
+            })
         };
         let reason = match catch_unwind(AssertUnwindSafe(attempt)) {
             Ok(Ok(ending)) => return ending,

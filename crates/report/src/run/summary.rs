@@ -61,7 +61,12 @@ impl Summary {
             card("Live connections", "live_connections", Unit::Count, kept),
             card("Memory", "graph_bytes", Unit::Bytes, bytes_each),
         ];
-        cards.into_iter().flatten().collect()
+        let warning = self.0.get("health_warning").and_then(Value::as_str).map(|warning| Card {
+            label: "Health",
+            value: "A layer ails".into(),
+            note: shorten(warning, 400),
+        });
+        cards.into_iter().flatten().chain(warning).collect()
     }
 
     pub fn section(&self, config: &Value) -> Section {

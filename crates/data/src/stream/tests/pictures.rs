@@ -54,9 +54,16 @@ fn a_clip_moves_in_even_steps_and_stills_are_fresh() {
         assert_spans(clip.windows(2).map(|pair| pair[1][0] - pair[0][0]), step, step, 0.02);
     }
     let fresh = spots(only("shift", json!(0.1), 1));
-    assert!(fresh.len() == 100 && fresh.windows(2).filter(|pair| pair[0] != pair[1]).count() > 90);
-    let is_whole = |place: &f32| (place - place.round()).abs() < 1e-4;
-    assert!(fresh.iter().flatten().all(is_whole), "a shifted still was blurred");
+    assert!(fresh.len() == 100 && fresh.windows(2).all(|pair| pair[0] != pair[1]));
+}
+
+#[test]
+fn shifts_can_be_by_whole_pixels() {
+    let mut config = only("shift", json!(0.1), 1);
+    config["variations"]["whole_pixels"] = json!(true);
+    let places = spots(config);
+    assert!(places.iter().flatten().all(|place| (place - place.round()).abs() < 1e-4));
+    assert_spans(places.iter().map(|spot| spot[1]), -4.0, 4.0, 1e-3);
 }
 
 #[test]
