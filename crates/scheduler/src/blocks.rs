@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use areanet_rules::prefetch;
 use parking_lot::Mutex;
 
 use crate::crew::Crew;
@@ -11,7 +12,7 @@ use crate::state::State;
 use crate::tally::Counts;
 
 /// The nanoseconds of work that a thread takes at a time.
-const GRAIN: usize = 30_000;
+const GRAIN: usize = 50_000;
 
 /// A state for each thread.
 pub(crate) struct States {
@@ -58,6 +59,9 @@ impl States {
             if is_clamped { inputs.len() } else { GRAIN.div_ceil(network.frame_cost()) },
         );
         let settle = |state: &mut State, task: Range<usize>, results: &mut [T], crew: &Crew| {
+            // The leading thread wrote these lists. Fetched line by line, each would stall a helper.
+            prefetch(&inputs[task.start..inputs.len().min(task.end + 1)]);
+            prefetch(results);
             for (index, result) in task.zip(results) {
                 if let Some(next) = inputs.get(index + 1) {
                     next.prefetch();
