@@ -209,11 +209,12 @@ impl Network {
 /// Rows drive a whole layer at once, so they pay only if its source changes once a frame.
 fn rows(plan: &Plan, link: &Projection) -> Option<Rows> {
     let layer = &plan.layers[link.destination];
-    let is_still = plan.is_feed_forward() || layer.inputs.iter().all(|input| input.source == 0);
-    let rows = Rows::new(&link.fields, layer.grid)?;
-    let pools = layer.settings.tied && layer.settings.pooling == Pooling::Mean;
-    let fits = rows.positions() * layer.grid.size <= MAX_WORKING_VALUES / 16;
-    (pools && is_still && fits).then_some(rows)
+    let is_still = plan.is_feed_forward() || layer.reads_only_input();
+    if !(layer.settings.tied && layer.settings.pooling == Pooling::Mean && is_still) {
+        return None;
+    }
+    let fits = |rows: &Rows| rows.positions() * layer.grid.size <= MAX_WORKING_VALUES / 16;
+    Rows::new(&link.fields, layer.grid).filter(fits)
 }
 
 /// Areas with the same field take turns to recruit, or they would stay copies of each other.

@@ -79,6 +79,11 @@ impl LayerPlan {
         ((tick + area as u64) % count as u64) as usize
     }
 
+    /// Whether all its sources are the input, which stays as it is all frame.
+    pub fn reads_only_input(&self) -> bool {
+        self.inputs.iter().all(|input| input.source == 0)
+    }
+
     /// Whether drive from above ever reaches it.
     pub fn listens(&self) -> bool {
         self.settings.expectation > 0.0 || self.guidance > 0.0

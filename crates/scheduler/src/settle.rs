@@ -40,8 +40,7 @@ impl Network {
         let at_once = self.plan.is_feed_forward();
         for layer in 1..self.graph.layers.len() {
             // The input stays as it is all frame, so its drive is best computed in one even wave.
-            let needs_up =
-                at_once || self.plan.layers[layer].inputs.iter().all(|input| input.source == 0);
+            let needs_up = at_once || self.plan.layers[layer].reads_only_input();
             let below = if needs_up { self.versions(&state.shared, layer).0 } else { 0 };
             state.shared.layers[layer].seen.fill((below, u64::MAX));
             state.due.clear();
