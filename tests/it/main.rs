@@ -7,11 +7,15 @@ mod configs;
 mod depth;
 mod inspect;
 mod live;
+mod metrics;
 mod models;
 mod network;
 mod own_data;
+mod pictures;
 #[cfg(unix)]
 mod resume;
 mod runs;
+mod safety;
 mod showing;
 mod sweeps;
+mod tables;

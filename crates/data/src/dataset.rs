@@ -20,6 +20,14 @@ pub struct Dataset<'a> {
     pub(crate) clip_starts: Vec<usize>,
     /// The heading of the table's label column or, with no header, its number from 1.
     pub(crate) label_column: Option<String>,
+    /// Each item's group, such as a patient. Empty when there are none.
+    pub(crate) groups: Vec<u32>,
+    /// When each item was seen, in any one unit. Empty when that is not known.
+    pub(crate) times: Vec<f64>,
+    /// How much each item counts. Empty when all count alike.
+    pub(crate) weights: Vec<f32>,
+    /// What the reader left out or decided, for the user to hear.
+    pub(crate) notes: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,8 +40,18 @@ pub(crate) enum Content<'a> {
 
 impl<'a> Dataset<'a> {
     pub(crate) fn new(origin: impl ToString, content: Content<'a>, labels: Labels) -> Self {
-        let (names, clip_starts) = (Vec::new(), Vec::new());
-        Self { origin: origin.to_string(), content, labels, names, clip_starts, label_column: None }
+        Self {
+            origin: origin.to_string(),
+            content,
+            labels,
+            names: Vec::new(),
+            clip_starts: Vec::new(),
+            label_column: None,
+            groups: Vec::new(),
+            times: Vec::new(),
+            weights: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     /// Wraps an array in C order, without copying it unless its channels come before its rows.
@@ -120,6 +138,11 @@ impl<'a> Dataset<'a> {
         &self.origin
     }
 
+    /// What was left out or decided in reading it, a sentence each.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
     /// How many items there are. Each frame of a clip is one.
     pub fn len(&self) -> usize {
         self.labels.indices.len()
@@ -193,6 +216,10 @@ impl<'a> Dataset<'a> {
             names: indices.iter().map(|&at| self.item_name(at)).collect(),
             clip_starts: (0..frames_in_clips).filter(starts_clip).collect(),
             label_column: self.label_column.clone(),
+            groups: pick(&self.groups, indices),
+            times: pick(&self.times, indices),
+            weights: pick(&self.weights, indices),
+            notes: Vec::new(),
         }
     }
 
@@ -215,4 +242,9 @@ impl<'a> Dataset<'a> {
         (labels, self.classes(), &self.clip_starts).hash(&mut hasher);
         hasher.digest()
     }
+}
+
+/// The entries at `indices` of a list that has one for each item, or is empty.
+fn pick<T: Copy>(entries: &[T], indices: &[usize]) -> Vec<T> {
+    indices.iter().filter_map(|&at| entries.get(at).copied()).collect()
 }

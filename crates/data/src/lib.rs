@@ -18,6 +18,7 @@ mod picture;
 mod progress;
 mod read;
 pub mod replace;
+pub mod room;
 pub mod stream;
 mod video;
 

@@ -1,0 +1,1 @@
+//! Honest splits, and figures that show failure.

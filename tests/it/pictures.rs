@@ -1,0 +1,1 @@
+//! Users' pictures, arrays and folders.

@@ -1,0 +1,1 @@
+//! Work is not lost.
