@@ -12,7 +12,7 @@ pub fn require(bytes: u64, what: &str) -> Result<()> {
     if bytes <= ALWAYS_FITS {
         return Ok(());
     }
-    let mut system = System::new();
+    let Ok(mut system) = System::new() else { return Ok(()) };
     system.refresh_memory_specifics(MemoryRefreshKind::everything());
     let free = system.available_memory() + system.free_swap();
     if bytes <= free {
