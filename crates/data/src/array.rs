@@ -1,14 +1,18 @@
 //! Items of equal length in one block of numbers: an array of pictures, or a table.
 
-use rayon::prelude::*;
-use unicode_normalization::UnicodeNormalization;
+use std::borrow::Cow;
 
+use rayon::prelude::*;
+
+pub(crate) use crate::cell::folded;
 use crate::{Row, Shape, Values};
 
 /// Items one after another, with the numbers as the source had them. NaN is an empty cell.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Array<'a> {
     pub values: Values<'a>,
+    /// A table's values again, in full, if any of them [`is_long`]; otherwise empty.
+    pub doubles: Cow<'a, [f64]>,
     /// Values in an item; above 0.
     pub width: usize,
     /// The shape of an item, if the source says that it is a picture.
@@ -21,7 +25,14 @@ pub(crate) struct Array<'a> {
 
 impl<'a> Array<'a> {
     pub fn new(values: Values<'a>, width: usize, shape: Option<Shape>) -> Self {
-        Self { values, width, shape, headings: Vec::new(), words: Vec::new() }
+        Self {
+            values,
+            doubles: Cow::default(),
+            width,
+            shape,
+            headings: Vec::new(),
+            words: Vec::new(),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -30,6 +41,12 @@ impl<'a> Array<'a> {
 
     pub fn row(&self, index: usize) -> Row<'_> {
         self.values.slice(index * self.width..(index + 1) * self.width)
+    }
+
+    /// A cell of a table, with all the digits that matter.
+    pub fn number(&self, row: usize, column: usize) -> f64 {
+        let at = row * self.width + column;
+        self.doubles.get(at).map_or_else(|| self.values.as_row().stored(at).into(), |&it| kept(it))
     }
 
     pub fn words_of(&self, column: usize) -> Option<&[String]> {
@@ -98,7 +115,9 @@ impl<'a> Array<'a> {
             Values::Floats(floats) => Values::Floats(pick(floats, self.width, rows).into()),
         };
         let (headings, words) = (self.headings.clone(), self.words.clone());
-        Array { values, width: self.width, shape: self.shape, headings, words }
+        let doubles =
+            pick(&self.doubles, self.width, if self.doubles.is_empty() { &[] } else { rows });
+        Array { values, doubles: doubles.into(), headings, words, ..*self }
     }
 }
 
@@ -111,11 +130,15 @@ pub(crate) fn planar_order(shape: Shape) -> impl Iterator<Item = usize> + Clone 
         .flat_map(move |pixel| (0..shape.channels).map(move |channel| channel * plane + pixel))
 }
 
-/// A heading or a word as it is compared: in one Unicode form and case, with plain single spaces,
-/// and with no full stop at its end.
-pub(crate) fn folded(text: &str) -> String {
-    let text = text.nfkc().collect::<String>().to_lowercase();
-    text.split_whitespace().collect::<Vec<_>>().join(" ").trim_end_matches('.').into()
+/// Whether an `f32` would lose digits of a number that is large enough for them to matter, as those
+/// of a timestamp, a code or a coordinate do.
+pub(crate) fn is_long(number: f64) -> bool {
+    (number.abs() >= 16.0) & (f64::from(number as f32) != number)
+}
+
+/// A cell as a table keeps it, whatever the other cells are.
+pub(crate) fn kept(number: f64) -> f64 {
+    if is_long(number) { number } else { (number as f32).into() }
 }
 
 /// At most `most` indices spread over `0..count`.

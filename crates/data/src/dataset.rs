@@ -82,7 +82,7 @@ impl<'a> Dataset<'a> {
         let (shape, planar) = match *item {
             [width] => (Shape { height: 1, width, channels: 1 }, false),
             [height, width] => (Shape { height, width, channels: 1 }, false),
-            [channels @ (1 | 3), height, width @ (5..)] => {
+            [channels, height, width] if has_channels_first(channels, height, width) => {
                 (Shape { height, width, channels }, true)
             }
             [height, width, channels] => (Shape { height, width, channels }, false),
@@ -141,6 +141,16 @@ impl<'a> Dataset<'a> {
     /// What was left out or decided in reading it, a sentence each.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// Each item's group, such as a patient, as a number. Empty when there are none.
+    pub fn groups(&self) -> &[u32] {
+        &self.groups
+    }
+
+    /// When each item was seen, in any one unit. Empty when that is not known.
+    pub fn times(&self) -> &[f64] {
+        &self.times
     }
 
     /// How many items there are. Each frame of a clip is one.
@@ -223,7 +233,7 @@ impl<'a> Dataset<'a> {
         }
     }
 
-    /// A hash of the values, labels and clips, to tell whether data has changed. Not cryptographic.
+    /// A hash of all that a run reads of it, to tell whether data has changed. Not cryptographic.
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = Xxh3::new();
         match &self.content {
@@ -233,6 +243,7 @@ impl<'a> Dataset<'a> {
                     Values::Bytes(bytes) => bytes,
                     Values::Floats(floats) => bytemuck::cast_slice(floats),
                 });
+                hasher.update(bytemuck::cast_slice(&array.doubles));
             }
             Content::Pictures(pictures) => {
                 pictures.iter().for_each(|it| (it.shape, &it.pixels).hash(&mut hasher));
@@ -240,8 +251,19 @@ impl<'a> Dataset<'a> {
         }
         let labels: Vec<_> = self.labels().iter().map(|it| it.unwrap_or(u32::MAX)).collect();
         (labels, self.classes(), &self.clip_starts).hash(&mut hasher);
+        hasher.update(bytemuck::cast_slice(&self.groups));
+        hasher.update(bytemuck::cast_slice(&self.times));
+        hasher.update(bytemuck::cast_slice(&self.weights));
         hasher.digest()
     }
+}
+
+/// Whether an item of these dimensions is stored a channel at a time. Two equal sides are the
+/// picture's, and otherwise the channels are the fewest.
+fn has_channels_first(first: usize, middle: usize, last: usize) -> bool {
+    last >= 5
+        && (matches!(first, 1 | 3)
+            || first != middle && (middle == last || first < middle.min(last)))
 }
 
 /// The entries at `indices` of a list that has one for each item, or is empty.

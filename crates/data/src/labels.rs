@@ -1,10 +1,10 @@
 //! Class names, and each item's index among them.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use crate::array::folded;
+use crate::cell::{folded, is_missing, names_nothing, plain_spelling};
 use crate::limits::MAX_CLASSES;
-use crate::read::table::is_missing;
 
 /// Labels with more distinct fractions than this are no grades or ratings.
 const MOST_FRACTIONS: usize = 20;
@@ -21,52 +21,49 @@ impl Labels {
         Self { indices: vec![None; items], classes: Vec::new() }
     }
 
-    /// Labels from each item's class name. Classes come in natural order: 2 before 10.
+    /// Labels from each item's class name: `1.0` is `1`, and `Cat` is `cat`, under its commonest
+    /// spelling. Classes come in natural order: 2 before 10.
     pub fn from_names<'a>(names: impl Iterator<Item = Option<&'a str>>) -> Result<Self, String> {
-        let mut seen = HashMap::new();
-        let mut indices = Vec::new();
-        for name in names {
-            let next = seen.len() as u32;
-            indices.push(name.map(|name| *seen.entry(name).or_insert(next)));
-            if seen.len() > MAX_CLASSES {
-                return Err(format!("its labels name more than {MAX_CLASSES} classes, the limit"));
+        let (mut seen, mut spellings) = (HashMap::new(), Vec::new());
+        let mut index_of = |name| {
+            let index = *seen.entry(name).or_insert(spellings.len());
+            if index == spellings.len() {
+                spellings.push((plain_spelling(name), 0usize));
             }
+            spellings[index].1 += 1;
+            index as u32
+        };
+        let mut indices: Vec<_> = names.map(|name| name.map(&mut index_of)).collect();
+
+        let mut commonest: HashMap<String, &(Cow<str>, usize)> = HashMap::new();
+        for spelling in &spellings {
+            let best = commonest.entry(spelling_key(&spelling.0)).or_insert(spelling);
+            if (spelling.1, &best.0) > (best.1, &spelling.0) {
+                *best = spelling;
+            }
+            check_count(commonest.len())?;
         }
-        let mut sorted: Vec<_> = seen.into_iter().collect();
-        sorted.sort_by(|(a, _), (b, _)| natord::compare(a, b).then(a.cmp(b)));
-        let mut ranks = vec![0; sorted.len()];
-        for (rank, &(_, index)) in sorted.iter().enumerate() {
-            ranks[index as usize] = rank as u32;
-        }
-        indices.iter_mut().flatten().for_each(|index| *index = ranks[*index as usize]);
-        Ok(Self { indices, classes: sorted.into_iter().map(|(name, _)| name.into()).collect() })
+        let mut classes: Vec<_> = commonest.values().map(|(name, _)| name.to_string()).collect();
+        classes.sort_by(|a, b| natural_order(a, b));
+        let places: HashMap<_, _> = classes.iter().map(|it| spelling_key(it)).zip(0..).collect();
+        let places: Vec<_> =
+            spellings.iter().map(|(name, _)| places[&spelling_key(name)]).collect();
+        indices.iter_mut().flatten().for_each(|index| *index = places[*index as usize]);
+        Ok(Self { indices, classes })
     }
 
-    /// Labels as a table spells them: `1.0` is `1`, and `Cat` is `cat`, under its commonest spelling.
+    /// As [`from_names`](Self::from_names), where a cell such as `NaN` means no label.
     pub fn from_cells(cells: &[impl AsRef<str>]) -> Result<Self, String> {
-        let mut counts: HashMap<&str, usize> = HashMap::new();
-        cells.iter().for_each(|cell| *counts.entry(cell.as_ref()).or_default() += 1);
+        let cells = cells.iter().map(|cell| cell.as_ref().trim());
+        let distinct: HashSet<_> = cells.clone().collect();
         let number = |cell: &str| cell.parse::<f64>().ok().filter(|number| number.is_finite());
-        let are_numbers = counts.keys().all(|cell| is_missing(cell) || number(cell).is_some());
-        let fractions =
-            counts.keys().filter_map(|cell| number(cell)).filter(|it| it.fract() != 0.0);
+        let are_numbers = distinct.iter().all(|cell| is_missing(cell) || number(cell).is_some());
+        let fractions = distinct.iter().filter_map(|it| number(it)).filter(|it| it.fract() != 0.0);
         if are_numbers && fractions.count() > MOST_FRACTIONS {
             return Err("its labels are measurements, but areanet learns classes".into());
         }
-
-        let mut commonest_first: Vec<_> = counts.into_iter().collect();
-        commonest_first.sort_by(|a, b| b.1.cmp(&a.1).then(a.cmp(b)));
-        let (mut spellings, mut names) = (HashMap::new(), HashMap::new());
-        for (cell, _) in commonest_first {
-            // Among words, `none` or `NA` may well be a class.
-            let is_absent = if are_numbers { is_missing(cell) } else { ["", "?"].contains(&cell) };
-            let name = match number(cell) {
-                Some(number) if are_numbers && cell.contains(['.', 'e', 'E']) => number.to_string(),
-                _ => spellings.entry(spelling_key(cell)).or_insert(cell).to_string(),
-            };
-            names.insert(cell, (!is_absent).then_some(name));
-        }
-        Self::from_names(cells.iter().map(|cell| names[cell.as_ref()].as_deref()))
+        let is_absent = if are_numbers { is_missing } else { names_nothing };
+        Self::from_names(cells.map(|cell| Some(cell).filter(|cell| !is_absent(cell))))
     }
 
     /// Labels from class numbers. `names` holds the name of each number, where there are names.
@@ -74,11 +71,11 @@ impl Labels {
         let mut distinct = numbers.to_vec();
         distinct.sort_unstable();
         distinct.dedup();
-        if distinct.len() > MAX_CLASSES {
-            return Err(format!("its labels name more than {MAX_CLASSES} classes, the limit"));
-        }
-        let name =
-            |&number: &i64| names.get(number as usize).cloned().unwrap_or(number.to_string());
+        check_count(distinct.len())?;
+        let name = |&number: &i64| match names.get(number as usize) {
+            Some(name) => plain_spelling(name).into_owned(),
+            None => number.to_string(),
+        };
         let index = |number| distinct.binary_search(number).ok().map(|index| index as u32);
         let indices = numbers.iter().map(index).collect();
         Ok(Self { indices, classes: distinct.iter().map(name).collect() })
@@ -108,6 +105,12 @@ impl Labels {
     }
 }
 
+/// The name of the class that a label spells, wherever it was written: `7`, `7.0` and `+7` are all
+/// `7`. A label such as `NaN`, `NA` or an empty one names no class.
+pub fn class_name(label: &str) -> Option<String> {
+    (!names_nothing(label.trim())).then(|| plain_spelling(label).into_owned())
+}
+
 /// The index of the class that `name` spells, if it is one of `classes`.
 pub fn class_named(classes: &[String], name: &str) -> Option<u32> {
     let respelled = || {
@@ -119,6 +122,18 @@ pub fn class_named(classes: &[String], name: &str) -> Option<u32> {
 
 /// What the spellings of one class name share. Case tells short names apart, such as `a` and `A`.
 pub(crate) fn spelling_key(name: &str) -> String {
+    let name = plain_spelling(name);
     let is_word = name.chars().count() > 2 || name.eq_ignore_ascii_case("no");
-    if is_word { folded(name) } else { name.to_owned() }
+    if is_word { folded(&name) } else { name.into_owned() }
+}
+
+pub(crate) fn natural_order(a: &str, b: &str) -> std::cmp::Ordering {
+    natord::compare(a, b).then(a.cmp(b))
+}
+
+pub(crate) fn check_count(classes: usize) -> Result<(), String> {
+    if classes > MAX_CLASSES {
+        return Err(format!("its labels name more than {MAX_CLASSES} classes, the limit"));
+    }
+    Ok(())
 }

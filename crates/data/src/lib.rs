@@ -4,6 +4,7 @@
 //! and any later data into the [`Frames`] that a learner takes.
 
 mod array;
+mod cell;
 mod dataset;
 mod encoding;
 mod error;
@@ -26,7 +27,7 @@ pub use dataset::Dataset;
 pub use encoding::{Derived, Encoding, EncodingOptions, Input, Kind};
 pub use error::{Error, Result};
 pub use frames::{Frame, Frames, Row, Shape, Values};
-pub use labels::class_named;
+pub use labels::{class_name, class_named};
 pub use memory::class_order;
 pub use picture::{Picture, Size};
 pub use progress::{Progress, Step};

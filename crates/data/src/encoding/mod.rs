@@ -1,6 +1,7 @@
 //! How data becomes frames. An encoding is fitted to the training data and stored in the model.
 
 mod derived;
+mod familiarity;
 mod flat;
 mod matrix;
 mod options;
@@ -68,6 +69,11 @@ impl TryFrom<Parts> for Encoding {
 }
 
 impl Encoding {
+    /// An encoding that knows nothing of a file.
+    fn plain(method: Method) -> Result<Self, String> {
+        Parts { headings: Vec::new(), label_column: None, method }.try_into()
+    }
+
     /// Chooses an encoding for the training data. Labels play a part only where `options` ask for
     /// `weighted` or `derived` columns.
     pub fn fit(dataset: &Dataset, options: &EncodingOptions) -> Result<Self> {
@@ -189,13 +195,44 @@ impl Encoding {
 
     /// Encodes one frame just as [`encode`](Self::encode) would. See [`Values::as_row`].
     pub fn encode_row(&self, input: Input) -> Result<Values<'static>> {
+        Ok(self.values(&self.one_item(input)?)?.into_owned())
+    }
+
+    /// As [`encode_row`](Self::encode_row), with the frame's [`familiarity`](Self::familiarity).
+    pub fn encode_live(&self, input: Input) -> Result<(Values<'static>, f32)> {
+        let dataset = self.one_item(input)?;
+        let frames = self.encode(&dataset, &[])?;
+        let familiarity = self.familiarity(&dataset, &frames)?[0];
+        Ok((frames.values.into_owned(), familiarity))
+    }
+
+    /// How like the training data each item is, given the `frames` that it was encoded as. It is 1
+    /// for an ordinary item, and falls towards 0 for a blank picture, and for a row that is empty,
+    /// has only unknown categories or lies far outside the training data's range.
+    pub fn familiarity(&self, dataset: &Dataset, frames: &Frames) -> Result<Vec<f32>> {
+        let visible = match &self.0.method {
+            Method::Pictures(pictures) => pictures.visible_channels(),
+            Method::Table(_) => self.shape().channels,
+        };
+        let of_frame =
+            |at| familiarity::of_picture(frames.frame(at).values, frames.shape.channels, visible);
+        Ok((0..dataset.len()).map(of_frame).collect())
+    }
+
+    fn one_item<'a>(&self, input: Input<'a>) -> Result<Dataset<'a>> {
         const ORIGIN: &str = "the frame";
         let of_one = |content| Dataset::new(ORIGIN, content, Labels::none(1));
-        let dataset = match input {
+        Ok(match input {
             Input::Numbers(numbers) => {
                 let values = Values::Floats(numbers.to_vec().into());
                 Dataset::checked_array(ORIGIN, &[1, numbers.len()], values, Labels::none(1))?
             }
+            Input::Doubles(numbers) => Dataset::checked_doubles(
+                ORIGIN,
+                &[1, numbers.len()],
+                numbers.into(),
+                Labels::none(1),
+            )?,
             Input::Cells([]) => return Err(Error::bad_input(ORIGIN, "it has no cells")),
             Input::Cells(cells) => {
                 let zeros = Values::Bytes(vec![0; cells.len()].into());
@@ -207,8 +244,7 @@ impl Encoding {
                 let is_large = size.within(crate::limits::KEPT_SIDE) != size;
                 of_one(Content::Pictures(vec![picture.clone().kept(is_large.then_some(size))]))
             }
-        };
-        Ok(self.values(&dataset)?.into_owned())
+        })
     }
 
     /// A frame as the network sees it, in grey or RGB. A table's row has a column of pixels for

@@ -52,6 +52,8 @@ pub enum Kind {
 pub enum Input<'a> {
     /// A flattened picture, in 0..1 or 0..255, or a table's row with NaN for an empty cell.
     Numbers(&'a [f32]),
+    /// The same, where a table's large numbers, such as timestamps, keep their differences.
+    Doubles(&'a [f64]),
     /// A table's row as text, in the order of the training data's columns.
     Cells(&'a [String]),
     /// A picture of any size.

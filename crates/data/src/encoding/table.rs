@@ -14,10 +14,10 @@ use super::derived::Derivation;
 use super::sample::Sample;
 use super::scale::{knots, place, plain_place};
 use crate::array::{Array, folded, spread};
+use crate::cell::is_missing;
 use crate::error::quoted;
 use crate::limits::MAX_BYTES;
 use crate::picture::to_byte;
-use crate::read::table::is_missing;
 use crate::{Shape, Values};
 
 const DEFAULT_CHANNELS: usize = 8;

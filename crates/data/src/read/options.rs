@@ -11,12 +11,25 @@ use crate::Size;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ReadOptions {
-    /// The table's column that holds the labels: its heading, or its number from 1. 0 means none.
+    /// The column of a table, or of a `labels_file`, that holds the labels: its heading, or its
+    /// number from 1. 0 means none.
     pub label_column: Option<Column>,
     /// Columns of a table that are no features.
     pub ignore_columns: Vec<Column>,
     /// Columns of a table that hold categories, even where these look like numbers.
     pub text_columns: Vec<Column>,
+    /// Columns of a table that are features, even where they look like counters or ids.
+    pub keep_columns: Vec<Column>,
+    /// The column that says which rows belong together. A split keeps each group on one side.
+    pub group_column: Option<Column>,
+    /// The column of dates, times or numbers that orders the rows. A split holds out the latest.
+    pub time_column: Option<Column>,
+    /// The column that says how much each row counts.
+    pub weight_column: Option<Column>,
+    /// Whether a date such as 01/02/2024 has its day before its month.
+    pub day_first: Option<bool>,
+    /// The sheet of a workbook. By default, the first that holds a table.
+    pub sheet: Option<String>,
     /// The character between a table's cells.
     pub separator: Option<char>,
     /// A table's decimal mark: "." or ",".
@@ -31,9 +44,11 @@ pub struct ReadOptions {
     pub labels_array: Option<String>,
     /// The size of pictures stored as flat rows. Other pictures are resized to it as they are read.
     pub picture_size: Option<Size>,
-    /// Whether pictures in an array have rows and columns swapped. By default, only EMNIST's do.
+    /// Whether pictures in an array have rows and columns swapped, as the official EMNIST files do.
+    /// Off by default.
     pub transposed: Option<bool>,
-    /// Whether each innermost folder of pictures is a clip. By default, those inside a class are.
+    /// Whether each innermost folder of pictures is a clip. By default, one inside a class is if
+    /// its frames look like a clip's.
     pub clips: Option<bool>,
 }
 

@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::number::{Notation, is_missing};
+use super::number::Notation;
 use super::roles::is_label_heading;
 use crate::ReadOptions;
 use crate::array::folded;
+use crate::cell::is_missing;
 use crate::limits::MAX_COLUMNS;
 
 /// How much of a table is looked at.

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use super::blocks::split;
 use super::dialect::Dialect;
-use super::number::is_missing;
 use super::rows::{Block, Words, parse_block};
+use crate::cell::is_missing;
 use crate::{Progress, Step, Values};
 
 /// An `f32` holds every index below this exactly.

@@ -7,21 +7,24 @@ mod guess;
 mod number;
 mod roles;
 mod rows;
+mod workbook;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::path::Path;
 
 use self::dialect::{Dialect, find_separator, records};
 use self::grid::Grid;
-pub(crate) use self::number::is_missing;
 use self::roles::{Plan, Roles};
+pub(crate) use self::workbook::is_workbook;
 use super::Request;
 use super::source::Source;
 use crate::array::{Array, folded};
+pub(crate) use crate::cell::is_missing;
 use crate::dataset::Content;
 use crate::error::quoted;
 use crate::labels::Labels;
-use crate::{Dataset, Result};
+use crate::{Dataset, Error, ReadOptions, Result};
 
 const SEPARATORS: &[u8] = b"\t;|,";
 
@@ -31,6 +34,18 @@ pub(super) fn read(mut source: Source, request: Request) -> Result<Dataset<'stat
     drop(bytes);
     let assembled = parsed.and_then(|parsed| assemble(&source.origin, parsed));
     assembled.map_err(|problem| source.bad(problem))
+}
+
+/// Reads a zip file that [`is_workbook`].
+pub(super) fn read_workbook(path: &Path, request: Request) -> Result<Dataset<'static>> {
+    let (text, note) = workbook::to_text(path, request.options.sheet.as_deref())?;
+    let (separator, decimal) = (Some(workbook::SEPARATOR), Some('.'));
+    let options = &ReadOptions { separator, decimal, ..request.options.clone() };
+    let parsed = parse(&text, Request { options, ..request });
+    let assembled = parsed.and_then(|parsed| assemble(&path.display().to_string(), parsed));
+    let mut dataset = assembled.map_err(|problem| Error::in_file(path, problem))?;
+    dataset.notes.splice(..0, note);
+    Ok(dataset)
 }
 
 /// The cells of a small file, as text.
@@ -182,7 +197,7 @@ fn assemble(
     let (values, words) = grid.into_columns(&features);
     let headings = features.iter().filter(|_| !dialect.headings.is_empty());
     let headings = headings.map(|&column| dialect.heading(column)).collect();
-    let array = Array { values, width: features.len(), shape: None, headings, words };
+    let array = Array { headings, words, ..Array::new(values, features.len(), None) };
     let label_column = label.map(|column| dialect.heading(column));
     Ok(Dataset { names, label_column, ..Dataset::new(origin, Content::Array(array), labels) })
 }

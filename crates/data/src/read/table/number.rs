@@ -14,13 +14,6 @@ pub(super) struct Notation {
     grouped: bool,
 }
 
-/// Whether the cell says that there is no value.
-pub(crate) fn is_missing(cell: &str) -> bool {
-    const WORDS: [&str; 11] =
-        ["", "na", "n/a", "nan", "null", "none", "?", "-", "–", "#n/a", "<na>"];
-    WORDS.iter().any(|word| cell.eq_ignore_ascii_case(word))
-}
-
 impl Notation {
     const POINT: Self = Self { decimal: '.', grouped: true };
     const COMMA: Self = Self { decimal: ',', grouped: true };

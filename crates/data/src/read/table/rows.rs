@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::dialect::{Dialect, csv_reader, trimmed};
 use super::line_at;
-use super::number::is_missing;
 use crate::array::folded;
+use crate::cell::is_missing;
 use crate::error::quoted;
 
 /// Distinct words, in the order of their first use.
