@@ -4,8 +4,10 @@
 //! and figures, and a [`sweep::Sweep`] makes many runs.
 
 mod auto;
+mod cache;
 mod config;
 mod control;
+mod dry_run;
 mod error;
 mod files;
 pub mod inspect;
@@ -14,19 +16,21 @@ mod learners;
 mod library;
 pub mod live;
 mod model;
+mod reading;
 mod recipe;
 pub mod record;
 mod run;
 pub mod sweep;
 mod table;
 
-pub use config::{Config, DataConfig, RecordConfig, Setting};
+pub use config::{ClassWeight, Config, DataConfig, RecordConfig, Setting, WeightRule};
 pub use control::{Control, Event, Stage, available_threads};
 pub use error::{Error, Result};
 pub use files::{Outlast, replace_file};
 pub use model::{
-    Drawing, Evaluation, FORMAT_VERSION, Half, History, Interval, Model, Prediction, Score,
+    ClassScore, Drawing, Evaluation, FORMAT_VERSION, Half, History, Interval, Model, Prediction,
+    Score,
 };
 pub use recipe::Recipe;
 pub use run::{Run, Summary};
-pub use table::{Figures, plain, text_cell};
+pub use table::{Figures, Mean, plain, text_cell};

@@ -1,15 +1,16 @@
-//! Finds the data that a config names, and reads each source once.
+//! Finds the training and the test data that a config names, and reads each source once.
 
-use std::collections::HashMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use areanet_data::named::{self, Split};
+use areanet_data::stream::{SplitRule, Splitter};
 use areanet_data::{Dataset, Encoding, ReadOptions};
-use parking_lot::Mutex;
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::cache::Cache;
+use crate::reading::{NamedSets, named_set, read};
 use crate::{Config, Control, DataConfig, Error, Model, Result};
 
 type Shared = Arc<Dataset<'static>>;
@@ -17,7 +18,10 @@ type Shared = Arc<Dataset<'static>>;
 /// The data of a run.
 pub(crate) struct Data {
     pub train: Shared,
+    /// Empty where there is no test.
     pub test: Shared,
+    /// Of `train`, for all the jobs of a sweep.
+    pub splitter: OnceLock<Splitter>,
     /// Of both parts, and of the model that the run starts from.
     fingerprint: String,
 }
@@ -25,43 +29,18 @@ pub(crate) struct Data {
 /// What has been read so far.
 #[derive(Default)]
 pub(crate) struct Library {
-    data: Shelf<Arc<Data>>,
-    named: Shelf<Shared>,
-    named_fingerprints: Shelf<u64>,
-}
-
-/// Values by key, each made once.
-pub(crate) struct Shelf<T>(Mutex<HashMap<String, T>>);
-
-impl<T> Default for Shelf<T> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<T: Clone> Shelf<T> {
-    pub fn get(&self, key: String, make: impl FnOnce() -> Result<T>) -> Result<T> {
-        if let Some(found) = self.0.lock().get(&key) {
-            return Ok(found.clone());
-        }
-        let made = make()?;
-        Ok(self.0.lock().entry(key).or_insert(made).clone())
-    }
+    pub named: Arc<NamedSets>,
+    data: Cache<Arc<Data>>,
+    named_fingerprints: Cache<u64>,
 }
 
 impl Library {
     /// The training and the test data of `config`.
     pub fn data(&self, config: &Config, control: Control) -> Result<Arc<Data>> {
-        let source =
-            DataConfig { validation: None, encoding: <_>::default(), ..config.data.clone() };
+        let (validation, class_weight, encoding) = Default::default();
+        let source = DataConfig { validation, class_weight, encoding, ..config.data.clone() };
         let key = json!([source, config.data.encoding.kind, config.from]).to_string();
         self.data.get(key, || self.load(config, control).map(Arc::new))
-    }
-
-    /// A part of a named data set.
-    pub fn named(&self, name: &str, split: Split, control: Control) -> Result<Shared> {
-        let load = || Ok(Arc::new(named::load(name, split, &control.steps())?));
-        self.named.get(format!("{name} {split:?}"), load)
     }
 
     /// Reads everything that `config` names, and gives a text that changes when any of it does.
@@ -69,7 +48,7 @@ impl Library {
         let mut text = self.data(config, control)?.fingerprint.clone();
         for (stream, split) in [(&config.train, Split::Train), (&config.test, Split::Test)] {
             for name in stream.named_sets() {
-                let hash = || Ok(self.named(name, split, control)?.fingerprint());
+                let hash = || Ok(self.named.get(name, split, control)?.fingerprint());
                 text +=
                     &self.named_fingerprints.get(format!("{name} {split:?}"), hash)?.to_string();
             }
@@ -86,12 +65,12 @@ impl Library {
         let name = if data.train.is_none() { Some(name) } else { named_set(source) };
 
         let (train, test) = if let (Some(name), None) = (name, &data.test) {
-            let part = |split| self.named(name, split, control);
+            let part = |split| self.named.get(name, split, control);
             let (train, test) = rayon::join(|| part(Split::Train), || part(Split::Test));
             (train?, test?)
         } else {
             let train = match name {
-                Some(name) => self.named(name, Split::Train, control)?,
+                Some(name) => self.named.get(name, Split::Train, control)?,
                 None => Arc::new(read(source, Split::Train, known, &data.read, control)?),
             };
             if start.is_none() || data.test.is_none() {
@@ -103,50 +82,55 @@ impl Library {
                     let encoding = known.cloned().map_or_else(fit, Ok)?;
                     let labels_file = data.test_labels_file.clone();
                     let options = ReadOptions { labels_file, ..data.read.for_testing() };
-                    (train, Arc::new(read(path, Split::Test, Some(&encoding), &options, control)?))
+                    let test = read(path, Split::Test, Some(&encoding), &options, control)?;
+                    test.require_labels()?;
+                    if data.split != SplitRule::Random {
+                        warn_of_overlap(&train, &test, control);
+                    }
+                    (train, Arc::new(test))
+                }
+                None if data.test_share == 0.0 => {
+                    let nothing = Arc::new(train.select(&[]));
+                    (train, nothing)
                 }
                 None => hold_test_out(&train, data, control)?,
             }
         };
-        test.require_labels()?;
         let start = start.map(|model| model.digest());
         let fingerprint = json!([train.fingerprint(), test.fingerprint(), start]).to_string();
-        Ok(Data { train, test, fingerprint })
+        Ok(Data { train, test, splitter: OnceLock::new(), fingerprint })
+    }
+}
+
+fn warn_of_overlap(train: &Dataset, test: &Dataset, control: Control) {
+    let copies = test.copies_of(train);
+    if copies > 0 {
+        control.note(&format!(
+            "warning: {copies} of the {} test items in {} are copies or near copies of training \
+             items, which flatters the test's figures",
+            test.len(),
+            test.origin()
+        ));
     }
 }
 
 fn hold_test_out(all: &Dataset, data: &DataConfig, control: Control) -> Result<(Shared, Shared)> {
-    let (train, test) = all.hold_out(data.test_share, data.test_seed);
+    let splitter = Splitter::new(all, data.split);
+    let (train, test) = splitter.split(all, data.test_share, data.test_seed);
+    let notes = splitter.notes(all);
     if test.is_empty() {
-        let problem = "no class has two items, so none can be held out to test on; \
-                       check which column holds the labels, or give --test";
-        return Err(Error::Input(format!("{}: {problem}", all.origin())));
+        let cause = match &notes[..] {
+            [] => "no class has two items; check which column holds the labels".into(),
+            notes => notes.join("; "),
+        };
+        return Err(Error::Input(format!(
+            "{}: nothing can be held out to test on: {cause}. Give --test, or set \
+             `data.test_share` to 0",
+            all.origin()
+        )));
     }
     let (held, all) = (test.len(), all.len());
     control.note(&format!("no test data was given, so {held} of the {all} items are held out"));
+    notes.iter().for_each(|note| control.note(note));
     Ok((Arc::new(train), Arc::new(test)))
-}
-
-/// The named data set that `path` stands for, where no file has that name.
-fn named_set(path: &Path) -> Option<&str> {
-    path.to_str().filter(|name| named::exists(name) && !path.exists())
-}
-
-/// Reads a file or a folder, as `encoding` needs it if there is one, or a named set's `split`.
-pub(crate) fn read(
-    path: &Path,
-    split: Split,
-    encoding: Option<&Encoding>,
-    options: &ReadOptions,
-    control: Control,
-) -> Result<Dataset<'static>> {
-    let steps = control.steps();
-    Ok(match (named_set(path), encoding) {
-        (Some(name), _) => named::load(name, split, &steps),
-        (None, Some(encoding)) if split == Split::Train => {
-            encoding.read_to_learn(path, options, &steps)
-        }
-        (None, Some(encoding)) => encoding.read(path, options, &steps),
-        (None, None) => areanet_data::read(path, options, &steps),
-    }?)
 }

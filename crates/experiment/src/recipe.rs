@@ -36,7 +36,9 @@ pub(crate) struct Request {
 impl Recipe {
     /// The config that a run of this recipe would have. Reads the data if it must choose one.
     pub fn to_config(&self, threads: usize, control: Control) -> Result<Config> {
-        self.request()?.settle(&Library::default(), threads, control)
+        let config = self.request()?.settle(&Library::default(), threads, control)?;
+        config.warnings().iter().for_each(|warning| control.note(warning));
+        Ok(config)
     }
 
     pub(crate) fn request(&self) -> Result<Request> {
@@ -59,6 +61,9 @@ impl Recipe {
                 // Those were the labels of the data that is being replaced.
                 config.data.read.labels_file = None;
             }
+        }
+        if self.train.is_some() && !config.description.is_empty() {
+            config.description += " Then given other training data.";
         }
         config.data.test = self.test.clone().or(config.data.test);
         config.from = self.from.clone().or(config.from);
@@ -84,7 +89,7 @@ impl Request {
         self.config.check()?;
         let Some(settings) = &self.choose else { return Ok(self.config.clone()) };
         let data = library.data(&self.config, control)?;
-        let mut config = self.config.suited_to(&data.train, settings, threads, control)?;
+        let mut config = auto::choose(&self.config, settings, &data.train, threads, control)?;
         // The settings hold paths as they were typed, perhaps in another working folder.
         config.data = DataConfig { encoding: config.data.encoding, ..self.config.data.clone() };
         Ok(config)
@@ -99,20 +104,7 @@ impl Config {
         threads: usize,
         control: Control,
     ) -> Result<Self> {
-        let base = Self::default().with(settings)?;
-        base.suited_to(train, settings, threads, control)
-    }
-
-    fn suited_to(
-        &self,
-        train: &Dataset,
-        settings: &[Setting],
-        threads: usize,
-        control: Control,
-    ) -> Result<Self> {
-        // Even a setting that equals the default needs a layer to be made on.
-        let needs_layer = settings.iter().any(|setting| setting.path.starts_with("layers."));
-        auto::choose(self, train, needs_layer, threads, control)?.with(settings)
+        auto::choose(&Self::default().with(settings)?, settings, train, threads, control)
     }
 }
 

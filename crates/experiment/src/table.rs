@@ -1,4 +1,4 @@
-//! CSV for spreadsheets and data frames.
+//! Rows of figures, and CSV for spreadsheets and data frames.
 
 use std::borrow::Cow;
 
@@ -6,6 +6,26 @@ use serde_json::{Map, Value};
 
 /// A row of figures by column name.
 pub type Figures = Map<String, Value>;
+
+/// A figure over the seeds of one setting.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mean {
+    /// Its mean.
+    pub mean: f64,
+    /// Its sample standard deviation, which is what ± stands for. None for one seed.
+    pub deviation: Option<f64>,
+}
+
+impl Mean {
+    /// None if there are no values.
+    pub fn of(values: impl Iterator<Item = f64> + Clone) -> Option<Self> {
+        let count = values.clone().count() as f64;
+        let mean = values.clone().sum::<f64>() / count;
+        let squares: f64 = values.map(|value| (value - mean).powi(2)).sum();
+        let deviation = (count > 1.0).then(|| (squares / (count - 1.0)).sqrt());
+        (count > 0.0).then_some(Self { mean, deviation })
+    }
+}
 
 /// `text` as a cell that no spreadsheet runs as a formula: `=1+1` becomes `'=1+1`.
 ///

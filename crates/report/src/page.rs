@@ -3,6 +3,7 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::chart::Drawing;
+use crate::text::shorten;
 
 /// The page has no script, and the browser is told to load nothing from outside it.
 const CONTENT_POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
@@ -11,6 +12,8 @@ pub struct Report {
     /// `run` or `sweep`.
     pub kind: &'static str,
     pub subtitle: String,
+    /// What the reader must know before the figures.
+    pub warnings: Vec<String>,
     pub cards: Vec<Card>,
     pub sections: Vec<Section>,
     /// The main charts in one picture, which is saved but not shown.
@@ -98,6 +101,9 @@ impl Report {
                         p.kind { "areanet " (self.kind) }
                         h1 { (name) }
                         p { (self.subtitle) }
+                    }
+                    @for warning in &self.warnings {
+                        p.warning { b { "Warning: " } (shorten(warning, 600)) }
                     }
                     dl.cards {
                         @for card in &self.cards {

@@ -10,6 +10,9 @@ use crate::console::{self, print};
 use crate::failure::Outcome;
 use crate::options::{READING, Threads, setting_in};
 
+/// With more classes, only those of the lowest recall are printed.
+const MOST_CLASSES: usize = 20;
+
 #[derive(Args)]
 pub struct Eval {
     /// A model file, or the run folder that holds one
@@ -43,18 +46,56 @@ impl Eval {
             let evaluation = model.evaluate_stream(&data, &stream, control);
             evaluation.map(|evaluation| evaluation.score)
         })?;
-        if self.json { console::print_json(&score) } else { print_score(&score) }
+        let printed = if self.json { console::print_json(&score) } else { print_score(&score) };
+        warn_of_baseline(&score);
+        printed
+    }
+}
+
+pub fn warn_of_baseline(score: &Score) {
+    if let Some(warning) = score.baseline_warning() {
+        console::say(&format!("warning: {warning}"));
     }
 }
 
 pub fn print_score(score: &Score) -> Outcome {
-    print(format!(
-        "accuracy     {:.2}% of {} test items",
-        100.0 * score.accuracy,
-        score.test_items
-    ))?;
-    match score.last_frame_accuracy {
-        Some(accuracy) => print(format!("last frames  {:.2}%", 100.0 * accuracy)),
-        None => Ok(()),
+    print(format!("accuracy     {} of {} test items", percent(score.accuracy), score.test_items))?;
+    let always = score.commonest().map(|it| format!(", by always answering {:?}", it.class));
+    let figures = [
+        ("balanced", score.balanced_accuracy, ", the mean of the classes' recalls".into()),
+        ("weighted", score.weighted_accuracy, String::new()),
+        ("baseline", score.baseline_accuracy, always.unwrap_or_default()),
+        ("last frames", score.last_frame_accuracy, String::new()),
+    ];
+    for (name, figure, note) in figures {
+        if let Some(figure) = figure {
+            print(format!("{name:<13}{}{note}", percent(figure)))?;
+        }
     }
+    print_classes(score)
+}
+
+fn print_classes(score: &Score) -> Outcome {
+    let shown = score.weakest_classes(MOST_CLASSES);
+    if !shown.is_empty() {
+        print("  precision   recall    items  class")?;
+    }
+    for class in &shown {
+        let [precision, recall] =
+            [class.precision, class.recall].map(|it| it.map_or("-".into(), percent));
+        // A name may hold a line break, which must not start a row.
+        let name = class.class.replace('\n', "\\n");
+        print(format!("{precision:>11}{recall:>9}{:>9}  {name}", class.items))?;
+    }
+    match score.per_class.len() {
+        all if all > shown.len() => print(format!(
+            "  (the {} lowest recalls of {all} classes; --json has all)",
+            shown.len()
+        )),
+        _ => Ok(()),
+    }
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.2}%", 100.0 * share)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use areanet_experiment::{self as experiment, Error, Summary};
 use clap::Args;
 
-use super::eval::print_score;
+use super::eval::{percent, print_score, warn_of_baseline};
 use crate::console::{self, pasteable, print};
 use crate::failure::{Failure, Outcome};
 use crate::options::{RecipeOptions, Threads};
@@ -42,6 +42,7 @@ impl Run {
         })??;
         // The figures come first, so that a report that fails does not hide them.
         let printed = if self.json { console::print_json(&summary) } else { describe(&summary) };
+        summary.test.iter().for_each(warn_of_baseline);
         let report = match folder.join("report.html") {
             earlier if earlier.exists() => earlier,
             _ => areanet_report::write(&folder)?,
@@ -64,9 +65,12 @@ pub fn with_way_on(error: Error, command: &str, folder: &Path) -> Failure {
 
 fn describe(summary: &Summary) -> Outcome {
     let Summary { train_frames, train_seconds, threads, simd, label_rule, .. } = summary;
-    print_score(&summary.test)?;
+    match &summary.test {
+        Some(score) => print_score(score)?,
+        None => print("accuracy     not tested, since `data.test_share` is 0")?,
+    }
     if let Some(accuracy) = summary.validation_accuracy {
-        print(format!("validation   {:.2}%", 100.0 * accuracy))?;
+        print(format!("validation   {}", percent(accuracy)))?;
     }
     print(format!(
         "training     {train_frames} frames in {train_seconds:.2} s \

@@ -3,16 +3,15 @@
 use std::path::PathBuf;
 
 use areanet_experiment::sweep::{self, Axis, Grid, Resources, Results, Shard};
-use areanet_experiment::{Figures, plain};
+use areanet_experiment::{Mean, Score, plain};
 use clap::{Args, value_parser};
-use serde_json::Value;
 
 use super::run::with_way_on;
 use crate::console::{self, print};
 use crate::failure::{Failure, Outcome};
 use crate::options::{RecipeOptions, Threads};
 
-/// How many rows of the ranking are printed.
+/// How many settings of the ranking are printed.
 const BEST_ROWS: usize = 10;
 
 #[derive(Args)]
@@ -51,7 +50,7 @@ pub struct Sweep {
     shard: Option<Shard>,
     #[command(flatten)]
     threads: Threads,
-    /// Print the rows of results.csv as JSON instead of the best of them as text
+    /// Print the rows of results.csv as JSON instead of the best settings as text
     #[arg(long)]
     json: bool,
 }
@@ -78,6 +77,9 @@ impl Sweep {
             folder.join("results.csv").display(),
             results.rows.len(),
         ));
+        if let Some(warning) = baseline_warning(&results) {
+            console::say(&format!("warning: {warning}"));
+        }
         for path in results.idle_paths() {
             console::say(&format!(
                 "warning: varying {path} changed no model and no accuracy; is its part of the \
@@ -96,32 +98,47 @@ impl Sweep {
     }
 }
 
-/// Prints the best rows in aligned columns.
+/// Prints the best settings in aligned columns.
 fn rank(results: &Results) -> Outcome {
-    let mut columns: Vec<&str> = results.paths.iter().map(String::as_str).collect();
-    columns.retain(|&path| path != "seed");
-    let varied = columns.len();
-    columns.extend([
-        "seed",
-        "validation_accuracy",
-        "accuracy",
-        "train_seconds",
-        "live_connections",
-    ]);
-    let cells = |row: &Figures| -> Vec<String> {
-        let cell = |(index, name): (usize, &&str)| match row.get(*name) {
-            Some(Value::Number(figure)) if index >= varied && figure.is_f64() => {
-                format!("{:.4}", figure.as_f64().unwrap_or_default())
+    const SHARES: [&str; 3] = ["validation_accuracy", "accuracy", "balanced_accuracy"];
+    const AMOUNTS: [(&str, usize); 2] = [("train_seconds", 2), ("live_connections", 0)];
+    let mut paths: Vec<&str> = results.paths.iter().map(String::as_str).collect();
+    paths.retain(|&path| path != "seed" || results.paths.len() == 1);
+    let headings =
+        paths.iter().copied().chain(["seeds"]).chain(SHARES).chain(AMOUNTS.map(|it| it.0));
+    let mut lines: Vec<Vec<String>> = vec![headings.map(String::from).collect()];
+    let ranking = results.ranking();
+    for seeds in ranking.iter().take(BEST_ROWS) {
+        let values = paths.iter().map(|&path| match &seeds.0[0][path] {
+            serde_json::Value::Null => "null".into(),
+            value => plain(value).into_owned(),
+        });
+        let shares = SHARES.map(|name| match seeds.mean(name) {
+            Some(Mean { mean, deviation: Some(deviation) }) => {
+                format!("{mean:.4} ± {deviation:.4}")
             }
-            other => other.map_or_else(|| "-".into(), |value| plain(value).into_owned()),
-        };
-        columns.iter().enumerate().map(cell).collect()
-    };
-    let mut lines = vec![columns.iter().map(|&name| name.to_owned()).collect()];
-    lines.extend(results.rows.iter().take(BEST_ROWS).map(cells));
-    let width = |column: usize| lines.iter().map(|line| line[column].len()).max().unwrap_or(0);
-    lines.iter().try_for_each(|line| {
+            Some(Mean { mean, .. }) => format!("{mean:.4}"),
+            None => "-".into(),
+        });
+        let amounts = AMOUNTS.map(|(name, digits)| {
+            seeds.mean(name).map_or("-".into(), |it| format!("{:.digits$}", it.mean))
+        });
+        lines
+            .push(values.chain([seeds.0.len().to_string()]).chain(shares).chain(amounts).collect());
+    }
+    let width = |at: usize| lines.iter().map(|line| line[at].chars().count()).max().unwrap_or(0);
+    for line in &lines {
         let padded = line.iter().enumerate().map(|(at, cell)| format!("{cell:>0$}", width(at)));
-        print(padded.collect::<Vec<_>>().join("  "))
-    })
+        print(padded.collect::<Vec<_>>().join("  "))?;
+    }
+    if ranking.iter().any(|seeds| seeds.0.len() > 1) {
+        console::say("figures are means over seeds, ± their sample standard deviation");
+    }
+    Ok(())
+}
+
+fn baseline_warning(results: &Results) -> Option<String> {
+    let best = results.ranking().into_iter().next()?;
+    let mean = |figure| Some(best.mean(figure)?.mean);
+    Score::sweep_warning(mean("accuracy")?, mean("baseline_accuracy")?, mean("test_items")?)
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::plan::Content;
+use super::layout::Content;
 use super::{Purpose, Stream};
 use crate::Row;
 
@@ -14,7 +14,7 @@ use crate::Row;
 pub(super) enum Origin<'a> {
     Item {
         values: Row<'a>,
-        /// Tells this showing of a clip from every other: its pool, pass and number.
+        /// Tells this showing of a clip from every other: its list, pass and number.
         clip: [usize; 3],
         /// How far the frame is through its clip, from 0 to 1.
         progress: f32,
@@ -70,36 +70,36 @@ impl<'s> Cursor<'s> {
 
     /// Sets up the stretch that holds the next frame, at the cost of one shuffle.
     fn enter_stretch(&mut self) -> Option<()> {
-        let Stream { config, plan, .. } = self.stream;
-        let segment = plan.segments.partition_point(|segment| segment.end <= self.next);
-        let segment = plan.segments.get(segment)?;
+        let Stream { config, layout, .. } = self.stream;
+        let segment = layout.segments.partition_point(|segment| segment.end <= self.next);
+        let segment = layout.segments.get(segment)?;
         (self.stretch, self.content) = (segment.start..segment.end, segment.content);
         self.places.clear();
-        let Content::Pool { pool: index, offset } = segment.content else { return Some(()) };
+        let Content::Clips { list: index, offset } = segment.content else { return Some(()) };
 
-        let pool = &plan.pools[index];
+        let list = &layout.lists[index];
         let shown = offset + (self.next - segment.start);
-        let in_pass = shown % pool.frames();
+        let in_pass = shown % list.frames();
         let behind = in_pass.min(self.next - segment.start);
-        self.pass = shown / pool.frames();
-        self.stretch = self.next - behind..segment.end.min(self.next + pool.frames() - in_pass);
-        self.content = Content::Pool { pool: index, offset: in_pass - behind };
+        self.pass = shown / list.frames();
+        self.stretch = self.next - behind..segment.end.min(self.next + list.frames() - in_pass);
+        self.content = Content::Clips { list: index, offset: in_pass - behind };
 
         self.order.clear();
-        self.order.extend(0..pool.clips());
+        self.order.extend(0..list.clips());
         if config.shuffle {
             self.order.shuffle(&mut self.stream.rng(Purpose::Order, &[index, self.pass]));
         }
         self.ends.clear();
         self.stills.clear();
-        if pool.frames() > pool.clips() * pool.repeats {
+        if list.frames() > list.clips() * list.repeats {
             self.ends.extend(self.order.iter().scan(0, |end, &clip| {
-                *end += pool.clip(clip).len();
+                *end += list.clip(clip).len();
                 Some(*end)
             }));
         } else {
-            let items = self.order.iter().map(|&clip| pool.only_item(clip));
-            self.stills.extend(items.map(|item| (item, pool.data.labels[item])));
+            let items = self.order.iter().map(|&clip| list.only_item(clip));
+            self.stills.extend(items.map(|item| (item, list.data.labels[item])));
         }
         if config.as_stills {
             self.places.extend(self.stretch.clone());
@@ -115,22 +115,22 @@ impl<'s> Cursor<'s> {
         let (index, in_pass) = match self.content {
             Content::Noise => return filler(Origin::Noise),
             Content::Black => return filler(Origin::Black),
-            Content::Pool { pool, offset } => (pool, offset + (place - self.stretch.start)),
+            Content::Clips { list, offset } => (list, offset + (place - self.stretch.start)),
         };
-        let pool = &self.stream.plan.pools[index];
+        let list = &self.stream.layout.lists[index];
         let (rank, length, frame, (item, label)) = if self.ends.is_empty() {
-            let rank = in_pass / pool.repeats;
-            (rank, pool.repeats, in_pass % pool.repeats, self.stills[rank])
+            let rank = in_pass / list.repeats;
+            (rank, list.repeats, in_pass % list.repeats, self.stills[rank])
         } else {
             let rank = self.ends.partition_point(|&end| end <= in_pass);
-            let items = pool.clip(self.order[rank]);
+            let items = list.clip(self.order[rank]);
             let frame = in_pass - (self.ends[rank] - items.len());
-            (rank, items.len(), frame, (items[frame], pool.data.labels[items[frame]]))
+            (rank, items.len(), frame, (items[frame], list.data.labels[items[frame]]))
         };
-        let size = pool.data.shape.size();
+        let size = list.data.shape.size();
         Step {
             origin: Origin::Item {
-                values: pool.data.values.slice(item * size..(item + 1) * size),
+                values: list.data.values.slice(item * size..(item + 1) * size),
                 clip: [index, self.pass, self.order[rank]],
                 progress: frame as f32 / (length - 1).max(1) as f32,
             },

@@ -1,19 +1,20 @@
 //! Turns encoded [`Frames`] into the stream that a learner sees.
 //!
-//! `plan` lays the stream out as segments of `pool`s of clips, `cursor` walks it from any frame,
+//! `layout` divides the stream into segments, each of a `clips` list, `cursor` walks it from any frame,
 //! `paint` computes the frames that are not plain data, and `reader` hands them out in batches.
 
 mod chain;
+mod clips;
 mod config;
 mod cursor;
+mod layout;
 mod paint;
-mod plan;
-mod pool;
 mod preview;
 mod reader;
 #[cfg(test)]
 mod tests;
 mod warp;
+mod weights;
 
 use std::path::PathBuf;
 
@@ -24,14 +25,17 @@ use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
 pub use config::{Animations, ClassName, Occlusion, Phase, StreamConfig, StreamError, Variations};
 pub use reader::{Batch, Reader};
 
+pub use crate::hold_out::{SplitRule, Splitter};
 use crate::{Frames, Shape};
-use plan::Plan;
+use layout::Layout;
 
 /// What a stream is made from.
 #[derive(Clone, Debug)]
 pub struct Sources<'a> {
     /// The run's own data.
     pub own: &'a Frames<'a>,
+    /// The weight of each of its items, which says how often a pass shows it. Empty for once each.
+    pub weights: &'a [f64],
     /// Each of [`StreamConfig::named_sets`], encoded like `own`, labels in the model's indices.
     pub named: Vec<(&'a str, &'a Frames<'a>)>,
     /// The model's class names, by which phases choose classes.
@@ -45,7 +49,7 @@ impl<'a> Sources<'a> {
     pub fn new(own: &'a Frames<'a>, class_names: &'a [String]) -> Self {
         let folders = etcetera::choose_base_strategy().ok();
         let cache = folders.map(|folders| folders.cache_dir().join("areanet").join("chains"));
-        Self { own, named: Vec::new(), class_names, cache }
+        Self { own, weights: &[], named: Vec::new(), class_names, cache }
     }
 }
 
@@ -54,7 +58,7 @@ pub struct Stream<'a> {
     config: StreamConfig,
     seed: u64,
     shape: Shape,
-    plan: Plan<'a>,
+    layout: Layout<'a>,
 }
 
 impl<'a> Stream<'a> {
@@ -67,12 +71,12 @@ impl<'a> Stream<'a> {
         let shape = sources.own.shape;
         config.check()?;
         paint::check_fit(config, shape)?;
-        Ok(Self { config: config.clone(), seed, shape, plan: Plan::new(config, sources)? })
+        Ok(Self { config: config.clone(), seed, shape, layout: Layout::new(config, sources)? })
     }
 
     /// How many frames it has.
     pub fn len(&self) -> usize {
-        self.plan.len()
+        self.layout.len()
     }
 
     /// Whether it has no frames.
@@ -87,7 +91,7 @@ impl<'a> Stream<'a> {
 
     /// Whether any clip is longer than one frame.
     pub fn has_clips(&self) -> bool {
-        !self.config.as_stills && self.plan.pools.iter().any(pool::Pool::has_clips)
+        !self.config.as_stills && self.layout.lists.iter().any(clips::ClipList::has_clips)
     }
 
     /// Lends `consume` a reader that starts at frame `start`. The frames before it cost nothing.

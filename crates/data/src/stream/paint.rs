@@ -5,7 +5,7 @@ use std::ops::Range;
 use rand::{Rng, RngExt};
 
 use super::cursor::{Origin, Step};
-use super::plan::Content;
+use super::layout::Content;
 use super::warp::{LONGEST_SIDE, Motion, Value, Warper};
 use super::{Purpose, Stream, StreamConfig, StreamError, Variations};
 use crate::{Frame, Row, Shape};
@@ -48,7 +48,7 @@ fn changes_items(config: &StreamConfig) -> bool {
 /// Whether any frame of the stream has to be computed.
 pub(super) fn computes_frames(stream: &Stream) -> bool {
     changes_items(&stream.config)
-        || stream.plan.segments.iter().any(|segment| segment.content == Content::Noise)
+        || stream.layout.segments.iter().any(|segment| segment.content == Content::Noise)
 }
 
 /// Where a frame's values lie.

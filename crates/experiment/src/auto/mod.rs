@@ -3,14 +3,17 @@
 //! `tables` and `pictures` propose candidates from the data's shape, and each is tried on validation
 //! splits of the training data. Work is counted in items and frames, never by the clock.
 
+mod candidate;
 mod pictures;
 mod tables;
 
-use areanet_data::stream::Variations;
-use areanet_data::{Dataset, Encoding, EncodingOptions, Kind, Shape};
-use areanet_scheduler::{LabelConfig, LayerConfig, Precision, RetinaConfig};
+use areanet_data::stream::Splitter;
+use areanet_data::{Dataset, Encoding, Kind};
+use areanet_scheduler::Precision;
 
-use crate::{Config, Control, Error, Model, Result};
+use crate::model::{Occasion, TrainingSet};
+use crate::{Config, Control, Error, Model, Result, Setting};
+use candidate::{Candidate, Contest, Outline};
 
 /// With fewer labelled items, a comparison would be chance, and the first candidate is taken.
 const FEWEST_ITEMS: usize = 40;
@@ -23,55 +26,22 @@ const LONGER: usize = 3;
 /// Frames with more values than this are summed as floats, since bytes could overflow.
 const MOST_BYTE_VALUES: usize = 100_000;
 
-/// What is known of the data before anything is tried.
-#[derive(Clone, Copy)]
-struct Outline {
-    shape: Shape,
-    items: usize,
-    classes: usize,
-}
-
-/// A way to learn the data.
-#[derive(Clone, Default)]
-struct Candidate {
-    /// What it is, in words that follow "Chose".
-    name: &'static str,
-    encoding: EncodingOptions,
-    retina: Option<RetinaConfig>,
-    layers: Vec<LayerConfig>,
-    /// Whether the label reads the input, as well as every hidden layer.
-    reads_input: bool,
-    /// Whether the label standardises its sources.
-    standardises: bool,
-    variations: Option<Variations>,
-    passes: usize,
-}
-
-/// What to compare, and with how much work.
-struct Contest {
-    /// The first wins a tie.
-    candidates: Vec<Candidate>,
-    /// The most items that the comparison looks at.
-    items: usize,
-    /// The most frames that one trial learns.
-    frames: usize,
-}
-
-/// A config that suits `train`. It is `base` with another network, encoding, number of passes and
-/// description. Encoding options that `base` sets are kept. With `needs_layer`, it has one hidden layer.
+/// A config that suits `train`: `base` with another network, encoding, number of passes and
+/// description. `base` has had `settings` made, and every candidate is tried with them too.
 ///
-/// The choice may depend on nothing but `base` and `train`: a resumed run and each shard of a sweep
-/// make it again.
+/// The choice may depend on nothing else: a resumed run and each shard of a sweep make it again.
 pub(crate) fn choose(
     base: &Config,
+    settings: &[Setting],
     train: &Dataset,
-    needs_layer: bool,
     threads: usize,
     control: Control,
 ) -> Result<Config> {
     if base.backprop.is_some() {
         return Ok(base.clone());
     }
+    let set = TrainingSet::undivided(base, train, Occasion::Trial);
+    let train = set.train();
     let encoding = Encoding::fit(train, &base.data.encoding)?;
     control.note(&encoding.describe());
     let outline =
@@ -80,118 +50,159 @@ pub(crate) fn choose(
         Kind::Table => tables::contest(outline),
         Kind::Pictures => pictures::contest(outline),
     };
-    if needs_layer {
-        // Not every setting of a layer suits one that is whitened above.
-        contest.candidates.retain(|candidate| candidate.layers.len() == 1);
-    }
+    keep_those_with_layers(&mut contest.candidates, settings, control);
     let mut base = base.clone();
     if outline.shape.size() > MOST_BYTE_VALUES {
         base.network.precision = Precision::Float;
     }
-    let (winner, verdict) = contest.decide(&base, train, threads, control)?;
-    let mut config = winner.config(&base);
-    let passes = if winner.passes == 1 { "pass" } else { "passes" };
-    config.description =
-        format!("Chose {}, with {} {passes}: {verdict}.", winner.name, winner.passes);
-    control.note(&config.description);
+    let splits = splits(&base, train, contest.items, control);
+    let search = Search { base: &base, settings, splits, frames: contest.frames, threads, control };
+    let (winner, verdict) = search.best_of(&contest.candidates)?;
+
+    let mut config = search.config(&winner)?;
+    let changes: Vec<_> = settings.iter().filter(|setting| setting.shapes_the_model()).collect();
+    let name = match changes.iter().any(|setting| setting.path == "layers") {
+        true => "the layers that were set",
+        false => winner.name,
+    };
+    let passes = config.train.passes;
+    let unit = if passes == 1 { "pass" } else { "passes" };
+    let changes: String = changes.iter().map(|setting| format!(", {setting}")).collect();
+    let description = format!("Chose {name}, with {passes} {unit}{changes}: {verdict}.");
+    control.note(&description);
+    if base.description.is_empty() {
+        config.description = description;
+    }
     Ok(config)
 }
 
-impl Candidate {
-    fn config(&self, base: &Config) -> Config {
-        let mut config = base.clone();
-        let encoding = &mut config.data.encoding;
-        encoding.complement = encoding.complement.or(self.encoding.complement);
-        encoding.weighted = encoding.weighted.or(self.encoding.weighted);
-        encoding.derived = encoding.derived.or(self.encoding.derived);
-        config.network.retina = base.network.retina.or(self.retina);
-        config.network.layers = self.layers.clone();
-        let hidden = (0..self.layers.len()).map(|index| format!("layer{index}"));
-        let from = self.reads_input.then(|| "input".into()).into_iter().chain(hidden).collect();
-        config.network.label = LabelConfig { from, ..base.network.label.clone() };
-        config.network.label.standardise |= self.standardises;
-        config.train.passes = self.passes;
-        config.train.variations = self.variations;
-        config
+/// Leaves out, by name, the candidates that lack a layer which `settings` change. Where all do,
+/// the deepest stay, and the setting adds its layer.
+fn keep_those_with_layers(candidates: &mut Vec<Candidate>, settings: &[Setting], control: Control) {
+    let index = |it: &Setting| it.path.strip_prefix("layers.")?.split('.').next()?.parse().ok();
+    let Some(last): Option<usize> = settings.iter().filter_map(index).max() else { return };
+    let deepest = candidates.iter().map(|candidate| candidate.layers.len()).max().unwrap_or(0);
+    for dropped in
+        candidates.extract_if(.., |it| it.layers.len() <= last && it.layers.len() < deepest)
+    {
+        control.note(&format!(
+            "not tried, since `layers.{last}` is set and it has no such layer: {}",
+            dropped.name
+        ));
     }
 }
 
-impl Contest {
-    /// The winner, and why it won.
-    fn decide(
-        &self,
-        base: &Config,
-        train: &Dataset,
-        threads: usize,
-        control: Control,
-    ) -> Result<(Candidate, String)> {
-        let splits = self.splits(train, base.seed);
-        let mut best = self.candidates[0].clone();
-        if splits.is_empty() {
-            return Ok((best, "there is too little data to compare others".into()));
-        }
-        let mut plain = Config { seed: base.seed, ..Config::default() };
-        plain.data.encoding = base.data.encoding.clone();
-        plain.network.precision = base.network.precision;
-        plain.network.retina = base.network.retina;
-        plain.network.label = base.network.label.clone();
-        plain.train.max_frames = Some(self.frames);
-        plain.record.interval = Some(self.frames);
+/// Pairs of data to learn and data to predict, made of at most about `most` items.
+fn splits(
+    base: &Config,
+    train: &Dataset,
+    most: usize,
+    control: Control,
+) -> Vec<(Dataset<'static>, Dataset<'static>)> {
+    let labelled = train.labels().iter().flatten().count();
+    if labelled < FEWEST_ITEMS || train.classes().len() < 2 {
+        return Vec::new();
+    }
+    let mut splitter = Splitter::new(train, base.data.split);
+    if !base.data.holds_test_out() {
+        splitter.notes(train).iter().for_each(|note| control.note(note));
+    }
+    let mut sample = None;
+    if labelled > most {
+        let items = splitter.indices(train, most as f64 / labelled as f64, base.seed).1;
+        (sample, splitter) = (Some(train.select(&items)), splitter.select(&items));
+    }
+    let data = sample.as_ref().unwrap_or(train);
+    let held = (labelled.min(most) as f64 * VALIDATION_SHARE) as usize;
+    let count = if splitter.is_ordered(data) { 1 } else { VALIDATION_ITEMS / held };
+    let split = |index| splitter.split(data, VALIDATION_SHARE, base.seed.wrapping_add(index));
+    (0..count.clamp(1, MOST_SPLITS) as u64)
+        .map(split)
+        .filter(|(_, held)| !held.is_empty())
+        .collect()
+}
 
-        let (mut accuracy, mut tried) = (0.0, 0);
-        for index in 0..=self.candidates.len() {
+/// Tries candidates on the same splits.
+struct Search<'a> {
+    base: &'a Config,
+    settings: &'a [Setting],
+    splits: Vec<(Dataset<'static>, Dataset<'static>)>,
+    /// The most frames that one trial learns.
+    frames: usize,
+    threads: usize,
+    control: Control<'a>,
+}
+
+impl Search<'_> {
+    fn config(&self, candidate: &Candidate) -> Result<Config> {
+        let config = candidate.config(self.base).with(self.settings)?;
+        Ok(Config { description: self.base.description.clone(), ..config })
+    }
+
+    /// The winner, and why it won.
+    fn best_of(&self, candidates: &[Candidate]) -> Result<(Candidate, String)> {
+        let mut best = candidates[0].clone();
+        let Some((kept, _)) = self.splits.first() else {
+            return Ok((best, "there is too little data to compare others".into()));
+        };
+        let (mut accuracy, mut tried, mut refusals) = (-1.0, Vec::new(), Vec::new());
+        for index in 0..=candidates.len() {
             let longer = Candidate { passes: LONGER * best.passes, ..best.clone() };
-            let candidate = match self.candidates.get(index) {
+            let candidate = match candidates.get(index) {
                 Some(candidate) => candidate.clone(),
-                None if longer.passes * splits[0].0.len() <= self.frames => longer,
+                None if !tried.is_empty() && longer.passes * kept.len() <= self.frames => longer,
                 None => break,
             };
-            let found = match validate(&candidate.config(&plain), &splits, threads, control) {
-                // A split may lack what the whole has, such as a column with a repeated word.
-                Err(Error::Input(_)) => continue,
-                outcome => outcome?,
-            };
-            tried += 1;
-            if found > accuracy {
-                (best, accuracy) = (candidate, found);
+            let outcome = self.trial(&candidate).and_then(|trial| {
+                // Settings may leave two candidates the same.
+                let essence = trial.essence();
+                if tried.contains(&essence) {
+                    return Ok(-1.0);
+                }
+                self.validate(&trial).inspect(|_| tried.push(essence))
+            });
+            match outcome {
+                Ok(found) if found > accuracy => (best, accuracy) = (candidate, found),
+                Ok(_) => {}
+                // A setting may not suit it, or a split may lack what the whole has.
+                Err(Error::Input(cause)) => refusals.push((candidate.name, cause)),
+                Err(error) => return Err(error),
             }
             if accuracy == 1.0 {
                 break;
             }
         }
-        Ok((best, format!("{:.1}% in validation, the best of {tried} tried", 100.0 * accuracy)))
-    }
-
-    /// Pairs of data to learn and data to predict.
-    fn splits(&self, train: &Dataset, seed: u64) -> Vec<(Dataset<'static>, Dataset<'static>)> {
-        let labelled = train.labels().iter().flatten().count();
-        if labelled < FEWEST_ITEMS || train.classes().len() < 2 {
-            return Vec::new();
+        if tried.is_empty() {
+            return Ok((best, "none could be validated".into()));
         }
-        let sample = (labelled > self.items).then(|| {
-            train.select(&train.hold_out_indices(self.items as f64 / labelled as f64, seed).1)
-        });
-        let held = (labelled.min(self.items) as f64 * VALIDATION_SHARE) as usize;
-        let count = (VALIDATION_ITEMS / held).clamp(1, MOST_SPLITS) as u64;
-        let split = |index| match &sample {
-            Some(sample) => sample.hold_out(VALIDATION_SHARE, seed.wrapping_add(index)),
-            None => train.hold_out(VALIDATION_SHARE, seed.wrapping_add(index)),
-        };
-        (0..count).map(split).filter(|(_, held)| !held.is_empty()).collect()
+        for (name, cause) in refusals {
+            self.control.note(&format!("not tried: {name} ({cause})"));
+        }
+        let is_weighted = self.base.data.class_weight.is_some() || !kept.weights().is_empty();
+        let how = if is_weighted { "weighted validation" } else { "validation" };
+        Ok((best, format!("{:.1}% in {how}, the best of {} tried", 100.0 * accuracy, tried.len())))
     }
-}
 
-/// The mean accuracy of `config` over the splits.
-fn validate(
-    config: &Config,
-    splits: &[(Dataset, Dataset)],
-    threads: usize,
-    control: Control,
-) -> Result<f64> {
-    let mut sum = 0.0;
-    for (kept, held) in splits {
-        let (mut model, _) = Model::fit_as(config, kept, threads, control.silent(), true)?;
-        sum += model.evaluate(held, control.silent())?.score.accuracy;
+    /// The candidate's network and encoding, on a short plain stream.
+    fn trial(&self, candidate: &Candidate) -> Result<Config> {
+        let Config { seed, network, data, train, .. } = self.config(candidate)?;
+        let mut trial = Config { seed, network, ..Config::default() };
+        (trial.data.encoding, trial.data.class_weight) = (data.encoding, data.class_weight);
+        (trial.train.passes, trial.train.variations) = (train.passes, train.variations);
+        trial.train.max_frames = Some(self.frames);
+        trial.record.interval = Some(self.frames);
+        Ok(trial)
     }
-    Ok(sum / splits.len() as f64)
+
+    /// The mean accuracy over the splits, with each item counted by its weight.
+    fn validate(&self, trial: &Config) -> Result<f64> {
+        let (mut sum, control) = (0.0, self.control.silent());
+        for (kept, held) in &self.splits {
+            let (mut model, _) =
+                Model::fit_as(trial, kept, self.threads, control, Occasion::Trial)?;
+            let score = model.evaluate(held, control)?.score;
+            sum += score.weighted_accuracy.unwrap_or(score.accuracy);
+        }
+        Ok(sum / self.splits.len() as f64)
+    }
 }

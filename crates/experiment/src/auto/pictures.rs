@@ -6,7 +6,7 @@ use areanet_scheduler::{
     Extent, FieldConfig, LayerConfig, Match, Normalise, Pooling, RetinaConfig,
 };
 
-use super::{Candidate, Contest, Outline};
+use super::candidate::{Candidate, Contest, Outline};
 
 /// Few pictures get more passes, to make about this many frames.
 const FRAMES: usize = 12_000;

@@ -5,18 +5,19 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use super::Config;
+use crate::{Error, Result};
 
 /// The config's JSON Schema.
 pub(super) static SCHEMA: LazyLock<Value> =
     LazyLock::new(|| schemars::schema_for!(Config).to_value());
 
 /// Fails on the first key of `config` that means nothing where it stands.
-pub(super) fn check(config: &Value) -> Result<(), String> {
+pub(super) fn check(config: &Value) -> Result<()> {
     check_node(config, &[&SCHEMA], "")
 }
 
 /// `prefix` is the dotted path of `node` with a final dot; `schemas` are what it may match.
-fn check_node(node: &Value, schemas: &[&'static Value], prefix: &str) -> Result<(), String> {
+fn check_node(node: &Value, schemas: &[&'static Value], prefix: &str) -> Result<()> {
     let forms: Vec<_> = schemas.iter().flat_map(|schema| forms(schema)).collect();
     match node {
         Value::Array(items) => {
@@ -33,7 +34,7 @@ fn check_node(node: &Value, schemas: &[&'static Value], prefix: &str) -> Result<
                 let inner: Vec<_> = named.map(|&(_, schema)| schema).collect();
                 if inner.is_empty() {
                     let names = known.iter().map(|(name, _)| name.as_str()).collect();
-                    return Err(unknown_key(prefix, key, names));
+                    return Err(Error::Input(unknown_key(prefix, key, names)));
                 }
                 check_node(value, &inner, &format!("{prefix}{key}."))?;
             }

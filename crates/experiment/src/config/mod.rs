@@ -1,5 +1,6 @@
 //! The config: everything that decides what a run gives.
 
+mod class_weight;
 mod keys;
 mod sections;
 mod setting;
@@ -16,6 +17,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{Error, Result, files, table};
+pub(crate) use class_weight::item_weights;
+pub use class_weight::{ClassWeight, WeightRule};
 pub use sections::{DataConfig, RecordConfig};
 pub use setting::Setting;
 
@@ -92,7 +95,7 @@ impl Config {
 
     /// The config that `value` describes, checked. An error names the key with its full path.
     pub fn from_value(value: &Value) -> Result<Self> {
-        let config = Self::parse(value).map_err(Error::Input)?;
+        let config = Self::parse(value)?;
         config.check().map(|()| config)
     }
 
@@ -108,15 +111,27 @@ impl Config {
         &keys::SCHEMA
     }
 
-    /// A copy with `settings` made in order, checked.
+    /// A copy with `settings` made in order, checked. Its description names those that changed it.
     pub fn with(&self, settings: &[Setting]) -> Result<Self> {
         self.check_paths()?;
-        let mut value = self.to_value();
+        let (mut value, mut changes) = (self.to_value(), Vec::new());
         for setting in settings {
-            let refuse = |problem| Error::Input(format!("cannot set {setting}: {problem}"));
-            setting.apply(&mut value).map_err(refuse)?;
+            let before = value.clone();
+            let applied =
+                setting.apply(&mut value, |value| Some(Self::parse(value).ok()?.to_value()));
+            applied.map_err(|error| error.within(format!("cannot set {setting}")))?;
+            if value != before && setting.outdates_a_description() {
+                changes.push(setting.to_string());
+            }
         }
-        Self::from_value(&value)
+        let mut config = Self::from_value(&value)?;
+        if !changes.is_empty()
+            && !self.description.is_empty()
+            && config.description == self.description
+        {
+            config.description += &format!(" Then changed: {}.", changes.join(", "));
+        }
+        Ok(config)
     }
 
     /// Refuses values that are wrong for any data.
@@ -125,12 +140,20 @@ impl Config {
             checked.map_err(|problem| Error::Input(format!("{name}{problem}")))
         }
         self.check_paths()?;
-        section("data.", self.data.check())?;
+        self.data.check()?;
         section("train.", self.train.check())?;
         section("test.", self.test.check())?;
-        section("record.", self.record.check())?;
+        self.record.check()?;
         section("backprop.", self.backprop.as_ref().map_or(Ok(()), BackpropConfig::check))?;
         section("", self.network.check())
+    }
+
+    /// What is allowed but probably not meant, such as a key that cannot act: a sentence each.
+    pub fn warnings(&self) -> Vec<String> {
+        let (data, usual) = (&self.data, DataConfig::default());
+        let is_idle = !data.has_no_test_data() && data.test_share != usual.test_share;
+        let idle = "warning: `data.test_share` does nothing where there is test data";
+        is_idle.then(|| idle.into()).into_iter().collect()
     }
 
     /// What the results depend on, given the contents of the files that it names.
@@ -165,8 +188,9 @@ impl Config {
         }
     }
 
-    fn parse(value: &Value) -> std::result::Result<Self, String> {
-        let fields = value.as_object().ok_or("a config is a JSON object, such as {\"seed\": 1}")?;
+    fn parse(value: &Value) -> Result<Self> {
+        let no_object = || Error::Input("a config is a JSON object, such as {\"seed\": 1}".into());
+        let fields = value.as_object().ok_or_else(no_object)?;
         keys::check(value)?;
         typed(value).map_err(|problem| {
             // Serde loses the path inside a flattened struct, so the network is tried alone.
@@ -178,9 +202,9 @@ impl Config {
     }
 }
 
-fn typed<T: DeserializeOwned>(value: &Value) -> std::result::Result<T, String> {
+fn typed<T: DeserializeOwned>(value: &Value) -> Result<T> {
     serde_path_to_error::deserialize(value).map_err(|error| {
         let path = error.path().to_string().replace('[', ".").replace(']', "");
-        format!("{path}: {}", error.inner())
+        Error::Input(format!("{path}: {}", error.inner()))
     })
 }

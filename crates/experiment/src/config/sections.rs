@@ -2,9 +2,14 @@
 
 use std::path::PathBuf;
 
+use areanet_data::stream::SplitRule;
 use areanet_data::{EncodingOptions, ReadOptions};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::class_weight::ClassWeight;
+use crate::reading::named_set;
+use crate::{Error, Result};
 
 /// How many intervals a training has, unless the config says how long one is.
 const USUAL_INTERVALS: usize = 30;
@@ -24,13 +29,18 @@ pub struct DataConfig {
     pub test: Option<PathBuf>,
     /// The labels of `test`, where they are in a file of their own.
     pub test_labels_file: Option<PathBuf>,
-    /// The share of `train` that is held out to test on, where there is no `test`.
+    /// The share of `train` that is held out to test on, where there is no `test`. With 0,
+    /// all of it is learned and nothing is tested.
     pub test_share: f64,
     /// Picks that share. It is apart from `seed`, so that runs with different seeds have one test.
     pub test_seed: u64,
     /// The share of the training data held out for choosing settings. Left out, it is none in a
     /// run and 0.1 in a sweep.
     pub validation: Option<f64>,
+    /// Which items are held out, for the test, validation, calibration and the automatic choice.
+    pub split: SplitRule,
+    /// How much each class counts in training: `"balanced"`, or weights by name, as in `{"cat": 3}`.
+    pub class_weight: Option<ClassWeight>,
     /// How files are read.
     pub read: ReadOptions,
     /// How items become frames.
@@ -47,6 +57,8 @@ impl Default for DataConfig {
             test_share: 0.2,
             test_seed: 0,
             validation: None,
+            split: SplitRule::Auto,
+            class_weight: None,
             read: ReadOptions::default(),
             encoding: EncodingOptions::default(),
         }
@@ -54,13 +66,32 @@ impl Default for DataConfig {
 }
 
 impl DataConfig {
-    pub(super) fn check(&self) -> Result<(), String> {
+    /// Whether a run takes its test out of the training data.
+    pub(crate) fn holds_test_out(&self) -> bool {
+        self.has_no_test_data() && self.test_share > 0.0
+    }
+
+    pub(super) fn has_no_test_data(&self) -> bool {
+        self.test.is_none() && self.train.as_deref().is_some_and(|path| named_set(path).is_none())
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
         if self.name.is_some() && self.train.is_some() {
-            return Err("name: a named set and `data.train` are both given; set one to null".into());
+            let problem = "a named set and `data.train` are both given; set one to null";
+            return Err(Error::Input(format!("data.name: {problem}")));
         }
         let (test, validation) = (self.test_share, self.validation.unwrap_or(0.0));
-        require("test_share", test, test > 0.0 && test < 1.0, "above 0 and below 1")?;
-        require("validation", validation, (0.0..1.0).contains(&validation), "from 0 to below 1")
+        require("data.test_share", test, (0.0..1.0).contains(&test), "from 0 to below 1")?;
+        for (name, weight) in self.class_weight.iter().flat_map(ClassWeight::named) {
+            let fine = weight.is_finite() && *weight >= 0.0;
+            require(&format!("data.class_weight.{name}"), weight, fine, "0 or more")?;
+        }
+        require(
+            "data.validation",
+            validation,
+            (0.0..1.0).contains(&validation),
+            "from 0 to below 1",
+        )
     }
 }
 
@@ -91,22 +122,22 @@ impl RecordConfig {
         asked.max(frames.div_ceil(MOST_INTERVALS)).max(1)
     }
 
-    pub(super) fn check(&self) -> Result<(), String> {
+    pub(super) fn check(&self) -> Result<()> {
         let (seconds, smoothing) = (self.checkpoint_seconds.unwrap_or(0.0), self.smoothing);
-        require("interval", 0, self.interval != Some(0), "at least 1")?;
+        require("record.interval", 0, self.interval != Some(0), "at least 1")?;
         require(
-            "checkpoint_seconds",
+            "record.checkpoint_seconds",
             seconds,
             (0.0..=1e6).contains(&seconds),
             "from 0 to 1000000",
         )?;
-        require("smoothing", smoothing, (0.0..=1.0).contains(&smoothing), "from 0 to 1")
+        require("record.smoothing", smoothing, (0.0..=1.0).contains(&smoothing), "from 0 to 1")
     }
 }
 
-fn require(key: &str, found: impl ToString, fine: bool, allowed: &str) -> Result<(), String> {
+fn require(key: &str, found: impl ToString, fine: bool, allowed: &str) -> Result<()> {
     if fine {
         return Ok(());
     }
-    Err(format!("{key}: found {}, but it must be {allowed}", found.to_string()))
+    Err(Error::Input(format!("{key}: found {}, but it must be {allowed}", found.to_string())))
 }

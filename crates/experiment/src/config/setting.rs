@@ -6,7 +6,6 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Config;
 use crate::table::plain;
 use crate::{Error, Result};
 
@@ -33,19 +32,45 @@ impl Setting {
         serde_json::from_str(text).unwrap_or_else(|_| text.trim().into())
     }
 
-    /// Changes `config`, in which every default is written out.
-    pub(super) fn apply(&self, config: &mut Value) -> std::result::Result<(), String> {
+    fn is_under(&self, sections: &[&str]) -> bool {
+        let rest = |section: &&str| self.path.strip_prefix(section);
+        sections.iter().filter_map(rest).any(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
+
+    /// Whether what was said of a config may be untrue after it.
+    pub(super) fn outdates_a_description(&self) -> bool {
+        !self.is_under(&["$schema", "description", "seed", "record"])
+    }
+
+    /// Whether it changes the network, or how that sees its training data.
+    pub(crate) fn shapes_the_model(&self) -> bool {
+        self.is_under(&["data.encoding", "data.class_weight"])
+            || (self.outdates_a_description() && !self.is_under(&["data", "test", "train.passes"]))
+    }
+
+    /// Changes `config`, in which every default is written out, as `fill` does for a valid one.
+    pub(super) fn apply(
+        &self,
+        config: &mut Value,
+        fill: impl Fn(&Value) -> Option<Value>,
+    ) -> Result<()> {
         let keys: Vec<_> = self.path.split('.').collect();
         if keys.len() > MAX_DEPTH || keys.contains(&"") {
-            return Err(format!("`{}` is no path; one looks like layers.0.area_size", self.path));
+            let problem = format!("`{}` is no path; one looks like layers.0.area_size", self.path);
+            return Err(Error::Input(problem));
         }
         for depth in 1..keys.len() {
-            let section = place(config, &keys[..depth])?;
-            if section.is_null() {
-                // A section that was off, or a new list entry, starts from its own defaults.
-                *section = if keys[depth].parse::<usize>().is_ok() { json!([]) } else { json!({}) };
-                if let Ok(filled) = Config::parse(config) {
-                    *config = filled.to_value();
+            if !place(config, &keys[..depth])?.is_null() {
+                continue;
+            }
+            // A section that was off, or a new list entry, starts from its own defaults. A number
+            // may be an index or the name of a class.
+            let list = keys[depth].parse::<usize>().is_ok().then(|| json!([]));
+            for empty in list.into_iter().chain([json!({})]) {
+                *place(config, &keys[..depth])? = empty;
+                if let Some(filled) = fill(config) {
+                    *config = filled;
+                    break;
                 }
             }
         }
@@ -55,7 +80,7 @@ impl Setting {
 }
 
 /// The value at `keys`, made null if it is missing. A list may grow by one.
-fn place<'a>(config: &'a mut Value, keys: &[&str]) -> std::result::Result<&'a mut Value, String> {
+fn place<'a>(config: &'a mut Value, keys: &[&str]) -> Result<&'a mut Value> {
     keys.iter().enumerate().try_fold(config, |node, (depth, &key)| {
         let above = keys[..depth].join(".");
         match node {
@@ -64,17 +89,17 @@ fn place<'a>(config: &'a mut Value, keys: &[&str]) -> std::result::Result<&'a mu
                 let count = items.len();
                 let index = key.parse().ok().filter(|&index: &usize| index <= count);
                 let index = index.ok_or_else(|| {
-                    format!(
+                    Error::Input(format!(
                         "`{above}` is a list of {count}, so `{key}` is not in it; \
                          count from 0, and use {count} to add an entry"
-                    )
+                    ))
                 })?;
                 items.resize(count.max(index + 1), Value::Null);
                 Ok(&mut items[index])
             }
-            other => {
-                Err(format!("`{above}` is {other}, which has no `{key}`; set `{above}` whole"))
-            }
+            other => Err(Error::Input(format!(
+                "`{above}` is {other}, which has no `{key}`; set `{above}` whole"
+            ))),
         }
     })
 }

@@ -25,6 +25,11 @@ pub(crate) fn softmax(scores: &mut [f32], temperature: f32) {
     }
 }
 
+/// A probability blended with chance: `familiarity · p + (1 − familiarity) / classes`.
+pub(crate) fn flattened(probability: f32, familiarity: f32, classes: usize) -> f32 {
+    familiarity * probability + (1.0 - familiarity) / classes as f32
+}
+
 /// Scores that were given before their labels were seen.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Evidence {

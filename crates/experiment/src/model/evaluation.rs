@@ -4,37 +4,17 @@ use std::collections::BTreeMap;
 
 use areanet_data::stream::{Stream, StreamConfig};
 use areanet_data::{Dataset, Frame};
-use serde::{Deserialize, Serialize};
 
 use super::calibration::{Evidence, RECENT_FRAMES, winner};
-use super::history::Tally;
+use super::history::Hits;
 use super::training::Pace;
-use super::{Material, Model, Prediction, predict};
+use super::{Encoded, Model, Prediction, Score, predict};
 use crate::{Control, Error, Result, Stage};
 
 /// How many of the most confident mistakes are kept.
 const WORST_MISTAKES: usize = 24;
 /// How many of the first predictions on clips are kept.
 const OPENING_FRAMES: usize = 64;
-
-/// How well a model did.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Score {
-    /// The share of the labelled frames that it got right, from 0 to 1.
-    pub accuracy: f64,
-    /// How many labelled frames there were.
-    pub test_items: u64,
-    /// On clips, the accuracy on each clip's last frame.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub last_frame_accuracy: Option<f64>,
-    /// On clips, a control: the accuracy when label scores are smoothed by `record.smoothing`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub smoothed_accuracy: Option<f64>,
-    /// The same control on each clip's last frame.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub smoothed_last_frame_accuracy: Option<f64>,
-}
 
 /// A score, and what it is made of.
 #[derive(Clone, Debug)]
@@ -54,12 +34,12 @@ pub struct Evaluation {
 
 /// Accuracy over all frames, and over those that end a clip.
 #[derive(Default)]
-struct Tallies {
-    all: Tally,
-    last: Tally,
+struct ClipHits {
+    all: Hits,
+    last: Hits,
 }
 
-impl Tallies {
+impl ClipHits {
     fn add(&mut self, frame: &Frame, predicted: u32) {
         let Some(label) = frame.label else { return };
         self.all.add(predicted == label);
@@ -69,16 +49,18 @@ impl Tallies {
     }
 }
 
-/// Marks one frame after another.
+/// Scores one frame after another.
 #[derive(Default)]
-struct Marker {
+struct Scorer {
     has_clips: bool,
     temperature: f32,
     smoothing: f32,
     /// One frame in this many is kept as evidence.
     stride: usize,
-    plain: Tallies,
-    smoothed: Tallies,
+    plain: ClipHits,
+    smoothed: ClipHits,
+    /// The weight of the frames that were right, and of all.
+    weighted: (f64, f64),
     smoothed_scores: Vec<f32>,
     confusion: BTreeMap<(u32, u32), u64>,
     mistakes: Vec<(usize, Prediction)>,
@@ -86,8 +68,8 @@ struct Marker {
     evidence: Evidence,
 }
 
-impl Marker {
-    fn mark(&mut self, at: usize, frame: &Frame, scores: &mut [f32]) {
+impl Scorer {
+    fn add(&mut self, at: usize, frame: &Frame, weight: f64, scores: &mut [f32]) {
         let predicted = winner(scores);
         self.plain.add(frame, predicted);
         if self.has_clips {
@@ -102,6 +84,8 @@ impl Marker {
         }
         if let Some(label) = frame.label {
             *self.confusion.entry((label, predicted)).or_default() += 1;
+            self.weighted.0 += if label == predicted { weight } else { 0.0 };
+            self.weighted.1 += weight;
         }
         let wrong = frame.label.is_some_and(|label| label != predicted);
         let opens = self.has_clips && at < OPENING_FRAMES;
@@ -120,20 +104,22 @@ impl Marker {
         self.mistakes.truncate(WORST_MISTAKES);
     }
 
-    fn finish(mut self, exam: &Material) -> Result<Evaluation> {
+    fn finish(mut self, test: &Encoded) -> Result<Evaluation> {
         self.keep_worst_mistakes();
-        let unlabelled = || Error::Input(format!("{}: no frame shown has a label", exam.origin));
+        let unlabelled = || Error::Input(format!("{}: no frame shown has a label", test.origin));
         let confusion = self.confusion.into_iter().map(|((of, to), count)| (of, to, count));
+        let confusion: Vec<_> = confusion.collect();
+        let (right, all) = self.weighted;
         Ok(Evaluation {
             score: Score {
-                accuracy: self.plain.all.accuracy().ok_or_else(unlabelled)?,
-                test_items: self.plain.all.all,
+                weighted_accuracy: (all > 0.0).then(|| right / all),
                 last_frame_accuracy: self.plain.last.accuracy().filter(|_| self.has_clips),
                 smoothed_accuracy: self.smoothed.all.accuracy(),
                 smoothed_last_frame_accuracy: self.smoothed.last.accuracy(),
+                ..Score::of_confusion(&test.classes, &confusion).ok_or_else(unlabelled)?
             },
-            classes: exam.classes.clone(),
-            confusion: confusion.collect(),
+            classes: test.classes.clone(),
+            confusion,
             mistakes: self.mistakes,
             opening: self.opening,
             evidence: self.evidence,
@@ -155,23 +141,23 @@ impl Model {
         stream: &StreamConfig,
         control: Control,
     ) -> Result<Evaluation> {
-        let exam = self.exam(data, stream, control)?;
-        self.sit(&exam, &exam.stream(self.config.seed)?, control)
+        let test = self.encode_test(data, stream, control)?;
+        self.score_stream(&test, &test.stream(self.config.seed)?, control)
     }
 
-    pub(crate) fn sit(
+    pub(crate) fn score_stream(
         &mut self,
-        exam: &Material,
+        test: &Encoded,
         stream: &Stream,
         control: Control,
     ) -> Result<Evaluation> {
-        let mut marker = Marker {
+        let mut scorer = Scorer {
             has_clips: stream.has_clips(),
             temperature: self.temperature,
             smoothing: self.config.record.smoothing,
             // Odd, so that it does not fall in step with clips of the usual lengths.
             stride: (stream.len() / (2 * RECENT_FRAMES)) | 1,
-            ..Marker::default()
+            ..Scorer::default()
         };
         let mut pace = Pace::new(self.classes.len());
         let outcome: Result<()> = stream.read(0, |reader| {
@@ -181,7 +167,9 @@ impl Model {
                 let hidden: Vec<_> = hidden.collect();
                 let rows = pace.score(hidden.len(), |scores| self.learner.predict(&hidden, scores));
                 for ((scores, frame), at) in rows.zip(&batch.frames).zip(batch.start..) {
-                    marker.mark(at, frame, scores);
+                    let item = batch.items[at - batch.start];
+                    let weight = item.and_then(|item| test.test_weights().get(item));
+                    scorer.add(at, frame, weight.copied().unwrap_or(0.0), scores);
                 }
                 let done = batch.start + hidden.len();
                 control.progress(Stage::Predicting, done as u64, stream.len() as u64);
@@ -189,6 +177,6 @@ impl Model {
             Ok(())
         });
         self.rest();
-        outcome.and_then(|()| marker.finish(exam))
+        outcome.and_then(|()| scorer.finish(test))
     }
 }

@@ -25,12 +25,12 @@ pub struct Interval {
 
 /// Counts right answers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Tally {
+pub(crate) struct Hits {
     pub right: u64,
     pub all: u64,
 }
 
-impl Tally {
+impl Hits {
     pub fn add(&mut self, right: bool) {
         self.right += u64::from(right);
         self.all += 1;
@@ -51,11 +51,11 @@ pub struct History {
     pub seconds: f64,
     /// The intervals that have ended.
     pub intervals: Vec<Interval>,
-    /// The accuracy on the share that `data.validation` held out.
+    /// The accuracy on the share that `data.validation` held out, shown as its weights say.
     pub validation_accuracy: Option<f64>,
     /// Which layer's activity had vanished or concentrated at the end, and what to change.
     pub health_warning: Option<String>,
-    pub(crate) open_interval: Tally,
+    pub(crate) open_interval: Hits,
     pub(crate) kernels_before_pruning: Vec<KernelSheet>,
 }
 

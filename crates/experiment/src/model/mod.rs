@@ -2,14 +2,16 @@
 
 mod calibration;
 mod container;
+mod encoded;
 mod evaluation;
 mod history;
-mod material;
 mod ongoing;
 mod probing;
 mod saving;
+mod score;
 mod showing;
 mod training;
+mod training_set;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -20,16 +22,19 @@ use areanet_data::stream::StreamConfig;
 use areanet_data::{Dataset, Encoding, Frame, Row};
 
 use crate::learner::{Arrays, Learner, Size};
-use crate::library::{self, Library};
+use crate::reading::{self, NamedSets};
 use crate::{Config, Control, Error, Result, Setting, Stage, learners};
-use calibration::Evidence;
+use calibration::{Evidence, flattened};
 pub use container::FORMAT_VERSION;
-pub use evaluation::{Evaluation, Score};
+pub(crate) use encoded::{Encoded, Encoder, Purpose};
+pub use evaluation::Evaluation;
 pub use history::{History, Interval};
-pub(crate) use material::{Lesson, Material, Rehearsal};
+pub use score::{ClassScore, Score};
 pub use showing::{Drawing, Half};
 use training::Pace;
 pub(crate) use training::Pause;
+pub(crate) use training_set::{Occasion, TrainingSet};
+pub(crate) use {crate::dry_run::DryRun as Rehearsal, TrainingSet as Lesson};
 
 /// The answer for one item.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,7 +70,9 @@ pub struct Model {
     recent: Evidence,
     learner: Box<dyn Learner>,
     /// The named data sets that phases of a stream ask for.
-    library: Arc<Library>,
+    named: Arc<NamedSets>,
+    /// How many threads it was built with.
+    threads: usize,
 }
 
 impl Model {
@@ -75,7 +82,8 @@ impl Model {
         if data.classes().is_empty() {
             data.require_labels()?;
         }
-        let encoding = Encoding::fit(data, &config.data.encoding)?;
+        let set = TrainingSet::undivided(config, data, Occasion::Whole);
+        let encoding = Encoding::fit(set.train(), &config.data.encoding)?;
         Self::blank(config.clone(), encoding, data.classes().to_vec(), config.seed, threads)
     }
 
@@ -86,23 +94,23 @@ impl Model {
         threads: usize,
         control: Control,
     ) -> Result<(Self, History)> {
-        Self::fit_as(config, data, threads, control, false)
+        reading::pass_on_notes(data, control);
+        Self::fit_as(config, data, threads, control, Occasion::Whole)
     }
 
-    /// The same; a trial spends no extra work on calibrating its confidence.
     pub(crate) fn fit_as(
         config: &Config,
         data: &Dataset,
         threads: usize,
         control: Control,
-        is_trial: bool,
+        occasion: Occasion,
     ) -> Result<(Self, History)> {
         config.check()?;
         let began = Instant::now();
-        let mut lesson = Lesson::new(config, data);
-        lesson.is_trial = is_trial;
-        let mut model = Self::begin(config, lesson.train(), threads)?;
-        let mut history = model.take(&lesson, &config.train, control)?;
+        let mut set = TrainingSet::new(config, data);
+        set.occasion = occasion;
+        let mut model = Self::begin(config, set.train(), threads)?;
+        let mut history = model.learn_set(&set, &config.train, control)?;
         history.seconds = began.elapsed().as_secs_f64();
         Ok((model, history))
     }
@@ -110,34 +118,67 @@ impl Model {
     /// Learns `data` as the config's `train` section and `data.validation` say. It may hold
     /// new classes.
     pub fn learn(&mut self, data: &Dataset, control: Control) -> Result<History> {
-        self.take(&Lesson::new(&self.config, data), &self.config.train.clone(), control)
+        reading::pass_on_notes(data, control);
+        self.learn_set(&TrainingSet::new(&self.config, data), &self.config.train.clone(), control)
     }
 
-    /// Learns every item of `data` once, in its own order. It may hold new classes.
+    /// Learns every item of `data` once, in its own order, or as often as its weight says. It may
+    /// hold new classes.
     pub fn learn_part(&mut self, data: &Dataset, control: Control) -> Result<History> {
-        self.take(&Lesson::part(data), &StreamConfig::in_order(), control)
+        let set = TrainingSet::undivided(&self.config, data, Occasion::Part);
+        self.learn_set(&set, &StreamConfig::in_order(), control)
     }
 
     /// The likeliest class of each item, in order.
     pub fn predict(&mut self, data: &Dataset, control: Control) -> Result<Vec<Prediction>> {
-        let (mut predictions, temperature) = (Vec::with_capacity(data.len()), self.temperature);
-        self.score_each(data, control, |scores| predictions.push(predict(scores, temperature)))?;
+        let mut predictions = Vec::with_capacity(data.len());
+        self.predict_each(data, control, |prediction, _| predictions.push(prediction))?;
         Ok(predictions)
     }
 
     /// A row for each item, with a calibrated probability for each of [`classes`](Self::classes).
     pub fn probabilities(&mut self, data: &Dataset, control: Control) -> Result<Vec<f32>> {
-        let (mut rows, temperature) = (Vec::new(), self.temperature);
-        self.score_each(data, control, |scores| {
-            calibration::softmax(scores, temperature);
-            rows.extend_from_slice(scores);
-        })?;
+        let mut rows = Vec::new();
+        self.predict_each(data, control, |_, row| rows.extend_from_slice(row))?;
         Ok(rows)
+    }
+
+    /// Gives `take` each item's prediction and all its probabilities, in order.
+    pub fn predict_each(
+        &mut self,
+        data: &Dataset,
+        control: Control,
+        mut take: impl FnMut(Prediction, &[f32]),
+    ) -> Result<()> {
+        let frames = self.encoding.encode(data, &self.classes)?;
+        let familiarities = self.encoding.familiarity(data, &frames)?;
+        let (mut done, mut pace) = (0, Pace::new(self.classes.len()));
+        while done < frames.len() && control.check().is_ok() {
+            let batch = done..frames.len().min(done + pace.frames());
+            let batch: Vec<_> = batch.map(|at| Frame { label: None, ..frames.frame(at) }).collect();
+            let rows = pace.score(batch.len(), |scores| self.learner.predict(&batch, scores));
+            for (row, &familiarity) in rows.zip(&familiarities[done..]) {
+                let prediction = self.temper(self.prediction(row), familiarity);
+                row.iter_mut().for_each(|p| *p = flattened(*p, familiarity, self.classes.len()));
+                take(prediction, row);
+            }
+            done += batch.len();
+            control.progress(Stage::Predicting, done as u64, frames.len() as u64);
+        }
+        self.rest();
+        if done < frames.len() { control.check() } else { Ok(()) }
     }
 
     /// The answer that one frame's `scores` stand for. They are turned into probabilities.
     pub fn prediction(&self, scores: &mut [f32]) -> Prediction {
         predict(scores, self.temperature)
+    }
+
+    /// `prediction` with a confidence that falls to chance as the item's `familiarity` falls from 1
+    /// to 0. [`predict`](Self::predict) and [`probabilities`](Self::probabilities) do so themselves.
+    pub fn temper(&self, prediction: Prediction, familiarity: f32) -> Prediction {
+        let confidence = flattened(prediction.confidence, familiarity, self.classes.len());
+        Prediction { confidence, ..prediction }
     }
 
     /// Reads data for this model from a file or folder, or takes a named data set's test part.
@@ -152,7 +193,7 @@ impl Model {
         let mut config = self.config.clone();
         config.data.read = config.data.read.for_testing();
         let options = config.with(settings)?.data.read;
-        library::read(path, Split::Test, Some(&self.encoding), &options, control)
+        reading::read(path, Split::Test, Some(&self.encoding), &options, control)
     }
 
     /// The config that it last learned under.
@@ -222,8 +263,58 @@ impl Model {
         }
     }
 
-    pub(crate) fn share_library(&mut self, library: &Arc<Library>) {
-        self.library = Arc::clone(library);
+    pub(crate) fn share_named_sets(&mut self, named: &Arc<NamedSets>) {
+        self.named = Arc::clone(named);
+    }
+
+    /// Encodes `data` for training, and makes room for its new classes.
+    pub(crate) fn encode_training<'a>(
+        &mut self,
+        data: &'a Dataset,
+        stream: &StreamConfig,
+        control: Control,
+    ) -> Result<Encoded<'a>> {
+        let encoded = self.encoder().encode(data, stream, Purpose::Training, control)?;
+        if self.config.from.is_some() {
+            encoded.warn_of_forgetting(self.classes.len(), control);
+        }
+        self.grow_to(&encoded.classes)?;
+        Ok(encoded)
+    }
+
+    /// Encodes `data` for a test.
+    pub(crate) fn encode_test<'a>(
+        &self,
+        data: &'a Dataset,
+        stream: &StreamConfig,
+        control: Control,
+    ) -> Result<Encoded<'a>> {
+        data.require_labels()?;
+        let encoded = self.encoder().encode(data, stream, Purpose::Test, control)?;
+        encoded.require_known_classes(self.classes.len(), control).map(|()| encoded)
+    }
+
+    fn course<'a>(
+        &mut self,
+        data: &'a Dataset,
+        stream: &StreamConfig,
+        control: Control,
+    ) -> Result<Encoded<'a>> {
+        self.encode_training(data, stream, control)
+    }
+
+    fn exam<'a>(
+        &self,
+        data: &'a Dataset,
+        stream: &StreamConfig,
+        control: Control,
+    ) -> Result<Encoded<'a>> {
+        self.encode_test(data, stream, control)
+    }
+
+    fn encoder(&self) -> Encoder<'_> {
+        let Self { encoding, classes, config, named, .. } = self;
+        Encoder { encoding, known: classes, config, named }
     }
 
     fn blank(
@@ -235,7 +326,7 @@ impl Model {
     ) -> Result<Self> {
         let learner =
             learners::build(&config, encoding.shape(), classes.len(), network_seed, threads)?;
-        let (recent, library) = Default::default();
+        let (recent, named) = Default::default();
         let (temperature, frames_learned) = (1.0, 0);
         Ok(Self {
             config,
@@ -246,28 +337,9 @@ impl Model {
             network_seed,
             recent,
             learner,
-            library,
+            named,
+            threads,
         })
-    }
-
-    fn score_each(
-        &mut self,
-        data: &Dataset,
-        control: Control,
-        mut take: impl FnMut(&mut [f32]),
-    ) -> Result<()> {
-        let frames = self.encoding.encode(data, &self.classes)?;
-        let (mut done, mut pace) = (0, Pace::new(self.classes.len()));
-        while done < frames.len() && control.check().is_ok() {
-            let batch = done..frames.len().min(done + pace.frames());
-            let batch: Vec<_> = batch.map(|at| Frame { label: None, ..frames.frame(at) }).collect();
-            pace.score(batch.len(), |scores| self.learner.predict(&batch, scores))
-                .for_each(&mut take);
-            done += batch.len();
-            control.progress(Stage::Predicting, done as u64, frames.len() as u64);
-        }
-        self.rest();
-        if done < frames.len() { control.check() } else { Ok(()) }
     }
 
     /// Replaces what the last frame left in the learner's state by what a black still leaves, so

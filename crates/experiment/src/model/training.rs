@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use areanet_data::stream::{Stream, StreamConfig};
 
 use super::calibration::{RECENT_FRAMES, winner};
-use super::{History, Lesson, Material, Model};
+use super::{Encoded, History, Model, Occasion, Purpose, TrainingSet};
 use crate::{Control, Error, Event, Result, Stage, learners};
 
 /// How long a batch should take: short enough for a prompt stop, long enough to cost nothing.
@@ -71,62 +71,73 @@ fn for_validation(test: &StreamConfig) -> StreamConfig {
 
 impl Model {
     /// A whole training with no checkpoints.
-    pub(super) fn take(
+    pub(super) fn learn_set(
         &mut self,
-        lesson: &Lesson,
+        set: &TrainingSet,
         stream: &StreamConfig,
         control: Control,
     ) -> Result<History> {
         let mut history = History::default();
-        let course = self.course(lesson.train(), stream, control)?;
-        self.train(lesson, &course, &mut history, control, &mut |_, _, _| Ok(()))?;
+        let encoded = self.encode_training(set.train(), stream, control)?;
+        self.train(set, &encoded, &mut history, control, &mut |_, _, _| Ok(()))?;
         Ok(history)
     }
 
-    /// Learns `course` from where `history` ends, then validates and calibrates.
+    /// Learns `encoded` from where `history` ends, then validates and calibrates.
     ///
     /// Between batches, `pause` sees a model and a history from which training can go on exactly.
     pub(crate) fn train(
         &mut self,
-        lesson: &Lesson,
-        course: &Material,
+        set: &TrainingSet,
+        encoded: &Encoded,
         history: &mut History,
         control: Control,
         pause: &mut dyn FnMut(&Self, &History, Pause) -> Result<()>,
     ) -> Result<()> {
         let (began, before) = (Instant::now(), history.seconds);
         let clock = || before + began.elapsed().as_secs_f64();
+        let (is_whole, is_part) = (set.occasion == Occasion::Whole, set.occasion == Occasion::Part);
+        if !is_part {
+            encoded.require_weight()?;
+        }
+        if is_whole || (is_part && self.frames_learned == 0) {
+            self.config.warnings().iter().for_each(|warning| control.note(warning));
+        }
+        if !self.config.data.holds_test_out() {
+            set.notes.iter().for_each(|note| control.note(note));
+        }
         // Each training of one model has a shuffle of its own.
         let learned_before = self.frames_learned.saturating_sub(history.frames);
-        let stream = course.stream(self.config.seed.wrapping_add(learned_before))?;
+        let stream = encoded.stream(self.config.seed.wrapping_add(learned_before))?;
 
         let shown = for_validation(&self.config.test);
-        let validation = lesson.validation().map(|data| self.exam(data, &shown, control));
-        let validation = validation.transpose()?;
-        let validation = validation.as_ref().map(|exam| Ok((exam, exam.stream(self.config.seed)?)));
+        let encode = |data| self.encoder().encode(data, &shown, Purpose::Validation, control);
+        let validation = set.validation.as_ref().map(encode).transpose()?;
+        let validation = validation.as_ref().map(|data| Ok((data, data.stream(self.config.seed)?)));
         let validation =
             validation.transpose().map_err(|error: Error| error.within("validation"))?;
 
-        let curve = (!lesson.is_part).then(|| self.config.record.interval_of(stream.len()));
-        let interval = curve.unwrap_or(usize::MAX);
+        let interval =
+            if is_part { usize::MAX } else { self.config.record.interval_of(stream.len()) };
         // Only the first pass shows items that the model has not met.
-        let repeats = !lesson.is_part && self.config.train.passes > 1;
+        let repeats = !is_part && self.config.train.passes > 1;
         let frames_each = self.config.train.variations.map_or(1, |variations| variations.frames);
-        let fresh = if repeats { lesson.train().len() * frames_each } else { usize::MAX };
+        let fresh = if repeats { set.train().len() * frames_each } else { usize::MAX };
         let outcome =
             self.feed(&stream, (interval, fresh), history, control, &clock, pause).and_then(|()| {
-                if !lesson.is_part && !lesson.is_trial {
-                    history.health_warning = self.ailment(history);
+                if is_whole {
+                    history.health_warning = self.health_warning(history);
                     history.health_warning.iter().for_each(|warning| control.note(warning));
                 }
                 self.recent.keep_recent(self.classes.len());
-                let Some((exam, stream)) = &validation else {
+                let Some((data, stream)) = &validation else {
                     self.rest();
-                    let understudy =
-                        if learned_before == 0 { self.understudy(lesson, control)? } else { None };
-                    return Ok(understudy.or_else(|| self.recent.temperature(self.classes.len())));
+                    let is_new = is_whole && learned_before == 0;
+                    let held_out =
+                        if is_new { self.held_out_temperature(set, control)? } else { None };
+                    return Ok(held_out.or_else(|| self.recent.temperature(self.classes.len())));
                 };
-                let evaluation = self.sit(exam, stream, control)?;
+                let evaluation = self.score_stream(data, stream, control)?;
                 history.validation_accuracy = Some(evaluation.score.accuracy);
                 Ok(evaluation.evidence.temperature(self.classes.len()))
             });
@@ -140,7 +151,7 @@ impl Model {
 
     /// What to say if a layer's activity had vanished or concentrated when training ended. One
     /// interval can be too short to tell, so the last few that counted anything must agree.
-    fn ailment(&self, history: &History) -> Option<String> {
+    fn health_warning(&self, history: &History) -> Option<String> {
         let engine = self.learner.engine()?;
         let profiles = history.intervals.iter().rev().map(|interval| &interval.profile.layers);
         let counted = profiles.filter(|layers| layers.iter().all(|layer| layer.active.is_some()));
@@ -149,20 +160,22 @@ impl Model {
     }
 
     /// The temperature of a model trained alike on three quarters of the data, and calibrated on the
-    /// rest. Few items that were shown again, or that shaped the encoding, leave no honest
-    /// predictions of their own.
-    fn understudy(&self, lesson: &Lesson, control: Control) -> Result<Option<f32>> {
+    /// rest. Items that have copies, or few that were shown again or shaped the encoding, leave no
+    /// honest predictions of their own.
+    fn held_out_temperature(&self, set: &TrainingSet, control: Control) -> Result<Option<f32>> {
         let encoding = &self.config.data.encoding;
         let is_familiar = self.config.train.passes > 1
             || encoding.weighted == Some(true)
             || encoding.derived.is_some();
-        if !is_familiar || lesson.is_part || lesson.is_trial || lesson.train().len() > FEW_ITEMS {
+        let is_few = set.train().len() <= FEW_ITEMS;
+        if !(is_familiar && is_few || set.repeats_itself(&self.config)) {
             return Ok(None);
         }
         let mut config = self.config.clone();
         config.data.validation = Some(0.25);
-        match Self::fit_as(&config, lesson.train(), 1, control.silent(), true) {
-            Ok((understudy, _)) => Ok(Some(understudy.temperature)),
+        let threads = if is_few { 1 } else { self.threads };
+        match Self::fit_as(&config, set.train(), threads, control.silent(), Occasion::Trial) {
+            Ok((calibration_model, _)) => Ok(Some(calibration_model.temperature)),
             // A part may lack what the whole has, such as a column with a repeated word.
             Err(Error::Input(_)) => Ok(None),
             Err(error) => Err(error),

@@ -6,14 +6,30 @@ use areanet_data::{Dataset, Kind};
 use crate::record::{Details, Example, Picture};
 use crate::{Evaluation, History, Model, Prediction};
 
+pub(super) fn of_model(model: &Model, history: History) -> Details {
+    Details {
+        classes: model.classes().to_vec(),
+        confusion: Vec::new(),
+        mistakes: Vec::new(),
+        kernels: model.learner().kernels(),
+        kernels_before_pruning: if history.has_cut() {
+            history.kernels_before_pruning
+        } else {
+            vec![]
+        },
+        wins: model.learner().wins(),
+        clip: Vec::new(),
+    }
+}
+
 /// `test` is the data that `stream` was made of and `evaluation` was measured on.
-pub(super) fn collect(
+pub(super) fn add_test(
+    details: &mut Details,
     model: &Model,
-    history: History,
-    evaluation: &Evaluation,
+    evaluation: Evaluation,
     test: &Dataset,
     stream: &Stream,
-) -> Details {
+) {
     let is_own = model.config().test.named_sets().is_empty();
     // Consecutive frames from `start` on, one for each prediction.
     let examples = |start: usize, answers: &[(usize, Prediction)]| {
@@ -36,17 +52,7 @@ pub(super) fn collect(
         examples
     };
     let mistakes = evaluation.mistakes.iter().flat_map(|&answer| examples(answer.0, &[answer]));
-    Details {
-        classes: evaluation.classes.clone(),
-        confusion: evaluation.confusion.clone(),
-        mistakes: mistakes.collect(),
-        kernels: model.learner().kernels(),
-        kernels_before_pruning: if history.has_cut() {
-            history.kernels_before_pruning
-        } else {
-            vec![]
-        },
-        wins: model.learner().wins(),
-        clip: examples(0, &evaluation.opening),
-    }
+    details.mistakes = mistakes.collect();
+    details.clip = examples(0, &evaluation.opening);
+    (details.classes, details.confusion) = (evaluation.classes, evaluation.confusion);
 }

@@ -8,9 +8,9 @@ use crate::Score;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Summary {
-    /// How the model did on the test data.
+    /// How the model did on the test data. None where `data.test_share` is 0.
     #[serde(flatten)]
-    pub test: Score,
+    pub test: Option<Score>,
     /// Its accuracy on the share of the training data that `data.validation` held out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub validation_accuracy: Option<f64>,

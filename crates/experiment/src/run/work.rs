@@ -7,7 +7,7 @@ use super::folder::{CHECKPOINT, CONFIG, DETAILS, Folder, HISTOGRAMS, METRICS, MO
 use super::{Summary, details};
 use crate::files::Outlast;
 use crate::library::Library;
-use crate::model::{Lesson, Pause, digest};
+use crate::model::{Pause, TrainingSet, digest};
 use crate::{Config, Control, Error, History, Model, Result, learners};
 
 /// The pause between checkpoints, unless the config names one.
@@ -45,28 +45,31 @@ impl Work<'_> {
         let resumed_from_frame = checkpoint.as_ref().map(|(_, history)| history.frames);
 
         let preparing = Instant::now();
-        let lesson = Lesson::new(config, &data.train);
+        let set = TrainingSet::sharing(config, &data.train, &data.splitter);
         let (mut model, mut history) = match checkpoint {
             Some(checkpoint) => checkpoint,
-            None => (Model::begin(config, lesson.train(), self.threads)?, History::default()),
+            None => (Model::begin(config, set.train(), self.threads)?, History::default()),
         };
-        model.share_library(self.library);
-        let course = model.course(lesson.train(), &config.train, control)?;
-        course.require_two_classes()?;
+        model.share_named_sets(&self.library.named);
+        let train = model.encode_training(set.train(), &config.train, control)?;
+        train.require_two_classes()?;
         history.seconds += self.choice_seconds + preparing.elapsed().as_secs_f64();
 
         // The test is laid out first, so that one that cannot work is refused before any training.
         let preparing = Instant::now();
-        let exam = model.exam(&data.test, &config.test, control)?;
-        let test_stream = exam.stream(config.seed)?;
+        let encode = || model.encode_test(&data.test, &config.test, control);
+        let test = (!data.test.is_empty()).then(encode).transpose()?;
+        let test_stream = test.as_ref().map(|test| test.stream(config.seed)).transpose()?;
         let test_preparation = preparing.elapsed();
 
         folder.write_json(CONFIG, &config.to_value(), self.outlast())?;
-        model.train(&lesson, &course, &mut history, control, &mut self.checkpointer())?;
+        model.train(&set, &train, &mut history, control, &mut self.checkpointer())?;
         let (arrays, size) = (model.learner().save(), model.size());
 
         let testing = Instant::now();
-        let evaluation = model.sit(&exam, &test_stream, control);
+        let test = test.as_ref().zip(test_stream.as_ref());
+        let evaluation = test.map(|(test, stream)| model.score_stream(test, stream, control));
+        let evaluation = evaluation.transpose();
         let test_seconds = (test_preparation + testing.elapsed()).as_secs_f64();
         if matches!(evaluation, Err(Error::Stopped)) {
             self.save_checkpoint(&model, &history)?;
@@ -74,7 +77,7 @@ impl Work<'_> {
         let evaluation = evaluation?;
 
         let summary = Summary {
-            test: evaluation.score.clone(),
+            test: evaluation.as_ref().map(|evaluation| evaluation.score.clone()),
             validation_accuracy: history.validation_accuracy,
             train_frames: history.frames,
             train_seconds: history.seconds,
@@ -94,7 +97,10 @@ impl Work<'_> {
         if self.keep == Keep::Everything {
             folder.write(MODEL, &model.pack(arrays, None)?, Outlast::PowerCut)?;
             folder.write(HISTOGRAMS, &history.histograms_csv(), Outlast::PowerCut)?;
-            let details = details::collect(&model, history, &evaluation, &data.test, &test_stream);
+            let mut details = details::of_model(&model, history);
+            if let Some((evaluation, stream)) = evaluation.zip(test_stream) {
+                details::add_test(&mut details, &model, evaluation, &data.test, &stream);
+            }
             let details = serde_json::to_vec(&details).expect("details are plain data");
             folder.write(DETAILS, &details, Outlast::PowerCut)?;
         }

@@ -1,9 +1,9 @@
-//! `results.csv`: a row for each job that has ended, the best first.
+//! `results.csv`: a row for each job that has ended, those of the best setting first.
 
 use std::collections::{HashMap, HashSet};
 
 use super::job::Job;
-use crate::table::{self, Figures};
+use crate::table::{self, Figures, Mean};
 
 /// The columns that follow the varied paths, even before any job has ended.
 const LEADING: [&str; 4] = ["seed", "validation_accuracy", "accuracy", "test_items"];
@@ -28,7 +28,23 @@ pub struct Results {
     pub failed: usize,
 }
 
+/// The jobs that differ only in their seed.
+#[derive(Clone, Debug)]
+pub struct Seeds<'a>(pub Vec<&'a Figures>);
+
+impl Seeds<'_> {
+    /// A figure of `summary.json` over those jobs that have it.
+    pub fn mean(&self, figure: &str) -> Option<Mean> {
+        Mean::of(self.0.iter().filter_map(|row| row.get(figure)?.as_f64()))
+    }
+}
+
 impl Results {
+    /// The finished jobs of each setting, ranked by their mean validation accuracy.
+    pub fn ranking(&self) -> Vec<Seeds<'_>> {
+        ranked(&self.paths, &self.rows)
+    }
+
     /// The varied paths whose values all gave the same model and accuracy, wherever the other
     /// paths and the seed were alike.
     pub fn idle_paths(&self) -> impl Iterator<Item = &String> {
@@ -49,8 +65,22 @@ impl Results {
     }
 }
 
-/// Ranked by validation accuracy, never by the test's. Ties keep the grid's order; failures
-/// are last.
+/// By validation accuracy, never by the test's. Ties keep their order.
+fn ranked<'a>(paths: &[String], rows: &'a [Figures]) -> Vec<Seeds<'a>> {
+    let (mut settings, mut places) = (Vec::new(), HashMap::new());
+    for row in rows.iter().filter(|row| row["error"].is_null()) {
+        let varied = paths.iter().filter(|&path| path != "seed" || paths.len() == 1);
+        let setting: Vec<_> = varied.map(|path| row.get(path)).collect();
+        let place = *places.entry(setting).or_insert(settings.len());
+        settings.resize(settings.len().max(place + 1), Seeds(Vec::new()));
+        settings[place].0.push(row);
+    }
+    let score = |seeds: &Seeds| seeds.mean("validation_accuracy").map_or(-1.0, |it| it.mean);
+    settings.sort_by(|a, b| score(b).total_cmp(&score(a)));
+    settings
+}
+
+/// Setting by setting as they rank, and then the failures.
 pub(super) fn rows(jobs: &[Job]) -> Vec<Figures> {
     let mut rows = Vec::new();
     for job in jobs {
@@ -63,14 +93,15 @@ pub(super) fn rows(jobs: &[Job]) -> Vec<Figures> {
         let mut row: Figures =
             settings.map(|setting| (setting.path.clone(), setting.value.clone())).collect();
         row.insert("seed".into(), job.config.seed.into());
-        row.extend(summary.iter().flat_map(table::figures));
+        row.extend(summary.iter().flat_map(table::figures).filter(|(name, _)| name != "per_class"));
         row.insert("job".into(), job.id.as_str().into());
         row.insert("error".into(), failure.into());
-        let rank = summary.map_or(-1.0, |summary| summary.validation_accuracy.unwrap_or(0.0));
-        rows.push((rank, row));
+        rows.push(row);
     }
-    rows.sort_by(|(a, _), (b, _)| f64::total_cmp(b, a));
-    rows.into_iter().map(|(_, row)| row).collect()
+    let settings = jobs.first().into_iter().flat_map(|job| &job.settings);
+    let paths: Vec<_> = settings.map(|setting| setting.path.clone()).collect();
+    let finished = ranked(&paths, &rows).into_iter().flat_map(|seeds| seeds.0);
+    finished.chain(rows.iter().filter(|row| !row["error"].is_null())).cloned().collect()
 }
 
 pub(super) fn to_csv(paths: &[String], rows: &[Figures]) -> Vec<u8> {

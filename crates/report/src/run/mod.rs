@@ -1,5 +1,6 @@
 //! The report of one run.
 
+mod classes;
 mod clip;
 mod curves;
 mod details;
@@ -9,6 +10,8 @@ mod mistakes;
 mod summary;
 
 use std::path::Path;
+
+use areanet_experiment::Score;
 
 use crate::page::{Report, Section};
 use crate::table::Table;
@@ -22,6 +25,9 @@ pub fn report(dir: &Path) -> Result<Report, Error> {
     let metrics = Metrics::new(Table::read(&dir.join("metrics.csv"))?)?;
     let details = details::read(&dir.join("details.json"))?;
 
+    // From the confusion matrix, so that a folder whose summary lacks these figures has them too.
+    let score = Score::of_confusion(&details.classes, &details.confusion);
+
     let learning_curve = metrics.learning_curve(summary.number("accuracy"))?;
     let learning = [learning_curve, metrics.speed()?];
     let neurons = kernels::figures(&details).into_iter().chain(curves::wins(&details));
@@ -31,12 +37,16 @@ pub fn report(dir: &Path) -> Result<Report, Error> {
     let sections = vec![
         Section::new("Learning", learning.into_iter().flatten()),
         clip::section(&details),
+        classes::section(score.as_ref()),
         mistakes::section(&details),
         Section::new("Health of the layers", metrics.health()?),
         Section::new("Kernels and wins", neurons),
         Section::new("Connections and pruning", connections),
         summary.section(&config),
     ];
-    let (subtitle, cards) = (summary.subtitle(details.classes.len()), summary.cards());
-    Ok(Report { kind: "run", subtitle, cards, sections, overview: None })
+    let (subtitle, cards) =
+        (summary.subtitle(details.classes.len()), summary.cards(score.as_ref()));
+    let warning = score.and_then(|score| score.baseline_warning());
+    let warnings = warning.into_iter().chain(summary.health_warning()).collect();
+    Ok(Report { kind: "run", subtitle, warnings, cards, sections, overview: None })
 }

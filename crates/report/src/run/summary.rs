@@ -1,5 +1,6 @@
 //! A run's headline figures, and the record of how it was made.
 
+use areanet_experiment::Score;
 use maud::html;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -31,7 +32,11 @@ impl Summary {
         parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
     }
 
-    pub fn cards(&self) -> Vec<Card> {
+    pub fn health_warning(&self) -> Option<String> {
+        self.0.get("health_warning")?.as_str().map(String::from)
+    }
+
+    pub fn cards(&self, score: Option<&Score>) -> Vec<Card> {
         let card = |label, name, unit: Unit, note: Option<String>| {
             Some(Card {
                 label,
@@ -47,8 +52,23 @@ impl Summary {
             .map(|bytes| format!("{bytes:.1} bytes a connection"));
         let test_speed = ratio("test_items", "test_seconds")
             .map(|speed| format!("{} items a second", Unit::Count.full(speed)));
+        let share = |label, share: Option<f64>, note| {
+            Some(Card { label, value: Unit::Share.full(share?), note })
+        };
+        let commonest = score.and_then(Score::commonest).map(|it| shorten(&it.class, 40));
         let cards = [
             card("Test accuracy", "accuracy", Unit::Share, number_of("test_items", "item")),
+            share(
+                "Balanced accuracy",
+                score.and_then(|it| it.balanced_accuracy),
+                "the mean of the classes' recalls".into(),
+            ),
+            share(
+                "Baseline",
+                score.and_then(|it| it.baseline_accuracy),
+                format!("by always answering {}", commonest.unwrap_or_default()),
+            ),
+            card("Weighted accuracy", "weighted_accuracy", Unit::Share, None),
             card(
                 "On last frames",
                 "last_frame_accuracy",
@@ -61,21 +81,17 @@ impl Summary {
             card("Live connections", "live_connections", Unit::Count, kept),
             card("Memory", "graph_bytes", Unit::Bytes, bytes_each),
         ];
-        let warning = self.0.get("health_warning").and_then(Value::as_str).map(|warning| Card {
-            label: "Health",
-            value: "A layer ails".into(),
-            note: shorten(warning, 400),
-        });
-        cards.into_iter().flatten().chain(warning).collect()
+        cards.into_iter().flatten().collect()
     }
 
     pub fn section(&self, config: &Value) -> Section {
         let config: String = format!("{config:#}").chars().take(CONFIG_LENGTH).collect();
+        let figures = self.0.iter().filter(|(name, _)| *name != "per_class");
         Section::new("Record", []).followed_by(html! {
             details.wide {
                 summary { "summary.json" }
                 table {
-                    @for (name, value) in &self.0 { tr { th { (name) } td { (plain(value)) } } }
+                    @for (name, value) in figures { tr { th { (name) } td { (plain(value)) } } }
                 }
             }
             details.wide { summary { "config.json" } pre { (config) } }

@@ -7,6 +7,8 @@ mod tables;
 
 use std::path::Path;
 
+use areanet_experiment::Score;
+
 use crate::Error;
 use crate::chart::Drawing;
 use crate::page::{Card, Figure, Report, Section};
@@ -35,7 +37,15 @@ pub fn report(dir: &Path) -> Result<Report, Error> {
     let overview = overview(&sections);
     let paths: Vec<_> = results.varied.iter().map(|varied| varied.path.as_str()).collect();
     let cards = cards(&results, ranked.first().copied());
-    Ok(Report { kind: "sweep", subtitle: paths.join(" · "), cards, sections, overview })
+    let warnings = ranked.first().and_then(|best| baseline_warning(&results, best));
+    let warnings = warnings.into_iter().collect();
+    Ok(Report { kind: "sweep", subtitle: paths.join(" · "), warnings, cards, sections, overview })
+}
+
+fn baseline_warning(results: &Results, best: &Setting) -> Option<String> {
+    let mean = |measure| Some(results.spread(&best.jobs, measure)?.mean);
+    let (accuracy, baseline) = (mean(Measure::Accuracy)?, mean(Measure::Baseline)?);
+    Score::sweep_warning(accuracy, baseline, mean(Measure::TestItems)?)
 }
 
 /// The first six charts.

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
+use areanet_experiment::Mean;
 use serde::Deserialize;
 
 use crate::chart::{Point, extent};
@@ -16,6 +17,9 @@ use crate::{Error, files};
 pub enum Measure {
     Validation,
     Accuracy,
+    Balanced,
+    Baseline,
+    TestItems,
     TrainingTime,
     TestSpeed,
     Connections,
@@ -23,9 +27,12 @@ pub enum Measure {
 }
 
 impl Measure {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 9] = [
         Self::Validation,
         Self::Accuracy,
+        Self::Balanced,
+        Self::Baseline,
+        Self::TestItems,
         Self::TrainingTime,
         Self::TestSpeed,
         Self::Connections,
@@ -36,6 +43,9 @@ impl Measure {
         match self {
             Self::Validation => "Validation accuracy",
             Self::Accuracy => "Test accuracy",
+            Self::Balanced => "Balanced accuracy",
+            Self::Baseline => "Baseline",
+            Self::TestItems => "Test items",
             Self::TrainingTime => "Training time",
             Self::TestSpeed => "Test speed",
             Self::Connections => "Live connections",
@@ -45,9 +55,9 @@ impl Measure {
 
     pub fn unit(self) -> Unit {
         match self {
-            Self::Validation | Self::Accuracy => Unit::Share,
+            Self::Validation | Self::Accuracy | Self::Balanced | Self::Baseline => Unit::Share,
             Self::TrainingTime => Unit::Seconds,
-            Self::TestSpeed | Self::Connections => Unit::Count,
+            Self::TestItems | Self::TestSpeed | Self::Connections => Unit::Count,
             Self::Memory => Unit::Bytes,
         }
     }
@@ -56,6 +66,9 @@ impl Measure {
         match self {
             Self::Validation => table.numbers("validation_accuracy"),
             Self::Accuracy => table.numbers("accuracy"),
+            Self::Balanced => table.numbers("balanced_accuracy"),
+            Self::Baseline => table.numbers("baseline_accuracy"),
+            Self::TestItems => table.numbers("test_items"),
             Self::TrainingTime => table.numbers("train_seconds"),
             Self::Connections => table.numbers("live_connections"),
             Self::Memory => table.numbers("graph_bytes"),
@@ -95,6 +108,8 @@ pub struct Failure {
 #[derive(Clone, Copy)]
 pub struct Spread {
     pub mean: f64,
+    /// The sample standard deviation, if there are several jobs.
+    pub deviation: Option<f64>,
     pub low: f64,
     pub high: f64,
 }
@@ -156,7 +171,7 @@ impl Results {
     pub fn spread(&self, jobs: &[usize], measure: Measure) -> Option<Spread> {
         let values = jobs.iter().filter_map(|&row| self.figures[measure as usize][row]);
         let (low, high) = extent(values.clone())?;
-        Some(Spread { mean: values.clone().sum::<f64>() / values.count() as f64, low, high })
+        Mean::of(values).map(|Mean { mean, deviation }| Spread { mean, deviation, low, high })
     }
 
     /// The jobs of all settings, gathered by a key.

@@ -14,13 +14,17 @@ pub fn ranked(results: &Results) -> Vec<&Setting> {
         results.spread(&setting.jobs, Measure::Validation).map_or(f64::MIN, |spread| spread.mean)
     };
     let mut settings: Vec<_> = results.settings.iter().collect();
-    settings.sort_by(|a, b| score(b).total_cmp(&score(a)));
+    if results.has(Measure::Validation) {
+        // Ties keep the order of `results.csv`, as they do in the terminal.
+        settings.sort_by(|a, b| score(b).total_cmp(&score(a)).then(a.jobs.cmp(&b.jobs)));
+    }
     settings
 }
 
 pub fn ranking(results: &Results, ranked: &[&Setting]) -> Section {
     let is_ranked = results.has(Measure::Validation);
-    let measures: Vec<_> = Measure::ALL.into_iter().filter(|&m| results.has(m)).collect();
+    let is_shown = |&measure: &Measure| measure != Measure::TestItems && results.has(measure);
+    let measures: Vec<_> = Measure::ALL.into_iter().filter(is_shown).collect();
     Section::new(if is_ranked { "Ranking" } else { "Settings" }, []).followed_by(html! {
         @if !ranked.is_empty() {
             div.wide {
@@ -41,7 +45,7 @@ pub fn ranking(results: &Results, ranked: &[&Setting]) -> Section {
                     }
                 } }
                 p.note {
-                    "Means over seeds; ± is half the range. "
+                    "Means over seeds; ± is their sample standard deviation. "
                     @if is_ranked {
                         "Ranked by validation accuracy, so the test data chooses nothing."
                     } @else {
@@ -55,12 +59,13 @@ pub fn ranking(results: &Results, ranked: &[&Setting]) -> Section {
 }
 
 fn cell(results: &Results, setting: &Setting, measure: Measure) -> Markup {
+    let is_accuracy = measure.unit() == Unit::Share && measure != Measure::Baseline;
     html! {
         @if let Some(spread) = results.spread(&setting.jobs, measure) {
             (measure.unit().full(spread.mean))
             @if measure == Measure::TestSpeed { "/s" }
-            @if measure.unit() == Unit::Share && setting.jobs.len() > 1 {
-                small { (format!(" ± {:.2}", 100.0 * (spread.high - spread.low) / 2.0)) }
+            @if let Some(deviation) = spread.deviation.filter(|_| is_accuracy) {
+                small { (format!(" ± {:.2}", 100.0 * deviation)) }
             }
         }
     }

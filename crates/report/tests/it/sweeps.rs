@@ -12,7 +12,7 @@ fn settings_are_ranked_by_their_mean_validation_accuracy() {
     );
     let page = sweep.report();
     let first =
-        "<td class=\"number\">1</td><td>steady</td><td class=\"number\">95.00%<small> ± 1.00";
+        "<td class=\"number\">1</td><td>steady</td><td class=\"number\">95.00%<small> ± 1.41";
     assert!(page.contains(first));
     assert!(page.contains("<b>55.00%</b>over 2 seeds"));
     assert!(page.contains("&lt;script&gt; ran out of memory") && !page.contains(SCRIPT));

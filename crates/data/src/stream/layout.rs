@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::pool::{Pool, clips_of};
+use super::clips::{ClipList, clips_of};
+use super::weights::repeated;
 use super::{Phase, Sources, StreamConfig, StreamError};
 use crate::Frames;
 
@@ -12,9 +13,9 @@ const LONGEST_STREAM: usize = usize::MAX >> 8;
 /// What a segment shows.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Content {
-    /// A pool's passes, laid end to end, from the frame `offset` on.
-    Pool {
-        pool: usize,
+    /// A list's passes, laid end to end, from the frame `offset` on.
+    Clips {
+        list: usize,
         offset: usize,
     },
     Noise,
@@ -28,27 +29,27 @@ pub(super) struct Segment {
     pub content: Content,
 }
 
-pub(super) struct Plan<'a> {
-    pub pools: Vec<Pool<'a>>,
+pub(super) struct Layout<'a> {
+    pub lists: Vec<ClipList<'a>>,
     pub segments: Vec<Segment>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> Layout<'a> {
     pub fn new(config: &StreamConfig, sources: &Sources<'a>) -> Result<Self, StreamError> {
-        let mut plan = Self { pools: Vec::new(), segments: Vec::new() };
+        let mut layout = Self { lists: Vec::new(), segments: Vec::new() };
         match config.classes_at_a_time {
-            Some(count) => plan.add_classes_in_turn(count, config, sources)?,
+            Some(count) => layout.add_classes_in_turn(count, config, sources)?,
             None if config.phases.is_empty() => {
-                plan.add_phases(&[Phase::default()], config, sources)?;
+                layout.add_phases(&[Phase::default()], config, sources)?;
             }
-            None => plan.add_phases(&config.phases, config, sources)?,
+            None => layout.add_phases(&config.phases, config, sources)?,
         }
-        if plan.len() > LONGEST_STREAM {
+        if layout.len() > LONGEST_STREAM {
             let key = if config.phases.is_empty() { "passes" } else { "phases" };
             let problem = format!("a stream can have {LONGEST_STREAM} frames; set max_frames");
             return Err(StreamError::new(key, problem));
         }
-        Ok(plan)
+        Ok(layout)
     }
 
     pub fn len(&self) -> usize {
@@ -85,10 +86,11 @@ impl<'a> Plan<'a> {
             turns[turn.unwrap_or(0)].push(clip);
         }
         for clips in turns {
-            let pool = Pool::new(data, clips.into_iter(), config, sources.cache.as_deref());
-            let frames = pool.frames().saturating_mul(config.passes);
-            self.push(Content::Pool { pool: self.pools.len(), offset: 0 }, frames, config);
-            self.pools.push(pool);
+            let clips = repeated(clips.into_iter(), sources.weights, &data.labels);
+            let list = ClipList::new(data, clips.into_iter(), config, sources.cache.as_deref());
+            let frames = list.frames().saturating_mul(config.passes);
+            self.push(Content::Clips { list: self.lists.len(), offset: 0 }, frames, config);
+            self.lists.push(list);
         }
         Ok(())
     }
@@ -99,7 +101,7 @@ impl<'a> Plan<'a> {
         config: &StreamConfig,
         sources: &Sources<'a>,
     ) -> Result<(), StreamError> {
-        // For each choice of data and classes: its pool, and how many frames of it have been shown.
+        // For each choice of data and classes: its list, and how many frames of it have been shown.
         let mut progress = BTreeMap::new();
         for (index, phase) in phases.iter().enumerate() {
             let refuse = |key, problem| StreamError::new(format!("phases.{index}.{key}"), problem);
@@ -116,18 +118,20 @@ impl<'a> Plan<'a> {
             let data = stills_if_chained(data, config)?;
             let classes = classes(phase, data, sources).map_err(|why| refuse("classes", why))?;
             let choice = (phase.data.as_deref(), classes.clone());
-            let (pool, shown) = progress.entry(choice).or_insert_with(|| {
+            let (list, shown) = progress.entry(choice).or_insert_with(|| {
                 let wanted = |class: Option<u32>| {
                     classes.is_empty() || class.is_some_and(|class| classes.contains(&class))
                 };
                 let clips = clips_of(data).filter(|clip| wanted(clip.1)).map(|clip| clip.0);
-                self.pools.push(Pool::new(data, clips, config, sources.cache.as_deref()));
-                (self.pools.len() - 1, 0)
+                let weights = if phase.data.is_none() { sources.weights } else { &[] };
+                let clips = repeated(clips, weights, &data.labels).into_iter();
+                self.lists.push(ClipList::new(data, clips, config, sources.cache.as_deref()));
+                (self.lists.len() - 1, 0)
             });
-            let all_passes = self.pools[*pool].frames().saturating_mul(config.passes);
+            let all_passes = self.lists[*list].frames().saturating_mul(config.passes);
             if all_passes > 0 {
                 let frames = phase.frames.unwrap_or(all_passes - *shown % all_passes);
-                self.push(Content::Pool { pool: *pool, offset: *shown }, frames, config);
+                self.push(Content::Clips { list: *list, offset: *shown }, frames, config);
                 *shown = shown.saturating_add(frames);
             } else if phase.frames.is_some() {
                 return Err(refuse("frames", "the data is empty, so it has none to show".into()));

@@ -10,7 +10,7 @@ use super::{StreamConfig, chain};
 use crate::Frames;
 
 /// Clips of one data set, before shuffling. A still is a clip of one item.
-pub(super) struct Pool<'a> {
+pub(super) struct ClipList<'a> {
     pub data: &'a Frames<'a>,
     /// The items of every clip, one clip after another.
     items: Vec<usize>,
@@ -20,7 +20,7 @@ pub(super) struct Pool<'a> {
     pub repeats: usize,
 }
 
-impl<'a> Pool<'a> {
+impl<'a> ClipList<'a> {
     /// Takes `clips` of the data, and chains them first if the config asks for animations.
     pub fn new(
         data: &'a Frames<'a>,
@@ -28,7 +28,7 @@ impl<'a> Pool<'a> {
         config: &StreamConfig,
         cache: Option<&Path>,
     ) -> Self {
-        let mut pool = Self { data, items: Vec::new(), bounds: vec![0], repeats: 1 };
+        let mut list = Self { data, items: Vec::new(), bounds: vec![0], repeats: 1 };
         if let Some(animations) = config.animations {
             let mut groups = BTreeMap::<_, Vec<_>>::new();
             for item in clips.flatten() {
@@ -38,15 +38,15 @@ impl<'a> Pool<'a> {
             let chains: Vec<_> =
                 groups.par_iter().map(|(_, items)| chain::chain(data, items, cache)).collect();
             for chain in chains {
-                chain.chunks(animations.frames).for_each(|clip| pool.push(clip.iter().copied()));
+                chain.chunks(animations.frames).for_each(|clip| list.push(clip.iter().copied()));
             }
         } else {
-            clips.for_each(|clip| pool.push(clip));
+            clips.for_each(|clip| list.push(clip));
         }
-        if let Some(variations) = config.variations.filter(|_| !pool.has_clips()) {
-            pool.repeats = variations.frames;
+        if let Some(variations) = config.variations.filter(|_| !list.has_clips()) {
+            list.repeats = variations.frames;
         }
-        pool
+        list
     }
 
     fn push(&mut self, items: impl Iterator<Item = usize>) {

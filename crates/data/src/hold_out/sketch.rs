@@ -1,0 +1,313 @@
+//! Items as short vectors, whose distances follow those of the items.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use rayon::prelude::*;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::array::{Array, spread};
+use crate::cell::folded;
+use crate::dataset::Content;
+use crate::{Dataset, Encoding, Kind, Row, Shape};
+
+/// A sketch's length is a multiple of this.
+pub(super) const LANES: usize = 8;
+/// A picture is averaged in this many cells each way, which also averages its noise away.
+const SIDE: usize = 8;
+const LONGEST: usize = SIDE * SIDE;
+/// The values that a row's words share. Rows that differ in any word lie far apart there.
+const WORD_VALUES: usize = 4;
+/// A column with more distinct numbers than this is a measurement.
+const MOST_LEVELS: usize = 10;
+
+/// A data set as clips. A still is a clip of one, and a clip is known by its middle frame.
+pub(super) struct Part<'a> {
+    pub data: &'a Dataset<'a>,
+    pub clips: Vec<Range<usize>>,
+}
+
+impl<'a> Part<'a> {
+    pub fn of(data: &'a Dataset) -> Self {
+        let starts = match data.clip_starts() {
+            [] => (0..data.len()).collect(),
+            starts => starts.to_vec(),
+        };
+        let ends = starts.iter().copied().skip(1).chain([data.len()]);
+        Self { data, clips: starts.iter().zip(ends).map(|(&start, end)| start..end).collect() }
+    }
+}
+
+/// A sketch of each clip of one or more data sets.
+pub(super) struct Sketches {
+    pub length: usize,
+    values: Vec<f32>,
+    /// The same for items that are equal.
+    pub keys: Vec<u64>,
+    /// Each one's class, numbered across the data sets.
+    pub classes: Vec<Option<u32>>,
+    /// None for pictures.
+    pub table: Option<TableFacts>,
+}
+
+pub(super) struct TableFacts {
+    /// How many columns are measurements. Each has a spread of about 1 in the sketch.
+    pub measurements: usize,
+    /// For each row, the log of the chance that a row drawn column by column equals it.
+    pub log_chances: Vec<f32>,
+}
+
+impl Sketches {
+    /// None if the parts cannot be compared.
+    pub fn new(parts: &[Part]) -> Option<Self> {
+        let middles = parts.iter().enumerate().flat_map(|(part, Part { clips, .. })| {
+            clips.iter().map(move |clip| (part, clip.start.midpoint(clip.end)))
+        });
+        let items: Vec<_> = middles.collect();
+        items.first()?;
+        let mut known = Vec::new();
+        let places = parts.iter().map(|part| {
+            let places;
+            (known, places) = part.data.labels.merge_into(&known);
+            places
+        });
+        let places: Vec<_> = places.collect();
+        let class = |&(part, item): &(usize, usize)| {
+            Some(places[part][parts[part].data.labels()[item]? as usize])
+        };
+        let classes = items.iter().map(class).collect();
+        match parts.iter().map(|part| Pictures::of(part.data)).collect::<Option<Vec<_>>>() {
+            Some(pictures) => Some(Self::of_pictures(&pictures, &items, classes)),
+            None => Some(Self::of_rows(&Table::new(parts)?, &items, classes)),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    pub fn get(&self, index: usize) -> &[f32] {
+        &self.values[index * self.length..][..self.length]
+    }
+
+    fn of_pictures(
+        parts: &[Pictures],
+        items: &[(usize, usize)],
+        classes: Vec<Option<u32>>,
+    ) -> Self {
+        let channels = items.iter().map(|&(part, item)| parts[part].get(item).0.channels);
+        let planes = channels.max().unwrap_or(1);
+        let mut values = vec![0.0; items.len() * LONGEST];
+        let sketches = values.par_chunks_mut(LONGEST).zip(items);
+        let keys = sketches.map_init(Vec::new, |sums, (sketch, &(part, item))| {
+            match parts[part].get(item) {
+                (shape, Row::Bytes(pixels)) => average(pixels, shape, planes, sums, sketch),
+                (shape, Row::Floats(pixels)) => average(pixels, shape, planes, sums, sketch),
+            }
+            xxh3_64(bytemuck::cast_slice(sketch))
+        });
+        let keys = keys.collect();
+        Self { length: LONGEST, values, keys, classes, table: None }
+    }
+
+    fn of_rows(table: &Table, items: &[(usize, usize)], classes: Vec<Option<u32>>) -> Self {
+        let width = table.parts[0].0.width;
+        let sample: Vec<_> = spread(items.len(), ((1 << 21) / width).clamp(64, 4096)).collect();
+        let columns = (0..width).into_par_iter().map(|column| {
+            let cells = sample.iter().map(|&at| table.cell(items[at], column));
+            Column::new(cells.collect(), table.parts[0].0.words_of(column).is_some())
+        });
+        let columns: Vec<_> = columns.collect();
+        let length = (WORD_VALUES + width).next_multiple_of(LANES).min(LONGEST);
+        let mut values = vec![0.0; items.len() * length];
+        let rows = values.par_chunks_mut(length).zip(items).map(|(sketch, &item)| {
+            let (of_words, of_numbers) = sketch.split_at_mut(WORD_VALUES);
+            let (mut key, mut words, mut log_chance) = (0, 0, 0.0);
+            for (index, column) in columns.iter().enumerate() {
+                let cell = table.cell(item, index);
+                key = xxh3_64_with_seed(&cell.to_le_bytes(), key);
+                // Any lower chance says the same, and the search is the dear part.
+                if log_chance > -60.0 {
+                    log_chance += column.share_of(cell).ln();
+                }
+                if column.is_text {
+                    words = xxh3_64_with_seed(&cell.to_le_bytes(), words);
+                } else {
+                    // Columns that share a value get random signs, as in a count sketch.
+                    let sign = if xxh3_64(&index.to_le_bytes()) & 1 == 0 { 1.0 } else { -1.0 };
+                    of_numbers[index % of_numbers.len()] += sign * column.standardised(cell);
+                }
+            }
+            for (value, byte) in of_words.iter_mut().zip(words.to_le_bytes()) {
+                *value = 4.0 * f32::from(byte);
+            }
+            (key, log_chance)
+        });
+        let (keys, log_chances) = rows.unzip();
+        let measurements = columns.iter().filter(|column| column.is_measurement()).count();
+        Self {
+            length,
+            values,
+            keys,
+            classes,
+            table: Some(TableFacts { measurements, log_chances }),
+        }
+    }
+}
+
+/// The squared distance between two sketches.
+pub(super) fn distance(a: &[f32], b: &[f32]) -> f32 {
+    sum_over(a, b, |a, b| (a - b) * (a - b))
+}
+
+/// Sums in lanes, so that it is vectorised and the same on every processor.
+pub(super) fn sum_over(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
+    let mut sums = [0.0; LANES];
+    for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
+        (0..LANES).for_each(|lane| sums[lane] += term(a[lane], b[lane]));
+    }
+    ((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7]))
+}
+
+enum Pictures<'a> {
+    Files(&'a [crate::Picture]),
+    Array(&'a Array<'a>, Shape),
+}
+
+impl<'a> Pictures<'a> {
+    fn of(data: &'a Dataset) -> Option<Self> {
+        let array = match &data.content {
+            Content::Pictures(pictures) => return Some(Self::Files(pictures)),
+            Content::Array(array) => array,
+        };
+        let flattened = || {
+            let channels = [1, 3].into_iter().find(|channels| {
+                let side = (array.width / channels).isqrt();
+                side >= SIDE && side * side * channels == array.width
+            })?;
+            let sample = data.select(&spread(data.len(), 200).collect::<Vec<_>>());
+            let kind = Encoding::fit(&sample, &Default::default()).ok()?.kind();
+            // However the channels lie, the values in a cell are mostly neighbours.
+            let width = (array.width / channels).isqrt();
+            (kind == Kind::Pictures).then_some(Shape { height: width, width, channels })
+        };
+        Some(Self::Array(array, array.shape.or_else(flattened)?))
+    }
+
+    fn get(&self, item: usize) -> (Shape, Row<'_>) {
+        match self {
+            Self::Files(pictures) => (pictures[item].shape, Row::Bytes(&pictures[item].pixels)),
+            Self::Array(array, shape) => (*shape, array.row(item)),
+        }
+    }
+}
+
+/// Adds the mean of each cell to `sketch`. Each plane starts at a place of its own, and a grey
+/// picture among coloured ones has equal planes.
+fn average<T: Copy + Into<f32>>(
+    pixels: &[T],
+    Shape { height, width, channels }: Shape,
+    planes: usize,
+    sums: &mut Vec<f32>,
+    sketch: &mut [f32],
+) {
+    let span = |cell: usize, side: usize| cell * side / SIDE..((cell + 1) * side).div_ceil(SIDE);
+    let stride = width * channels;
+    for down in 0..SIDE {
+        let rows = span(down, height);
+        sums.clear();
+        sums.resize(stride, 0.0);
+        for row in pixels[rows.start * stride..rows.end * stride].chunks_exact(stride) {
+            sums.iter_mut().zip(row).for_each(|(sum, &value)| *sum += value.into());
+        }
+        for plane in 0..planes {
+            let channel = plane % channels;
+            for across in 0..SIDE {
+                let columns = span(across, width);
+                let count = (rows.len() * columns.len()) as f32;
+                let sum: f32 = columns.map(|x| sums[x * channels + channel]).sum();
+                sketch[(down * SIDE + across + 23 * plane) % LONGEST] += sum / count;
+            }
+        }
+    }
+}
+
+/// Tables with the same columns, each with the place of every column of the first.
+struct Table<'a> {
+    parts: Vec<(&'a Array<'a>, Vec<usize>)>,
+}
+
+impl<'a> Table<'a> {
+    fn new(parts: &'a [Part]) -> Option<Self> {
+        let array_of = |part: &'a Part| match &part.data.content {
+            Content::Array(array) => Some(array),
+            Content::Pictures(_) => None,
+        };
+        let first = array_of(&parts[0])?;
+        let place = |part| {
+            let array = array_of(part)?;
+            if first.headings.is_empty() || array.headings.is_empty() {
+                return (array.width == first.width).then(|| (array, (0..first.width).collect()));
+            }
+            let places: HashMap<_, _> =
+                array.headings.iter().map(|it| folded(it)).zip(0..).collect();
+            let columns =
+                first.headings.iter().map(|heading| places.get(&folded(heading)).copied());
+            Some((array, columns.collect::<Option<_>>()?))
+        };
+        Some(Self { parts: parts.iter().map(place).collect::<Option<_>>()? })
+    }
+
+    /// A number, NaN for nothing, or the hash of a word.
+    fn cell(&self, (part, row): (usize, usize), column: usize) -> f64 {
+        let (array, places) = &self.parts[part];
+        let (column, stored) = (places[column], array.number(row, places[column]));
+        match array.words_of(column) {
+            _ if stored.is_nan() => f64::NAN,
+            Some(words) => (xxh3_64(words[stored as usize].as_bytes()) >> 12) as f64,
+            // Adding 0 makes −0 the same.
+            None => stored + 0.0,
+        }
+    }
+}
+
+struct Column {
+    /// Some of its cells, sorted, with the empty ones last.
+    sample: Vec<f64>,
+    is_text: bool,
+    median: f64,
+    /// About its standard deviation, whatever outliers it has.
+    scale: f64,
+}
+
+impl Column {
+    fn new(mut sample: Vec<f64>, is_text: bool) -> Self {
+        sample.sort_unstable_by(f64::total_cmp);
+        let numbers = &sample[..sample.partition_point(|cell| !cell.is_nan())];
+        let quartile =
+            |which: usize| numbers.get(numbers.len() * which / 4).copied().unwrap_or(0.0);
+        let median = quartile(2);
+        let squares: f64 = numbers.iter().map(|number| (number - median).powi(2)).sum();
+        let scales = [(quartile(3) - quartile(1)) / 1.35, (squares / numbers.len() as f64).sqrt()];
+        let scale = scales.into_iter().find(|&scale| scale > 0.0).unwrap_or(1.0);
+        Self { sample, is_text, median, scale }
+    }
+
+    fn is_measurement(&self) -> bool {
+        !self.is_text && self.sample.windows(2).filter(|it| it[0] < it[1]).count() >= MOST_LEVELS
+    }
+
+    fn standardised(&self, cell: f64) -> f32 {
+        if cell.is_nan() {
+            5.0
+        } else {
+            ((cell - self.median) / self.scale).clamp(-1e4, 1e4) as f32
+        }
+    }
+
+    fn share_of(&self, cell: f64) -> f32 {
+        let from = self.sample.partition_point(|other| other.total_cmp(&cell).is_lt());
+        let count = self.sample[from..].partition_point(|other| other.total_cmp(&cell).is_eq());
+        count.max(1) as f32 / self.sample.len() as f32
+    }
+}
