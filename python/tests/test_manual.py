@@ -5,7 +5,8 @@ A page's `sh`, `console` and `python` blocks run in order, in a new folder that 
 
 - a block whose fence says `no-run`, as in "```sh no-run";
 - a command that installs or needs the checkout, which `SETUP` lists;
-- what follows in a block once a data set would have to be downloaded.
+- what follows in a block once a data set would have to be downloaded. The page then shows as
+  skipped, after its other blocks have run.
 """
 
 import os
@@ -57,7 +58,7 @@ def readers_folder(tmp_path_factory, sample):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_runs(page, readers_folder):
     shutil.copytree(readers_folder, ".", dirs_exist_ok=True)
-    names = {}
+    names, cut_short = {}, 0
     for language, block in BLOCK.findall(page.read_text(encoding="utf-8")):
         if language == "python":
             try:
@@ -65,10 +66,14 @@ def test_a_page_runs(page, readers_folder):
             except (ValueError, RuntimeError) as error:
                 if NEEDS_DOWNLOAD not in str(error):
                     raise
+                cut_short += 1
         else:
             script = ["bash", "-euc", commands(language, block)]
             done = subprocess.run(script, stdin=subprocess.DEVNULL, capture_output=True, text=True)
             assert done.returncode == 0 or NEEDS_DOWNLOAD in done.stderr, block + done.stderr
+            cut_short += done.returncode != 0
+    if cut_short:
+        pytest.skip(f"{cut_short} of its blocks need a download; the others ran")
 
 
 def test_the_config_reference_is_current():

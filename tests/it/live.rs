@@ -171,11 +171,11 @@ fn a_cut_video_or_another_format_is_refused_and_what_was_learned_is_kept() {
 fn learning_takes_a_new_class_and_keeps_the_original_model() {
     let bench = trained("");
     let original = bench.read(MODEL);
-    let lessons = |shift: usize| {
+    let samples = |shift: usize| {
         let bars = [(MIDDLE, json!(7)), (HIGH, json!("High")), (LOW, json!("low"))];
         lines(&bars.map(|(row, label)| json!({"frame": bar(row + shift), "label": label})))
     };
-    let input: String = (0..30).map(|round| lessons(round % 3)).collect();
+    let input: String = (0..30).map(|round| samples(round % 3)).collect();
 
     answers(&bench, "run", &input);
     let learning = answers(&bench, "run --learn --out more.safetensors", &input);
@@ -185,7 +185,7 @@ fn learning_takes_a_new_class_and_keeps_the_original_model() {
 
     answers(&bench, "run --learn", &input);
     assert_eq!(bench.read(MODEL), bench.read("more.safetensors"));
-    let labels = answers(&bench, "run --learn", lessons(1));
+    let labels = answers(&bench, "run --learn", samples(1));
     assert_eq!(labels.iter().map(|it| &it["label"]).collect::<Vec<_>>(), ["7", "high", "low"]);
     assert_eq!(bench.read("run/model.safetensors.orig"), original);
 }
@@ -194,15 +194,15 @@ fn learning_takes_a_new_class_and_keeps_the_original_model() {
 #[test]
 fn a_signal_saves_a_stream_that_is_waiting_for_input() {
     let bench = trained("");
-    let lesson = json!({"frame": bar(MIDDLE), "label": "middle"});
-    answers(&bench, "run --learn --out ended", lesson.to_string());
-    for signal in ["INT", "TERM"] {
+    let sample = json!({"frame": bar(MIDDLE), "label": "middle"});
+    answers(&bench, "run --learn --out ended", sample.to_string());
+    for signal in ["INT", "TERM", "HUP"] {
         let mut talk = Talk::start(&bench, &format!("stream run --learn --out {signal}"));
-        talk.ask(lesson.clone());
+        talk.ask(sample.clone());
         let _open_input = talk.child.stdin.take();
-        let send = format!("kill -{signal} {}", talk.child.id());
-        assert!(bench.program("sh").args(["-c", &send]).status().unwrap().success());
-        ended(0, talk.child.wait_with_output().unwrap());
+        crate::safety::send(signal, &talk.child);
+        // Ctrl-C is passed on, so that it leaves no status.
+        assert_eq!(talk.child.wait().unwrap().code(), (signal != "INT").then_some(0));
         assert_eq!(bench.read(signal), bench.read("ended"));
     }
 }
@@ -224,8 +224,8 @@ fn a_closed_pipe_is_no_error_and_loses_nothing() {
     let bench = trained("");
     let Talk { child, answers } = Talk::start(&bench, "stream run --learn --out more");
     drop(answers);
-    let lesson = json!({"frame": bar(MIDDLE), "label": "middle"});
-    writeln!(child.stdin.as_ref().unwrap(), "{lesson}").unwrap();
+    let sample = json!({"frame": bar(MIDDLE), "label": "middle"});
+    writeln!(child.stdin.as_ref().unwrap(), "{sample}").unwrap();
     ended(0, child.wait_with_output().unwrap());
     assert!(bench.ok("imagine more").contains("middle"));
 }

@@ -1,11 +1,12 @@
 //! Runs that are killed, stopped, starved of disk or started twice.
 
-use std::process::Child;
+use std::os::unix::process::ExitStatusExt;
 
 use serde_json::Value;
 
 use crate::bench::{BINARY, Bench, SMALL, ended, kill, number, wait_for};
 use crate::models::same_model;
+use crate::safety::send;
 
 /// A checkpoint after every batch, so that kills land in and between their writes.
 const OFTEN: &str = "--set record.checkpoint_seconds=0 --set record.interval=100";
@@ -17,11 +18,6 @@ const DEMANDING: &str = "--set train.variations.frames=3 --set train.max_frames=
 fn intervals_done(bench: &Bench) -> usize {
     let metrics = std::fs::read_to_string(bench.path("run/metrics.csv")).unwrap_or_default();
     metrics.lines().count().saturating_sub(1)
-}
-
-fn signal(bench: &Bench, child: &Child, name: &str) {
-    let line = format!("kill -{name} {}", child.id());
-    assert!(bench.program("sh").args(["-c", &line]).status().unwrap().success());
 }
 
 /// Finishes `run`, and checks that it equals a run of its config that nothing disturbed.
@@ -71,14 +67,18 @@ fn so_does_the_baseline() {
 
 #[test]
 fn a_signal_leaves_a_checkpoint_and_says_how_to_go_on() {
-    for name in ["INT", "TERM"] {
+    for name in ["INT", "TERM", "HUP"] {
         let bench = Bench::new();
         let mut child = bench.start(&format!("run {SMALL} --set train.passes=100000 --out run"));
         wait_for(&mut child, || bench.path("run/config.json").exists());
         bench.refuses("run --resume run", &["in use"]);
         bench.refuses("run --out run", &["in use"]);
-        signal(&bench, &child, name);
-        let (_, stderr) = ended(1, child.wait_with_output().unwrap());
+        send(name, &child);
+        let output = child.wait_with_output().unwrap();
+        // A shell leaves its loop only if Ctrl-C is what ended the command.
+        let wanted = if name == "INT" { (None, Some(2)) } else { (Some(1), None) };
+        assert_eq!((output.status.code(), output.status.signal()), wanted);
+        let stderr = String::from_utf8(output.stderr).unwrap();
         assert!(stderr.contains("areanet run --resume run"), "{stderr}");
         bench.ok("eval run/checkpoint.safetensors sample");
         bench.refuses("run --out run", &["unfinished", "--resume"]);

@@ -1,6 +1,7 @@
-//! The terminal: progress and notes on stderr, results on stdout, and Ctrl-C.
+//! The terminal: progress and notes on stderr, and results on stdout. All output passes through
+//! here, so that no name from a file can act on the terminal.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,22 +11,28 @@ use areanet_experiment::{Control, Event, Stage};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use parking_lot::Mutex;
 use serde::Serialize;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
 
+use crate::escape::{Escaping, printable};
 use crate::failure::{Failure, Outcome};
+use crate::signals;
 
 /// How often a log that is no terminal hears of progress.
 const QUIET_PAUSE: Duration = Duration::from_secs(5);
 
 /// Writes a line to stderr. If nobody listens there, the work goes on.
 pub fn say(line: &str) {
-    writeln!(io::stderr(), "{line}").ok();
+    writeln!(io::stderr(), "{}", printable(line)).ok();
 }
 
-/// Writes a line of results to stdout.
+/// Writes a line of text or JSON to stdout.
 pub fn print(line: impl AsRef<str>) -> Outcome {
-    Ok(writeln!(io::stdout(), "{}", line.as_ref())?)
+    Ok(writeln!(io::stdout(), "{}", printable(line.as_ref()))?)
+}
+
+/// Stdout for data such as CSV, to be flushed at the end. A file or a pipe gets the very bytes.
+pub fn data_output() -> Box<dyn Write> {
+    let stdout = BufWriter::new(io::stdout().lock());
+    if io::stdout().is_terminal() { Box::new(Escaping::new(stdout)) } else { Box::new(stdout) }
 }
 
 /// Writes `value` to stdout as indented JSON.
@@ -45,8 +52,8 @@ pub fn watch<T>(work: impl FnOnce(Control) -> T) -> T {
     work(Control { stop: None, on_event: Some(&|event| display.show(event)) })
 }
 
-/// Like [`watch`], but SIGINT and SIGTERM raise the stop flag. They still kill while data is being
-/// loaded, when there is nothing to save, and so does a second Ctrl-C.
+/// Like [`watch`], but signals raise the stop flag. They still kill while data is being loaded,
+/// when there is nothing to save.
 pub fn watch_until_stopped<T>(work: impl FnOnce(Control) -> T) -> Outcome<T> {
     let loading = Arc::new(AtomicBool::new(false));
     let stop = stop_flag(&loading)?;
@@ -60,21 +67,10 @@ pub fn watch_until_stopped<T>(work: impl FnOnce(Control) -> T) -> Outcome<T> {
     Ok(work(Control { stop: Some(&stop), on_event: Some(&on_event) }))
 }
 
-/// A flag that SIGINT and SIGTERM raise. They kill instead while `may_kill` is up, and so does a
-/// second Ctrl-C.
+/// [`signals::stop_flag`], for a command.
 pub fn stop_flag(may_kill: &Arc<AtomicBool>) -> Outcome<Arc<AtomicBool>> {
-    let stop = Arc::new(AtomicBool::new(false));
-    let listen = || -> io::Result<()> {
-        // A cluster may send SIGTERM several times, so repeating that one is no sign of impatience.
-        flag::register_conditional_default(SIGINT, Arc::clone(&stop))?;
-        for signal in [SIGINT, SIGTERM] {
-            flag::register_conditional_default(signal, Arc::clone(may_kill))?;
-            flag::register(signal, Arc::clone(&stop))?;
-        }
-        Ok(())
-    };
-    listen().map_err(|cause| Failure::Other(format!("cannot listen for signals: {cause}")))?;
-    Ok(stop)
+    signals::stop_flag(may_kill)
+        .map_err(|cause| Failure::Other(format!("cannot listen for signals: {cause}")))
 }
 
 #[derive(Default)]
@@ -121,7 +117,7 @@ impl Shown {
         // What a resumed run did earlier says nothing about the time that is left.
         bar.set_position(done);
         bar.reset_eta();
-        bar.set_prefix(verb.to_owned());
+        bar.set_prefix(printable(verb).into_owned());
         Self { verb: verb.to_owned(), bar, last_line: Instant::now() }
     }
 }

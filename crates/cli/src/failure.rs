@@ -4,8 +4,6 @@ use std::io;
 
 use areanet_experiment::Error;
 
-use crate::console;
-
 /// Why a command did not end well.
 pub enum Failure {
     /// Different arguments or input would have worked.
@@ -27,21 +25,25 @@ impl Failure {
         }
     }
 
-    /// Prints the message and gives the exit status.
-    pub fn report(self) -> u8 {
-        let (status, message) = match self {
-            Self::ClosedPipe => return 0,
-            Self::BadInput(message) => (2, message),
-            Self::Other(message) => (1, message),
-        };
-        console::say(&format!("error: {message}"));
-        status
+    /// The exit status and the message, unless it is no error.
+    pub fn into_error(self) -> Option<(u8, String)> {
+        match self {
+            Self::ClosedPipe => None,
+            Self::BadInput(message) => Some((2, message)),
+            Self::Other(message) => Some((1, message)),
+        }
     }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self::new(error.is_bad_input(), error)
+    }
+}
+
+impl From<areanet_data::Error> for Failure {
+    fn from(error: areanet_data::Error) -> Self {
+        Error::from(error).into()
     }
 }
 

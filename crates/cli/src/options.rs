@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use areanet_experiment::{Recipe, Setting, available_threads};
+use areanet_experiment::{Error, Recipe, Result, Setting, available_threads};
 use clap::Args;
 
 /// Which config to use, and what to change in it.
@@ -63,11 +63,15 @@ impl Threads {
 
 /// Parses the path of a picture to write. Asking for its extension keeps a slip of the keyboard
 /// from replacing a model or a config.
-pub fn picture_path(extension: &'static str) -> impl Fn(&str) -> Result<PathBuf, String> + Clone {
+pub fn picture_path(extension: &'static str) -> impl Fn(&str) -> Result<PathBuf> + Clone {
     move |text| {
         let path = PathBuf::from(text);
         let fits = path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension));
-        if fits { Ok(path) } else { Err(format!("the name must end in .{extension}")) }
+        if fits {
+            Ok(path)
+        } else {
+            Err(Error::Input(format!("the name must end in .{extension}")))
+        }
     }
 }
 
@@ -75,18 +79,16 @@ pub fn picture_path(extension: &'static str) -> impl Fn(&str) -> Result<PathBuf,
 pub const READING: &str = "data.read";
 
 /// Parses a `--set` of a command that heeds only the config paths in `sections`.
-pub fn setting_in(
-    sections: &'static [&'static str],
-) -> impl Fn(&str) -> Result<Setting, String> + Clone {
+pub fn setting_in(sections: &'static [&'static str]) -> impl Fn(&str) -> Result<Setting> + Clone {
     move |text| {
-        let setting = text.parse::<Setting>().map_err(|error| error.to_string())?;
+        let setting = text.parse::<Setting>()?;
         let path = format!("{}.", setting.path);
         if sections.iter().any(|section| path.starts_with(&format!("{section}."))) {
             return Ok(setting);
         }
-        Err(format!(
+        Err(Error::Input(format!(
             "a saved model stays as it was trained; here only paths in {} can be set",
             sections.join(", ")
-        ))
+        )))
     }
 }

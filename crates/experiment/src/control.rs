@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use areanet_data::Step;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// What is being done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::cache::Cache;
 use crate::library::Library;
-use crate::model::{Encoder, Purpose};
+use crate::model::{Encoder, Purpose, require_savable};
 use crate::{Config, Control, Model, Result, learners};
 
 #[derive(Default)]
@@ -44,6 +44,7 @@ fn streams_fit(config: &Config, library: &Library, control: Control) -> Result<(
     let encoder = Encoder { encoding: &encoding, known: &known, config, named: &library.named };
     let train = encoder.encode(&data.train, &config.train, Purpose::Training, control)?;
     train.require_two_classes()?;
+    require_savable(&encoding, &train.classes)?;
     train.stream(config.seed)?;
     if !data.test.is_empty() {
         let encoder = Encoder { known: &train.classes, ..encoder };

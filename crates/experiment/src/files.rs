@@ -4,15 +4,20 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub(crate) use areanet_data::replace::UNFINISHED;
+pub(crate) use areanet_data::replace::{Lock, UNFINISHED};
 pub use areanet_data::replace::{Outlast, replace_file};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
-/// The most that a config, a summary or a sweep's plan may weigh.
-const MAX_TEXT_BYTES: u64 = 1 << 20;
+/// The most MiB in a config.
+const MAX_CONFIG_MIB: u64 = 1;
+/// The most MiB in a JSON file of a run's own, which may have figures for each of many classes.
+const MAX_RECORD_MIB: u64 = 64;
+
+/// The lock file of a run's or a sweep's folder.
+pub(crate) const LOCK: &str = ".lock";
 
 /// [`replace_file`], with an error that names the file.
 pub(crate) fn replace(path: &Path, bytes: &[u8], outlast: Outlast) -> Result<()> {
@@ -25,25 +30,29 @@ pub(crate) fn json_text(value: &impl Serialize) -> Result<String> {
     Ok(text.map_err(|problem| Error::Input(problem.to_string()))? + "\n")
 }
 
-/// Reads a small JSON file. `serde_json` refuses nesting past 128 levels.
+/// Reads a config's JSON.
 pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    read_json_within(path, MAX_CONFIG_MIB)
+}
+
+/// Reads a JSON file that a run or a sweep wrote.
+pub(crate) fn read_record<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    read_json_within(path, MAX_RECORD_MIB)
+}
+
+/// `serde_json` refuses nesting past 128 levels.
+fn read_json_within<T: DeserializeOwned>(path: &Path, mib: u64) -> Result<T> {
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take((mib << 20) + 1).read_to_end(&mut bytes))
         .map_err(|cause| Error::in_file(path, cause))?;
-    if bytes.len() as u64 > MAX_TEXT_BYTES {
-        return Err(Error::in_file(path, "it is larger than 1 MiB, the limit for a JSON file"));
+    if bytes.len() as u64 > mib << 20 {
+        let problem = format!("it is larger than {mib} MiB, the limit for this JSON file");
+        return Err(Error::in_file(path, problem));
     }
     let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
     serde_json::from_str(&text)
         .map_err(|problem| Error::in_file(path, format_args!("not the JSON expected: {problem}")))
-}
-
-/// Opens the lock file of `folder`. The system lets go of a lock when its process ends.
-pub(crate) fn lock_file(folder: &Path) -> Result<File> {
-    let path = folder.join(".lock");
-    let file = File::options().create(true).write(true).truncate(false).open(&path);
-    file.map_err(Error::writing(&path))
 }
 
 /// Makes `folder` and those above it.

@@ -3,11 +3,15 @@
 mod items;
 mod model;
 mod probe;
+mod shared;
 mod work;
 
 use std::ffi::OsString;
 
 use pyo3::prelude::*;
+
+#[global_allocator]
+static ALLOCATOR: areanet_cli::Allocator = areanet_cli::Allocator;
 
 /// Runs the command line `args`, which start with the program's name, and gives the exit status.
 #[pyfunction]
@@ -36,6 +40,7 @@ mod native {
 
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        super::shared::watch_forks(module.py())?;
         module.add("VERSION", env!("CARGO_PKG_VERSION"))
     }
 }

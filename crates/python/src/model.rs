@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use areanet_data::{Dataset, Shape};
 use areanet_experiment::{self as experiment, Config, Control, Error, Event, Result, Setting};
@@ -13,22 +12,8 @@ use serde_json::Value;
 
 use crate::items::{Items, to_array};
 use crate::probe::Probe;
+use crate::shared::SharedModel;
 use crate::work::raise;
-
-/// A model that Python's threads take turns with.
-#[derive(Clone)]
-pub struct Shared(Arc<Mutex<experiment::Model>>);
-
-impl Shared {
-    /// Does short `work` without the GIL, which the lock's holder may be waiting for.
-    pub fn with<T: Send>(
-        &self,
-        py: Python,
-        work: impl FnOnce(&mut experiment::Model) -> Result<T> + Send,
-    ) -> PyResult<T> {
-        py.detach(|| work(&mut self.0.lock())).map_err(raise)
-    }
-}
 
 /// A config, its name or path, or null to have one chosen; then the settings made on it. As JSON.
 #[derive(FromPyObject)]
@@ -67,11 +52,11 @@ impl Request {
 type Fitted = (Model, Vec<String>, Cow<'static, [u8]>, Option<String>);
 
 #[pyclass(frozen, module = "areanet._native")]
-pub struct Model(Shared);
+pub struct Model(SharedModel);
 
 impl From<experiment::Model> for Model {
     fn from(model: experiment::Model) -> Self {
-        Self(Shared(Arc::new(Mutex::new(model))))
+        Self(SharedModel::new(model))
     }
 }
 
@@ -82,11 +67,12 @@ impl Model {
         work: impl FnOnce(&mut experiment::Model, &Dataset, Control) -> Result<T> + Send,
     ) -> PyResult<T> {
         items.run(py, threads, |data, control| {
-            let mut model = self.0.0.lock();
-            if let Ok(engine) = model.engine_mut() {
-                engine.set_threads(threads);
-            }
-            work(&mut model, data, control)
+            self.0.take_turn(|model| {
+                if let Ok(engine) = model.engine_mut() {
+                    engine.set_threads(threads);
+                }
+                work(model, data, control)
+            })
         })
     }
 }
@@ -190,7 +176,7 @@ impl Model {
 
     fn encode<'py>(&self, py: Python<'py>, items: Items) -> PyResult<Bound<'py, PyAny>> {
         let (shape, values) = items.run(py, 1, |data, _| {
-            let frames = self.0.0.lock().encode(data)?;
+            let frames = self.0.take_turn(|model| model.encode(data))?;
             Ok((frames.shape, frames.values.into_owned()))
         })?;
         to_array(py, shape, values)

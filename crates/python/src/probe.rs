@@ -8,7 +8,7 @@ use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::items::Numbers;
-use crate::model::Shared;
+use crate::shared::SharedModel;
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 /// A layer's name, with its rows, its columns and its area size.
@@ -19,7 +19,7 @@ type Neighbour = (String, usize, f32);
 type Entries<'py> = ([usize; 2], Vector<'py, u32>, Vector<'py, u32>, Vector<'py, f32>);
 
 #[pyclass(frozen, module = "areanet._native")]
-pub struct Probe(pub Shared);
+pub struct Probe(pub SharedModel);
 
 impl Probe {
     fn with_layer<T: Send>(

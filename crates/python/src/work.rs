@@ -14,10 +14,12 @@ const SIGNAL_PAUSE: Duration = Duration::from_millis(20);
 
 /// The exception for `error`, with the message that the command line prints.
 pub fn raise(error: impl Into<Error>) -> PyErr {
-    match error.into() {
-        error if error.is_bad_input() => PyValueError::new_err(error.to_string()),
-        error @ Error::Write { .. } => PyOSError::new_err(error.to_string()),
-        error => PyRuntimeError::new_err(error.to_string()),
+    let error = error.into();
+    let message = areanet_cli::printable(&error.to_string()).into_owned();
+    match error {
+        _ if error.is_bad_input() => PyValueError::new_err(message),
+        Error::Write { .. } => PyOSError::new_err(message),
+        _ => PyRuntimeError::new_err(message),
     }
 }
 

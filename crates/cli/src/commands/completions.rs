@@ -2,10 +2,9 @@
 
 use std::io::{self, Write};
 
-use clap::{Args, CommandFactory};
+use clap::Args;
 use clap_complete::Shell;
 
-use crate::Cli;
 use crate::failure::Outcome;
 
 #[derive(Args)]
@@ -15,10 +14,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn execute(self) -> Outcome {
+    pub fn execute(self, mut syntax: clap::Command) -> Outcome {
         // `generate` panics when it cannot write, so it writes to memory.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "areanet", &mut script);
+        clap_complete::generate(self.shell, &mut syntax, "areanet", &mut script);
         Ok(io::stdout().write_all(&script)?)
     }
 }

@@ -1,7 +1,6 @@
 //! `areanet data`.
 
 use areanet_data::named::{self, Listing};
-use areanet_experiment::Error;
 use clap::Subcommand;
 
 use crate::console::{self, print};
@@ -31,8 +30,7 @@ impl Data {
             Self::List { json: true } => console::print_json(&named::list()),
             Self::List { json: false } => named::list().iter().try_for_each(describe),
             Self::Fetch { name, json } => {
-                let fetched = console::watch(|control| named::fetch(&name, &control.steps()));
-                let set = fetched.map_err(Error::from)?;
+                let set = console::watch(|control| named::fetch(&name, &control.steps()))?;
                 if json { console::print_json(&set) } else { describe(&set) }
             }
         }

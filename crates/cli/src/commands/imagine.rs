@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use areanet_experiment::{Drawing, Half, Model};
+use areanet_data::replace::{Outlast, replace_file, require_not_input};
+use areanet_experiment::{Drawing, Error, Half, Model};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
@@ -52,6 +53,9 @@ fn half(name: String) -> Half {
 
 impl Imagine {
     pub fn execute(self) -> Outcome {
+        if !self.json {
+            require_not_input(&self.out, self.given.iter().chain([&Model::file_at(&self.model)]))?;
+        }
         let model = Model::load(&self.model, 1)?;
         let drawings = self.draw(&model)?;
         let label = |drawing: &Drawing| &model.classes()[drawing.class as usize];
@@ -65,9 +69,8 @@ impl Imagine {
             });
         }
         let pictures: Vec<_> = drawings.iter().map(|drawing| &drawing.picture).collect();
-        std::fs::write(&self.out, areanet_report::sheet_png(&pictures)).map_err(|cause| {
-            Failure::Other(format!("cannot write {}: {cause}", self.out.display()))
-        })?;
+        replace_file(&self.out, &areanet_report::sheet_png(&pictures), Outlast::Kill)
+            .map_err(|cause| Error::Write { path: self.out.clone(), cause })?;
         console::say(&format!("{} pictures are in {}", pictures.len(), self.out.display()));
         drawings.iter().try_for_each(|drawing| print(label(drawing)))
     }

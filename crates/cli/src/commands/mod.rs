@@ -53,7 +53,8 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn execute(self) -> Outcome {
+    /// `syntax` builds the description of the whole command line.
+    pub fn execute(self, syntax: fn() -> clap::Command) -> Outcome {
         match self {
             Self::Run(command) => command.execute(),
             Self::Init(command) => command.execute(),
@@ -68,7 +69,7 @@ impl Command {
             Self::Data(command) => command.execute(),
             Self::Configs(command) => command.execute(),
             Self::Schema(command) => command.execute(),
-            Self::Completions(command) => command.execute(),
+            Self::Completions(command) => command.execute(syntax()),
         }
     }
 }

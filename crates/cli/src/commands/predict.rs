@@ -1,6 +1,6 @@
 //! `areanet predict`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use areanet_experiment::{Model, Setting, text_cell};
@@ -49,7 +49,7 @@ impl Predict {
             let all = probabilities[index * classes.len()..][..classes.len()].iter().map(rounded);
             (data.item_name(index), label, rounded(&prediction.confidence), all)
         });
-        let mut out = BufWriter::new(io::stdout().lock());
+        let mut out = console::data_output();
         if self.json {
             for (item, label, confidence, all) in rows {
                 let mut line = json!({"item": item, "label": label, "confidence": confidence});

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use areanet_experiment::Recipe;
+use areanet_data::replace::require_not_input;
+use areanet_experiment::{DataConfig, Recipe};
 use clap::Args;
 
 use crate::console;
@@ -33,6 +34,10 @@ impl Preview {
         let recipe = Recipe::from(self.recipe);
         let frames = console::watch(|control| {
             let config = recipe.to_config(self.threads.count(), control)?;
+            let DataConfig { train, test, test_labels_file, read, .. } = &config.data;
+            let labels = &read.labels_file;
+            let inputs = [&recipe.config, &config.from, train, test, test_labels_file, labels];
+            require_not_input(&self.out, inputs.into_iter().flatten())?;
             config.write_gif(&self.out, self.as_tested, self.frames.into(), control)
         })?;
         console::say(&format!("{frames} frames are in {}", self.out.display()));

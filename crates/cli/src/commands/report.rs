@@ -1,5 +1,6 @@
 //! `areanet report`.
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -15,6 +16,9 @@ pub struct Report {
 
 impl Report {
     pub fn execute(self) -> Outcome {
-        console::print(areanet_report::write(&self.dir)?.to_string_lossy())
+        let page = areanet_report::write(&self.dir)?;
+        let mut out = console::data_output();
+        writeln!(out, "{}", page.display())?;
+        Ok(out.flush()?)
     }
 }

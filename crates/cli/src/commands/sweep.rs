@@ -34,7 +34,10 @@ pub struct Sweep {
     /// The sweep's folder; jobs that are finished in it are reused [default: runs/sweep-NAME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Continue the sweep in this folder, as repeating its command would
+    /// Also keep the plan as plans/NAME.json in the sweep's folder, for --resume
+    #[arg(long, value_name = "NAME", conflicts_with = "resume")]
+    plan: Option<String>,
+    /// Continue the sweep in this folder, or that of a file which --plan kept
     #[arg(
         long,
         value_name = "DIR",
@@ -61,11 +64,14 @@ impl Sweep {
         let shard = self.shard.unwrap_or(Shard::ALL);
         let resources = Resources { jobs, threads: self.threads.for_each_of(jobs), shard };
         let grid = Grid { axes: self.vary, zip: self.zip, seeds: self.seeds };
-        let sweep = match &self.resume {
+        let mut sweep = match &self.resume {
             Some(folder) => sweep::Sweep::resume(folder)?,
             None => sweep::Sweep::new(&self.recipe.into(), grid, self.out.as_deref())?
                 .keep_models(self.keep_models),
         };
+        if let Some(name) = &self.plan {
+            sweep = sweep.keep_plan(name)?;
+        }
         let folder = sweep.folder();
         let results = console::watch_until_stopped(|control| sweep.run(resources, control))?
             .map_err(|error| with_way_on(error, "sweep", folder))?;

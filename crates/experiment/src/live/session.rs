@@ -1,13 +1,12 @@
 //! Answers a live stream's frames, and keeps what they teach.
 
-use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
+use areanet_data::replace::{link_target, replace_file_like};
 use areanet_data::{Encoding, Frame};
 
-use super::Entry;
-use crate::files::{self, Outlast};
-use crate::run::folder::MODEL;
+use super::feed::Entry;
+use crate::files::{self, Lock, Outlast};
 use crate::{Error, Model, Result};
 
 /// How a model meets a live stream.
@@ -36,30 +35,33 @@ pub struct Session {
     model: Model,
     reset: Option<bool>,
     /// Where learning is saved; none if nothing is learned.
-    keeper: Option<Keeper>,
+    saver: Option<Saver>,
     has_begun: bool,
     /// Whether a line has said that it starts a clip.
     marks_clips: bool,
 }
 
-struct Keeper {
+/// Where a session saves, and what it has saved.
+struct Saver {
     path: PathBuf,
+    /// The model that it began with. New files are open to the same users.
+    source: PathBuf,
     /// Where the model that `path` held at the start is still to be kept.
     backup: Option<PathBuf>,
     has_news: bool,
     has_saved: bool,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Session {
     /// Loads a model file, or the one in a run's folder. Learning that could not be saved is
     /// refused here, before any is done.
     pub fn open(model: &Path, options: &SessionOptions, threads: usize) -> Result<Self> {
-        let own = if model.is_dir() { model.join(MODEL) } else { model.to_owned() };
-        let keeper = options.learn.then(|| Keeper::claim(&own, options.out.as_deref()));
-        let keeper = keeper.transpose()?;
+        let own = Model::file_at(model);
+        let saver = options.learn.then(|| Saver::claim(&own, options.out.as_deref()));
+        let saver = saver.transpose()?;
         let model = Model::load(own, threads)?;
-        Ok(Self { model, reset: options.reset, keeper, has_begun: false, marks_clips: false })
+        Ok(Self { model, reset: options.reset, saver, has_begun: false, marks_clips: false })
     }
 
     /// The encoding that a [`Feed`](super::Feed) for this session needs.
@@ -75,10 +77,10 @@ impl Session {
         let reset = arrival.reset.or(self.reset).unwrap_or(is_still) || !self.has_begun;
         let values = arrival.values.as_row();
         let frame = Frame { values, label: None, reset, ends_clip: false };
-        let prediction = match &mut self.keeper {
-            Some(keeper) => {
+        let prediction = match &mut self.saver {
+            Some(saver) => {
                 let learned = self.model.learn_frame(frame, arrival.label.as_deref());
-                keeper.has_news |= learned.is_ok();
+                saver.has_news |= learned.is_ok();
                 learned
             }
             None => self.model.step(frame, false),
@@ -93,27 +95,27 @@ impl Session {
     /// Saves what was learned since the last save, if anything was. The file is replaced in one
     /// step, so it always holds a whole model.
     pub fn save(&mut self) -> Result<()> {
-        let Some(keeper) = self.keeper.as_mut().filter(|it| it.has_news) else { return Ok(()) };
-        if let Some(backup) = &keeper.backup {
-            let before = std::fs::read(&keeper.path).map_err(Error::writing(backup))?;
-            files::replace(backup, &before, Outlast::PowerCut)?;
-            keeper.backup = None;
+        let Some(saver) = self.saver.as_mut().filter(|it| it.has_news) else { return Ok(()) };
+        if let Some(backup) = &saver.backup {
+            let before = std::fs::read(&saver.path).map_err(Error::writing(backup))?;
+            saver.write(backup, &before)?;
+            saver.backup = None;
         }
         self.model.calibrate_on_recent();
-        self.model.save(&keeper.path)?;
+        saver.write(&saver.path, &self.model.to_bytes()?)?;
         // Saving copies the model, and a stream may go on for days.
         areanet_scheduler::return_freed_memory();
-        (keeper.has_news, keeper.has_saved) = (false, true);
+        (saver.has_news, saver.has_saved) = (false, true);
         Ok(())
     }
 
     /// The file that learning was saved to, once any was.
     pub fn saved_to(&self) -> Option<&Path> {
-        self.keeper.as_ref().filter(|keeper| keeper.has_saved).map(|keeper| keeper.path.as_path())
+        self.saver.as_ref().filter(|saver| saver.has_saved).map(|saver| saver.path.as_path())
     }
 }
 
-impl Keeper {
+impl Saver {
     fn claim(own: &Path, out: Option<&Path>) -> Result<Self> {
         // Through a link, it is the file linked to that learns.
         let own = own.canonicalize().map_err(|cause| Error::in_file(own, cause))?;
@@ -121,24 +123,25 @@ impl Keeper {
             Some(out) if out.exists() => {
                 return Err(Error::in_file(out, "it exists already; give --out a new file"));
             }
-            Some(out) => files::absolute(out)?,
+            Some(out) => files::absolute(&link_target(out))?,
             None if own.metadata().is_ok_and(|file| file.permissions().readonly()) => {
                 return Err(Error::in_file(&own, "it is read-only; give --out a new file"));
             }
-            None => own,
+            None => own.clone(),
         };
         let beside = |prefix: &str, suffix: &str| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             path.with_file_name(format!("{prefix}{name}{suffix}"))
         };
         // The model's own file is replaced by each save, so the lock is a file of its own.
-        let lock = File::options().create(true).append(true).open(beside(".", ".lock"));
-        let lock = lock.map_err(Error::writing(&path))?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => Error::Busy(path.clone()),
-            TryLockError::Error(cause) => Error::writing(&path)(cause),
-        })?;
+        let lock = Lock::try_take(&beside(".", ".lock")).map_err(Error::writing(&path))?;
+        let lock = lock.ok_or_else(|| Error::Busy(path.clone()))?;
         let backup = out.is_none().then(|| beside("", ".orig")).filter(|it| !it.exists());
-        Ok(Self { path, backup, has_news: false, has_saved: false, _lock: lock })
+        Ok(Self { path, source: own, backup, has_news: false, has_saved: false, _lock: lock })
+    }
+
+    fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        replace_file_like(&self.source, path, bytes, Outlast::PowerCut)
+            .map_err(Error::writing(path))
     }
 }

@@ -24,17 +24,18 @@ use areanet_data::{Dataset, Encoding, Frame, Row};
 use crate::learner::{Arrays, Learner, Size};
 use crate::reading::{self, NamedSets};
 use crate::{Config, Control, Error, Result, Setting, Stage, learners};
+pub(crate) use TrainingSet as Lesson;
 use calibration::{Evidence, flattened};
 pub use container::FORMAT_VERSION;
 pub(crate) use encoded::{Encoded, Encoder, Purpose};
 pub use evaluation::Evaluation;
 pub use history::{History, Interval};
+pub(crate) use saving::require_savable;
 pub use score::{ClassScore, Score};
 pub use showing::{Drawing, Half};
 use training::Pace;
 pub(crate) use training::Pause;
 pub(crate) use training_set::{Occasion, TrainingSet};
-pub(crate) use {crate::dry_run::DryRun as Rehearsal, TrainingSet as Lesson};
 
 /// The answer for one item.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -43,6 +43,16 @@ impl Model {
         Self::load_under(path.as_ref(), None, threads)
     }
 
+    /// The model file that `path` stands for: itself, or the one in a run's folder.
+    pub fn file_at(path: &Path) -> PathBuf {
+        if path.is_dir() { path.join(MODEL) } else { path.into() }
+    }
+
+    /// Fails if the model could not be saved, or not be loaded again, however it is trained.
+    pub(crate) fn require_savable(&self) -> Result<()> {
+        require_savable(&self.encoding, &self.classes)
+    }
+
     /// What [`save`](Self::save) would write.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         self.pack(self.learner.save(), None)
@@ -55,7 +65,7 @@ impl Model {
 
     /// Loads what a model has learned, to go on under `config` if there is one.
     pub(super) fn load_under(path: &Path, config: Option<&Config>, threads: usize) -> Result<Self> {
-        let path: PathBuf = if path.is_dir() { path.join(MODEL) } else { path.into() };
+        let path = Self::file_at(path);
         let loaded = Self::unpack(&container::read(&path)?, config, threads);
         loaded.map(|(model, _)| model).map_err(|error| error.within(path.display()))
     }
@@ -103,7 +113,7 @@ impl Model {
         threads: usize,
     ) -> Result<(Self, Option<Array>)> {
         let damaged = |problem: String| Error::Input(format!("the model is damaged: {problem}"));
-        let (header, mut arrays) = container::unpack(bytes).map_err(Error::Input)?;
+        let (header, mut arrays) = container::unpack(bytes)?;
         let header: Header =
             serde_path_to_error::deserialize(header).map_err(|error| damaged(error.to_string()))?;
         let Header { classes, temperature, frames_learned, network_seed, encoding, config, .. } =
@@ -134,6 +144,17 @@ impl Model {
         })?;
         Ok((Self { temperature, frames_learned, recent, ..model }, history))
     }
+}
+
+/// Fails unless a model file has room for `encoding` and `classes`.
+pub(crate) fn require_savable(encoding: &Encoding, classes: &[String]) -> Result<()> {
+    if classes.len() > MAX_CLASSES {
+        let count = classes.len();
+        return Err(Error::Input(format!(
+            "the model would have {count} classes, and the limit is {MAX_CLASSES}"
+        )));
+    }
+    container::require_room(&json!([encoding, classes]))
 }
 
 fn take_recent(arrays: &mut Arrays, classes: usize) -> Option<Evidence> {

@@ -1,13 +1,14 @@
 //! A run's folder, held by one process at a time.
 
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::files::{self, Outlast};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+use crate::files::{self, LOCK, Lock, Outlast};
 
 pub(crate) const PLAN: &str = "run.json";
 pub(crate) const CONFIG: &str = "config.json";
@@ -19,32 +20,31 @@ pub(crate) const MODEL: &str = "model.safetensors";
 /// Written last: a run that has it is finished.
 pub(crate) const SUMMARY: &str = "summary.json";
 
+/// What marks the folder of a sweep, as [`PLAN`] does that of a run.
+pub(crate) const SWEEP_PLAN: &str = "sweep.json";
+
 /// Where results go when no folder is named.
 pub(crate) const RUNS: &str = "runs";
 
 pub(crate) struct Folder {
     pub path: PathBuf,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Folder {
     /// Takes the folder at `path`, which is made if need be.
     pub fn lock(path: &Path) -> Result<Self> {
         files::create_folder(path)?;
-        let lock = files::lock_file(path)?;
+        let try_lock = || Lock::try_take(&path.join(LOCK)).map_err(Error::writing(path));
         // A run that was just killed holds its lock until the system has cleared it away.
-        let mut attempt = lock.try_lock();
+        let mut lock = try_lock()?;
         for _ in 0..10 {
-            if attempt.is_ok() {
-                break;
+            if lock.is_none() {
+                std::thread::sleep(Duration::from_millis(50));
+                lock = try_lock()?;
             }
-            std::thread::sleep(std::time::Duration::from_millis(50));
-            attempt = lock.try_lock();
         }
-        attempt.map_err(|error| match error {
-            TryLockError::WouldBlock => Error::Busy(path.to_owned()),
-            TryLockError::Error(cause) => Error::writing(path)(cause),
-        })?;
+        let lock = lock.ok_or_else(|| Error::Busy(path.to_owned()))?;
         let folder = Self { path: path.to_owned(), _lock: lock };
         let left_by_a_kill =
             files::names_in(path).filter(|name| name.starts_with(files::UNFINISHED));
@@ -107,6 +107,6 @@ impl Folder {
 
     /// Takes back a run that was refused before it learned anything.
     pub fn abandon(self) {
-        [PLAN, CONFIG, ".lock"].into_iter().for_each(|name| self.remove(name));
+        [PLAN, CONFIG, LOCK].into_iter().for_each(|name| self.remove(name));
     }
 }

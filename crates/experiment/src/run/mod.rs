@@ -15,13 +15,13 @@ use crate::files::{self, Outlast};
 use crate::library::Library;
 use crate::recipe::Request;
 use crate::{Control, Error, Recipe, Result};
-use folder::{CHECKPOINT, Folder, PLAN, SUMMARY};
+use folder::{CHECKPOINT, Folder, PLAN, SUMMARY, SWEEP_PLAN};
 pub use summary::Summary;
 use work::{Keep, Work};
 
 /// `run.json`: written before anything slow is done, so that there is always something to resume.
 #[derive(Serialize, Deserialize)]
-struct Plan {
+struct RunPlan {
     #[serde(flatten)]
     request: Request,
     /// The fingerprint of the inputs, once they have been read.
@@ -31,7 +31,7 @@ struct Plan {
 /// A run that holds its folder. No other process can write there until it is dropped.
 pub struct Run {
     folder: Folder,
-    plan: Plan,
+    plan: RunPlan,
     resumed: bool,
     /// Whether the folder is this run's own making.
     made_folder: bool,
@@ -40,7 +40,7 @@ pub struct Run {
 impl Run {
     /// Begins a run in `out`, which must be new or empty; with none, in a new folder under `runs`.
     pub fn create(recipe: &Recipe, out: Option<&Path>) -> Result<Self> {
-        let plan = Plan { request: recipe.request()?, inputs: None };
+        let plan = RunPlan { request: recipe.request()?, inputs: None };
         let text = files::json_text(&plan)?;
         let made_folder = !out.is_some_and(Path::exists);
         let folder = out.map_or_else(|| Folder::claim_next(&recipe.name()), Folder::claim)?;
@@ -51,7 +51,7 @@ impl Run {
     /// Takes up the run in `folder`, stopped or finished.
     pub fn resume(folder: &Path) -> Result<Self> {
         if !folder.join(PLAN).exists() {
-            let problem = if folder.join(crate::sweep::PLAN).exists() {
+            let problem = if folder.join(SWEEP_PLAN).exists() {
                 "it holds a sweep; continue that with areanet sweep --resume"
             } else {
                 "it has no run.json, so no run was begun there; give a run's folder"
@@ -59,7 +59,7 @@ impl Run {
             return Err(Error::in_file(folder, problem));
         }
         let folder = Folder::lock(folder)?;
-        let plan = files::read_json(&folder.path.join(PLAN))?;
+        let plan = files::read_record(&folder.path.join(PLAN))?;
         Ok(Self { folder, plan, resumed: true, made_folder: false })
     }
 
@@ -73,7 +73,7 @@ impl Run {
     /// When stopped, it writes a checkpoint first. A new run that is refused leaves nothing behind.
     pub fn finish(mut self, threads: usize, control: Control) -> Result<Summary> {
         if let Some(summary) = self.folder.find(SUMMARY) {
-            let summary = files::read_json(&summary)?;
+            let summary = files::read_record(&summary)?;
             self.folder.remove(CHECKPOINT);
             control.note("this run is already finished");
             return Ok(summary);
@@ -111,7 +111,7 @@ impl Run {
             }
             None => {
                 let request = Request { config: config.clone(), choose: None };
-                self.plan = Plan { request, inputs: Some(inputs) };
+                self.plan = RunPlan { request, inputs: Some(inputs) };
                 self.folder.write_json(PLAN, &self.plan, Outlast::PowerCut)?;
             }
         }

@@ -53,6 +53,7 @@ impl Work<'_> {
         model.share_named_sets(&self.library.named);
         let train = model.encode_training(set.train(), &config.train, control)?;
         train.require_two_classes()?;
+        model.require_savable()?;
         history.seconds += self.choice_seconds + preparing.elapsed().as_secs_f64();
 
         // The test is laid out first, so that one that cannot work is refused before any training.

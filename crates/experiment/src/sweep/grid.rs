@@ -10,6 +10,17 @@ use crate::{Error, Result, Setting};
 /// The most jobs that one sweep may have.
 const MAX_JOBS: usize = 100_000;
 
+/// Which jobs a sweep has.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Grid {
+    /// What is varied.
+    pub axes: Vec<Axis>,
+    /// Whether the axes are taken side by side. Otherwise every combination is run.
+    pub zip: bool,
+    /// How many seeds each combination gets, counting up from its config's.
+    pub seeds: u64,
+}
+
 /// `--vary PATH=A,B,C`: the values to try at one path of the config.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Axis {
@@ -83,7 +94,8 @@ impl FromStr for Shard {
 }
 
 /// The product of the axes, the last one changing fastest, or with `zip` their rows.
-pub(super) fn combinations(axes: &[Axis], zip: bool, seeds: u64) -> Result<Vec<Vec<Setting>>> {
+pub(super) fn combinations(grid: &Grid) -> Result<Vec<Vec<Setting>>> {
+    let Grid { ref axes, zip, seeds } = *grid;
     for (index, axis) in axes.iter().enumerate() {
         if axes[..index].iter().any(|earlier| earlier.path == axis.path) {
             return Err(Error::Input(format!("`{}` is varied twice; give one list", axis.path)));

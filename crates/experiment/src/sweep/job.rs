@@ -8,10 +8,10 @@ use std::sync::{Arc, OnceLock};
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Grid, Shard, grid};
+use super::grid::{self, Grid, Shard};
+use crate::dry_run::DryRun;
 use crate::files::{self, Outlast};
 use crate::library::Library;
-use crate::model::Rehearsal;
 use crate::recipe::anchored;
 use crate::run::folder::{Folder, MODEL, SUMMARY};
 use crate::run::work::{Keep, Work};
@@ -57,20 +57,20 @@ pub(super) fn plan(
         [] => error,
         _ => error.within(place(settings)),
     };
-    let combinations = grid::combinations(&grid.axes, grid.zip, grid.seeds)?;
+    let combinations = grid::combinations(grid)?;
     // All configs come before any data, since a slip of the keyboard is the likeliest fault.
     let configs = combinations
         .iter()
         .map(|settings| anchored(base.with(settings).map_err(|error| blame(settings, error))?));
     let configs = configs.collect::<Result<Vec<_>>>()?;
 
-    let (mut jobs, rehearsal) = (Vec::new(), Rehearsal::default());
+    let (mut jobs, dry_run) = (Vec::new(), DryRun::default());
     for (settings, mut config) in combinations.into_iter().zip(configs) {
         control.check()?;
         config.data.validation.get_or_insert(VALIDATION);
         let inputs = library
             .fingerprint(&config, control)
-            .and_then(|inputs| rehearsal.check(&config, library, control).map(|()| inputs))
+            .and_then(|inputs| dry_run.check(&config, library, control).map(|()| inputs))
             .map_err(|error| blame(&settings, error))?;
         for offset in 0..grid.seeds {
             let config = Config { seed: config.seed.wrapping_add(offset), ..config.clone() };
@@ -94,7 +94,7 @@ pub(super) fn share(jobs: &[Job], shard: Shard) -> Vec<&Job> {
 impl Job {
     /// Its figures, if any process has finished it.
     pub fn summary(&self) -> Option<Summary> {
-        files::read_json(&self.folder.join(SUMMARY)).ok()
+        files::read_record(&self.folder.join(SUMMARY)).ok()
     }
 
     /// Why it failed, if it did.

@@ -8,35 +8,27 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use areanet_data::replace::require_not_input;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::files::{self, Outlast};
+use crate::files::{self, LOCK, Lock, Outlast};
 use crate::library::Library;
 use crate::recipe::{Request, folder_name};
-use crate::run::folder::RUNS;
+use crate::run::folder::{RUNS, SWEEP_PLAN};
 use crate::run::work::Keep;
 use crate::{Control, Error, Figures, Recipe, Result, Stage};
-pub use grid::{Axis, Shard};
+pub use grid::{Axis, Grid, Shard};
 use job::{Ending, Job};
 pub use results::Results;
 
-pub(crate) const PLAN: &str = "sweep.json";
 const RESULTS: &str = "results.csv";
+const REPORT: &str = "report.html";
+/// The subfolder for the plans that are kept by name.
+const PLANS: &str = "plans";
 
 /// The least time between two writes of `results.csv` while jobs run.
 const RESULTS_PAUSE: Duration = Duration::from_secs(10);
-
-/// Which jobs a sweep has.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Grid {
-    /// What is varied.
-    pub axes: Vec<Axis>,
-    /// Whether the axes are taken side by side. Otherwise every combination is run.
-    pub zip: bool,
-    /// How many seeds each combination gets, counting up from its config's.
-    pub seeds: u64,
-}
 
 /// What one process does of a sweep, and with how much of the machine.
 #[derive(Clone, Copy, Debug)]
@@ -51,7 +43,7 @@ pub struct Resources {
 
 /// `sweep.json`.
 #[derive(Serialize, Deserialize)]
-struct Plan {
+struct SweepPlan {
     /// The varied paths, which are the first columns of `results.csv`.
     paths: Vec<String>,
     grid: Grid,
@@ -63,7 +55,9 @@ struct Plan {
 /// A sweep and its folder, which several processes may share.
 pub struct Sweep {
     folder: PathBuf,
-    plan: Plan,
+    plan: SweepPlan,
+    /// Where a copy of the plan is kept, which no other sweep in the folder replaces.
+    own_plan: Option<PathBuf>,
 }
 
 impl Sweep {
@@ -78,18 +72,52 @@ impl Sweep {
         };
         let folder = out.map_or_else(named, Path::to_owned);
         // In this order, because another shard may be writing the plan at this very moment.
-        if files::holds_files(&folder) && !folder.join(PLAN).exists() {
+        if files::holds_files(&folder) && !folder.join(SWEEP_PLAN).exists() {
             return Err(Error::in_file(&folder, "it holds files but no sweep; give another --out"));
         }
-        Ok(Self {
-            folder,
-            plan: Plan { paths, grid, keep_models: false, request: recipe.request()? },
-        })
+        let request = recipe.request()?;
+        let data = &request.config.data;
+        let inputs = [
+            &recipe.config,
+            &data.train,
+            &data.test,
+            &data.test_labels_file,
+            &data.read.labels_file,
+        ];
+        // A data folder may hold the sweep's folder, whose files are not read from there.
+        let inputs: Vec<_> = inputs.into_iter().flatten().filter(|it| !it.is_dir()).collect();
+        for output in [SWEEP_PLAN, RESULTS, REPORT] {
+            require_not_input(&folder.join(output), &inputs)?;
+        }
+        let plan = SweepPlan { paths, grid, keep_models: false, request };
+        Ok(Self { folder, plan, own_plan: None })
     }
 
-    /// The sweep that was last started in `folder`.
-    pub fn resume(folder: &Path) -> Result<Self> {
-        Ok(Self { folder: folder.to_owned(), plan: files::read_json(&folder.join(PLAN))? })
+    /// The sweep that was last started in the folder `path`, or that of a plan which
+    /// [`keep_plan`](Self::keep_plan) left at `path`.
+    pub fn resume(path: &Path) -> Result<Self> {
+        let (folder, plan) = if path.is_file() {
+            let plans = path.parent().filter(|plans| plans.ends_with(PLANS));
+            let problem = "expected a sweep's folder, or a file in its subfolder `plans`";
+            let folder = plans.and_then(Path::parent);
+            (folder.ok_or_else(|| Error::in_file(path, problem))?, path.to_owned())
+        } else {
+            (path, path.join(SWEEP_PLAN))
+        };
+        let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+        Ok(Self { folder: folder.to_owned(), plan: files::read_record(&plan)?, own_plan: None })
+    }
+
+    /// Also keeps the plan as `plans/NAME.json`, so that this very sweep can be resumed after
+    /// others have been started in its folder.
+    pub fn keep_plan(mut self, name: &str) -> Result<Self> {
+        if name.is_empty() || folder_name(name) != name {
+            return Err(Error::Input(format!(
+                "the plan's name is {name:?}; expected up to 48 letters, digits, `-` and `_`"
+            )));
+        }
+        self.own_plan = Some(self.folder.join(PLANS).join(format!("{name}.json")));
+        Ok(self)
     }
 
     /// Whether each job leaves a whole run folder. Otherwise it keeps its config and figures.
@@ -112,11 +140,19 @@ impl Sweep {
         let jobs = job::plan(&base, &self.plan.grid, &self.folder, &library, control)?;
         let plan = files::json_text(&self.plan)?;
         files::create_folder(&self.folder)?;
-        files::replace(&self.folder.join(PLAN), plan.as_bytes(), Outlast::PowerCut)?;
+        files::replace(&self.folder.join(SWEEP_PLAN), plan.as_bytes(), Outlast::PowerCut)?;
+        if let Some(path) = &self.own_plan {
+            files::create_folder(&self.folder.join(PLANS))?;
+            files::replace(path, plan.as_bytes(), Outlast::PowerCut)?;
+        }
 
         let share = job::share(&jobs, resources.shard);
         let endings = self.work_through(&jobs, &share, &library, resources, control);
-        let rows = self.write_results(&jobs)?;
+        let mut rows = self.write_results(&jobs)?;
+        // Where there are no locks, this may have replaced the newer results of another shard.
+        while resources.shard != Shard::ALL && results::rows(&jobs) != rows {
+            rows = self.write_results(&jobs)?;
+        }
         control.check()?;
         let count = |kind| endings.iter().filter(|&&ending| ending == kind).count();
         Ok(Results {
@@ -131,8 +167,7 @@ impl Sweep {
 
     /// Does `work` while no other process writes the sweep's results.
     pub fn exclusively<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
-        let lock = files::lock_file(&self.folder)?;
-        lock.lock().map_err(Error::writing(&self.folder))?;
+        let _lock = Lock::take(&self.folder.join(LOCK)).map_err(Error::writing(&self.folder))?;
         Ok(work())
     }
 
