@@ -1,8 +1,8 @@
 """This areanet's time over that of --against, in the races and the workloads of `wide` (5 min).
 
 The two take turns, and swap places in each pair, so a drifting machine favours neither. A ratio is
-the median over the pairs. Its noise is half the width of a 95% confidence interval. With --only, the
-chosen rows share all of the time.
+the median over the pairs. Its noise is half the width of a 95% confidence interval. With --only,
+the chosen rows share all of the time.
 """
 
 import math

@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 import pyaogmaneo as neo
-from best_in_time import Bytes, main
+from harness.mnist import Bytes
 from numpy.typing import NDArray
+
+from peers.first_reach import main
 
 SIDE, CELLS, IMAGE_RADIUS, UP_RADIUS = 14, 32, 5, 0
 
@@ -51,4 +53,4 @@ class Ogma:
 
 
 if __name__ == "__main__":
-    main(Ogma, part_size=500)
+    main(Ogma)

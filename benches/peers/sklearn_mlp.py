@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
-from best_in_time import Bytes, main
+from harness.mnist import Bytes
 from numpy.typing import NDArray
 from sklearn.neural_network import MLPClassifier
+
+from peers.first_reach import main
 
 
 def scaled(images: Bytes) -> NDArray[np.float32]:
@@ -25,4 +27,4 @@ class Mlp:
 
 
 if __name__ == "__main__":
-    main(Mlp, part_size=20_000)
+    main(Mlp)

@@ -1,70 +1,78 @@
 """Seconds that a small PyTorch CNN needs on this CPU to reach a test accuracy.
 
 Each recipe trains from scratch on a one-cycle schedule, and reaches the target if the mean of the
-seeds does. Only training is timed. Each trial prints a line of JSON, and the last line is the
-quickest recipe and schedule, or null.
+seeds does. Only training is timed: scaling and halving the pictures are not. It prints each trial
+on stderr, and at the end a line of JSON with the quickest recipe and schedule.
 """
 
 import argparse
+import contextlib
 import json
 import math
 import statistics
 import sys
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import torch
-from bench_common import read_mnist
+from harness.mnist import read_mnist
 from torch import nn
 
-EPOCHS = (0.5, 0.625, 0.75, 1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 8, 12, 20)
+HAS_BFLOAT16 = torch.ops.mkldnn._is_mkldnn_bf16_supported()
+EPOCHS = (0.5, 0.625, 0.75, 0.875, 1, 1.25, 1.5, 1.75, 2, 2.5, 3, 3.5, 4, 5, 8, 12, 20)
 Split = tuple[torch.Tensor, torch.Tensor]
+Trial = dict[str, float]
 
 
 @dataclass(frozen=True)
 class Recipe:
+    #: Of the pictures: 28, or 14 as in `mnist-race`.
+    side: int
     channels: tuple[int, int]
-    hidden: int
-    batch: int
-    rate: float
-    bfloat16: bool = False
+    kernels: tuple[int, int]
+    #: The size of the max pooling after each convolution, at a stride of 2, or 1 for none.
+    pools: tuple[int, int]
+    rate: float = 1e-2
+    bfloat16: bool = HAS_BFLOAT16
+    hidden: int = 128
+    batch: int = 128
 
 
-RECIPES = (
-    Recipe((16, 32), 128, 128, 1e-2, bfloat16=True),
-    Recipe((16, 32), 128, 128, 1e-2),
-    Recipe((8, 16), 128, 128, 1.5e-2),
-    Recipe((32, 64), 128, 128, 6e-3, bfloat16=True),
-)
+#: The likeliest first. The half-size ones were chosen on the last 10,000 training images.
+RECIPES = {
+    "full-size": Recipe(28, (16, 32), (5, 5), (2, 2)),
+    "half-size": Recipe(14, (16, 32), (3, 3), (1, 3)),
+    "half-size, 5×5": Recipe(14, (16, 32), (3, 5), (1, 2)),
+    "narrow": Recipe(28, (8, 16), (5, 5), (2, 2), rate=1.5e-2, bfloat16=False),
+    "half-size, pooled early": Recipe(14, (16, 32), (3, 3), (2, 1)),
+    "wide": Recipe(28, (32, 64), (5, 5), (2, 2), rate=6e-3),
+}
+if HAS_BFLOAT16:
+    RECIPES["full-size, float32"] = Recipe(28, (16, 32), (5, 5), (2, 2), bfloat16=False)
 
 
-@dataclass(frozen=True)
-class Result:
-    recipe: int
-    epochs: float
-    accuracies: list[float]
-    train_seconds: float
-    test_seconds: float
-
-
-def load(data: str, part: str) -> Split:
+@cache
+def load(data: str, part: str, side: int) -> Split:
     pixels, labels = read_mnist(part, data)
-    images = torch.tensor(pixels).view(-1, 1, 28, 28) / 255
+    images = nn.functional.avg_pool2d(torch.tensor(pixels).view(-1, 1, 28, 28) / 255, 28 // side)
     return (images - images.mean()) / images.std(), torch.tensor(labels).long()
 
 
 def network(recipe: Recipe) -> nn.Module:
-    first, second = recipe.channels
-    return nn.Sequential(
-        nn.Conv2d(1, first, 5), nn.MaxPool2d(2), nn.ReLU(),
-        nn.Conv2d(first, second, 5), nn.MaxPool2d(2), nn.ReLU(),
-        nn.Flatten(), nn.Linear(second * 16, recipe.hidden), nn.ReLU(),
-        nn.Linear(recipe.hidden, 10),
-    ).to(memory_format=torch.channels_last)  # fmt: skip
+    """Every recipe's convolutions end at 4×4 places."""
+    layers, inputs = [], 1
+    for channels, kernel, pool in zip(recipe.channels, recipe.kernels, recipe.pools):
+        layers.append(nn.Conv2d(inputs, channels, kernel))
+        layers += [nn.MaxPool2d(pool, 2), nn.ReLU()] if pool > 1 else [nn.ReLU()]
+        inputs = channels
+    layers += [nn.Flatten(), nn.Linear(inputs * 16, recipe.hidden), nn.ReLU()]
+    layers.append(nn.Linear(recipe.hidden, 10))
+    return nn.Sequential(*layers).to(memory_format=torch.channels_last)
 
 
-def trial(recipe: Recipe, epochs: float, seed: int, train: Split, test: Split) -> list[float]:
-    """Returns accuracy, training seconds and test seconds."""
+def trial(recipe: Recipe, epochs: float, seed: int, train: Split, test: Split) -> Trial:
     torch.manual_seed(seed)
     net = network(recipe)
     # Autocast would convert each batch on the clock, to the same values.
@@ -88,77 +96,85 @@ def trial(recipe: Recipe, epochs: float, seed: int, train: Split, test: Split) -
     with torch.inference_mode(), torch.autocast("cpu", enabled=recipe.bfloat16):
         guesses = torch.cat([net(batch).argmax(1) for batch in test_images.split(250)])
     tested = time.perf_counter()
-    return [(guesses == test[1]).double().mean().item(), trained - start, tested - trained]
+    accuracy = (guesses == test[1]).double().mean().item()
+    return {
+        "accuracy": accuracy,
+        "train_seconds": trained - start,
+        "test_seconds": tested - trained,
+    }
+
+
+class OutOfTime(Exception):
+    """The next trials would end too late."""
 
 
 class Search:
     """Tries recipes and schedules, and keeps the quickest that reaches the target."""
 
     def __init__(self, options: argparse.Namespace) -> None:
-        self.options = options
-        self.train, self.test = load(options.data, "train"), load(options.data, "t10k")
-        self.best: Result | None = None
-        # One seed that falls two standard errors of the test short speaks for all.
-        error = math.sqrt(options.target * (1 - options.target) / len(self.test[1]))
-        self.hopeless = 0 if options.full else options.target - 2 * error
+        self.options, self.deadline = options, time.perf_counter() + options.seconds
+        self.best: dict[str, Any] = {}
+        self.best_seconds = math.inf
+        # A first seed that falls two standard errors of the test short speaks for all.
+        error = math.sqrt(options.target * (1 - options.target) / 10_000)
+        self.hopeless = options.target - 2 * error
 
-    def schedules_in_time(self, recipe: int) -> list[float]:
-        """Those that might beat the best time. It also warms the recipe's kernels up."""
-        few = self.test[0][:250], self.test[1][:250]
-        probe = 0.04
-        seconds = min(trial(RECIPES[recipe], probe, 0, self.train, few)[1] for _ in range(3))
-        limit = self.best.train_seconds if self.best else math.inf
-        return [epochs for epochs in EPOCHS if 0.9 * epochs * seconds / probe < limit]
+    def trial(self, name: str, epochs: float, seed: int) -> Trial:
+        recipe = RECIPES[name]
+        train, test = (load(self.options.data, it, recipe.side) for it in ("train", "t10k"))
+        return trial(recipe, epochs, seed, train, test)
 
-    def reaches(self, recipe: int, epochs: float) -> bool:
+    def reaches(self, name: str, epochs: float, expected_seconds: float) -> bool:
+        if time.perf_counter() + self.options.seeds * expected_seconds > self.deadline:
+            raise OutOfTime
         trials = []
         for seed in range(self.options.seeds):
-            trials.append(trial(RECIPES[recipe], epochs, seed, self.train, self.test))
-            row = dict(zip(("accuracy", "train_seconds", "test_seconds"), trials[-1]))
-            print(json.dumps({"recipe": recipe, "epochs": epochs, "seed": seed} | row), flush=True)
-            if self.options.pause:
-                sys.stdin.readline()
-            if trials[0][0] < self.hopeless:
+            trials.append(self.trial(name, epochs, seed))
+            print(f"  {name}, {epochs} epochs, seed {seed}: {trials[-1]}", file=sys.stderr)
+            if trials[0]["accuracy"] < self.hopeless:
                 return False
-        accuracy, seconds, test_seconds = map(statistics.mean, zip(*trials))
-        if accuracy < self.options.target:
+        if statistics.mean(it["accuracy"] for it in trials) < self.options.target:
             return False
-        if not self.best or seconds < self.best.train_seconds:
-            self.best = Result(recipe, epochs, [row[0] for row in trials], seconds, test_seconds)
+        seconds = statistics.mean(it["train_seconds"] for it in trials)
+        if seconds < self.best_seconds:
+            self.best_seconds = seconds
+            self.best = {"recipe": name, "epochs": epochs, "trials": trials}
         return True
 
-    def explore(self, recipe: int, start: float) -> None:
-        """From `start` epochs, shortens the schedule while it reaches, or lengthens it until so."""
-        schedules = self.schedules_in_time(recipe)
-        shorter = [epochs for epochs in schedules if epochs <= start]
-        if shorter and self.reaches(recipe, shorter.pop()):
-            while shorter and self.reaches(recipe, shorter.pop()):
+    def explore(self, name: str) -> None:
+        """From a first schedule, shortens it while it reaches, or lengthens it until it does."""
+        # This also warms the recipe's kernels up.
+        pace = min(self.trial(name, 0.04, 0)["train_seconds"] for _ in range(2)) / 0.04
+        schedules = [epochs for epochs in EPOCHS if 0.9 * epochs * pace < self.best_seconds]
+        # A later recipe gets all of the best time first: if that fails, so would less.
+        first = math.inf if self.best else self.options.epochs
+
+        def reaches(epochs: float) -> bool:
+            return self.reaches(name, epochs, epochs * pace)
+
+        shorter = [epochs for epochs in schedules if epochs <= first]
+        if shorter and reaches(shorter.pop()):
+            while shorter and reaches(shorter.pop()):
                 pass
         else:
-            any(self.reaches(recipe, epochs) for epochs in schedules if epochs > start)
+            any(reaches(epochs) for epochs in schedules if epochs > first)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", choices=["mnist", "fashion-mnist"])
     parser.add_argument("target", type=float, help="the accuracy to reach, such as 0.987")
-    parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--recipe", type=int, default=0, help="the recipe to try first")
     parser.add_argument("--epochs", type=float, default=0, help="the schedule to try first")
-    parser.add_argument("--full", action="store_true", help="try every schedule, shortest first")
-    parser.add_argument("--pause", action="store_true", help="wait for a line after each trial")
-    options = parser.parse_args()
+    parser.add_argument("--seconds", type=float, default=math.inf, help="for the whole search")
+    search = Search(parser.parse_args())
 
-    torch.set_num_threads(options.threads)
-    search = Search(options)
-    for recipe in sorted(range(len(RECIPES)), key=lambda it: it != options.recipe):
-        if RECIPES[recipe].bfloat16 and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
-            continue
-        # A later recipe gets all of the best time first: if that fails, so would less.
-        hint = math.inf if search.best else options.epochs
-        search.explore(recipe, 0 if options.full else hint)
-    print(json.dumps(search.best and asdict(search.best)))
+    unfinished = list(RECIPES)
+    with contextlib.suppress(OutOfTime):
+        for name in RECIPES:
+            search.explore(name)
+            unfinished.remove(name)
+    print(json.dumps(search.best | {"unfinished": unfinished}))
 
 
 if __name__ == "__main__":

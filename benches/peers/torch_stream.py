@@ -1,4 +1,4 @@
-"""The CNN of torch_cnn.py on a stream of MNIST: it predicts, then learns, one frame at a time."""
+"""The smallest CNN of torch_cnn.py on a stream: it predicts, then learns, one frame at a time."""
 
 import argparse
 import json
@@ -6,21 +6,22 @@ import time
 
 import torch
 from torch import nn
-from torch_cnn import RECIPES, load, network
+
+from peers.torch_cnn import RECIPES, load, network
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=60_000)
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("data")
+    parser.add_argument("frames", type=int)
+    parser.add_argument("seed", type=int)
     options = parser.parse_args()
 
-    torch.set_num_threads(options.threads)
     torch.manual_seed(options.seed)
-    (images, labels), test = load("mnist", "train"), load("mnist", "t10k")
+    recipe = RECIPES["narrow"]
+    (images, labels), test = (load(options.data, part, recipe.side) for part in ("train", "t10k"))
     frames = list(zip(images[: options.frames].split(1), labels[: options.frames].split(1)))
-    net = network(RECIPES[2])
+    net = network(recipe)
     optimiser = torch.optim.SGD(net.parameters(), 0.01, fused=True)
     net(images[:1]).sum().backward()  # warms the kernels up, and changes no weight
     start = time.perf_counter()

@@ -7,9 +7,11 @@ https://github.com/cair/pyTsetlinMachineParallel, which reports 99.12% after 30 
 from typing import Any
 
 import numpy as np
-from best_in_time import Bytes, main
+from harness.mnist import Bytes
 from numpy.typing import NDArray
 from pyTsetlinMachineParallel.tm import MultiClassConvolutionalTsetlinMachine2D
+
+from peers.first_reach import main
 
 
 def bits(images: Bytes) -> NDArray[np.bool_]:
@@ -31,5 +33,4 @@ class Tsetlin:
 
 
 if __name__ == "__main__":
-    # A test takes about as long as the training, which ends within its first passes.
-    main(Tsetlin, part_size=200, test_once=True)
+    main(Tsetlin)

@@ -1,5 +1,5 @@
-//! The published accuracies, as the mean of three seeds. They need the named data sets: a test
-//! passes over a set that was never fetched, unless `AREANET_DATA` says where it should be.
+//! The published accuracies, as the mean of three seeds. They need MNIST, so they are ignored
+//! unless asked for, as `scripts/test` does where it has been fetched.
 
 use std::process::Command;
 
@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use crate::bench::{BINARY, Bench, ended, number};
 
-/// The summaries of three seeds of `areanet run` with `line`, if its data is at hand.
-fn runs(line: &str) -> Option<Runs> {
+/// The summaries of three seeds of `areanet run` with `line`.
+fn runs(line: &str) -> Runs {
     let bench = Bench::new();
     let run = |seed: usize| {
         let mut command = Command::new(BINARY);
@@ -19,20 +19,14 @@ fn runs(line: &str) -> Option<Runs> {
             .env("AREANET_OFFLINE", "1")
             .output()
             .unwrap();
-        if std::env::var_os("AREANET_DATA").is_none()
-            && String::from_utf8_lossy(&output.stderr).contains("AREANET_OFFLINE")
-        {
-            eprintln!("skipped `{line}`: its data has not been fetched");
-            return None;
-        }
-        let last = bench.read_csv(&format!("{seed}/metrics.csv")).pop();
         let mut summary: Value = serde_json::from_str(&ended(0, output).0).unwrap();
+        let last = bench.read_csv(&format!("{seed}/metrics.csv")).pop();
         for (name, cell) in last.unwrap().into_iter().filter(|(name, _)| name.contains('.')) {
             summary[name] = cell.parse::<f64>().ok().into();
         }
-        Some(summary)
+        summary
     };
-    (0..3).map(run).collect::<Option<_>>().map(Runs)
+    Runs((0..3).map(run).collect())
 }
 
 struct Runs(Vec<Value>);
@@ -48,6 +42,7 @@ impl Runs {
 }
 
 #[test]
+#[ignore = "needs MNIST"]
 fn each_config_reaches_its_accuracy() {
     for (config, least) in [
         ("mnist-single-layer", 95.5),
@@ -55,20 +50,21 @@ fn each_config_reaches_its_accuracy() {
         ("mnist-classes-in-turn", 96.0),
         ("mnist-race", 98.7),
     ] {
-        let Some(runs) = runs(config) else { return };
+        let runs = runs(config);
         assert!(runs.percent() >= least, "{config} scores {}", runs.percent());
     }
 }
 
 #[test]
+#[ignore = "needs MNIST"]
 fn the_flagship_learns_in_random_order_and_pruning_costs_it_little() {
-    let Some(whole) = runs("mnist") else { return };
+    let whole = runs("mnist");
     assert!(whole.percent() >= 98.6, "{}", whole.percent());
-    let layered = runs("mnist --set schedule.order=layered").unwrap();
+    let layered = runs("mnist --set schedule.order=layered");
     assert!((whole.percent() - layered.percent()).abs() <= 0.2);
 
-    let whole = runs("mnist-pruned --set pruning.enabled=false").unwrap();
-    let pruned = runs("mnist-pruned").unwrap();
+    let whole = runs("mnist-pruned --set pruning.enabled=false");
+    let pruned = runs("mnist-pruned");
     assert!(pruned.percent() >= (whole.percent() - 0.2).max(98.45), "{}", pruned.percent());
     assert!(pruned.mean("live_connections") <= 0.3 * pruned.mean("initial_connections"));
     assert!(pruned.mean("graph_bytes") <= 0.55 * whole.mean("graph_bytes"));
@@ -79,8 +75,9 @@ fn the_flagship_learns_in_random_order_and_pruning_costs_it_little() {
 }
 
 #[test]
+#[ignore = "needs MNIST"]
 fn eight_areas_beat_one() {
-    let Some(eight) = runs("mnist-aspects") else { return };
-    let one = runs("mnist-aspects --set layers.0.areas=1").unwrap();
+    let eight = runs("mnist-aspects");
+    let one = runs("mnist-aspects --set layers.0.areas=1");
     assert!(eight.percent() >= one.percent() + 6.0, "{} and {}", eight.percent(), one.percent());
 }

@@ -2,7 +2,6 @@
 #![cfg(unix)]
 
 use std::env;
-use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
@@ -14,8 +13,7 @@ struct Visit {
     console: Vec<String>,
 }
 
-/// `None` where there is no browser, except in CI, which must have one.
-fn visit(folder: &Folder) -> Option<Visit> {
+fn visit(folder: &Folder) -> Visit {
     let profile = Folder::empty();
     let is_root = profile.path().metadata().unwrap().uid() == 0;
     let output = Command::new(env::var_os("CHROMIUM").unwrap_or("chromium".into()))
@@ -25,26 +23,21 @@ fn visit(folder: &Folder) -> Option<Visit> {
         .args(["--enable-logging=stderr", "--dump-dom"])
         .arg(format!("--user-data-dir={}", profile.path().display()))
         .arg(folder.path().join("report.html"))
-        .output();
-    if output.as_ref().is_err_and(|e| e.kind() == ErrorKind::NotFound)
-        && env::var_os("CI").is_none()
-    {
-        eprintln!("skipped: install chromium to test reports in a browser");
-        return None;
-    }
-    let output = output.expect("chromium starts");
+        .output()
+        .expect("chromium starts");
     let log = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "{log}");
     let console = log.lines().filter(|line| line.contains(":CONSOLE")).map(String::from).collect();
-    Some(Visit { document: String::from_utf8(output.stdout).unwrap(), console })
+    Visit { document: String::from_utf8(output.stdout).unwrap(), console }
 }
 
 #[test]
+#[ignore = "needs chromium"]
 fn pages_load_silently_and_show_names_as_text() {
     let sweep = Folder::sweep(&["a", "b"], "a,b,accuracy\n<script>,1,0.5\nplain,2,0.6\n");
     for folder in [Folder::run(), sweep] {
         folder.report();
-        let Some(visit) = visit(&folder) else { return };
+        let visit = visit(&folder);
         assert_eq!(visit.console, [""; 0]);
         assert!(visit.document.contains(">&lt;script&gt;</text>"));
         assert!(visit.document.contains("</footer>") && !visit.document.contains(SCRIPT));
@@ -53,10 +46,11 @@ fn pages_load_silently_and_show_names_as_text() {
 
 /// The page's policy turns any request into a console error, so a silent console means none.
 #[test]
+#[ignore = "needs chromium"]
 fn a_request_would_be_refused_and_reach_the_console() {
     let run = Folder::run();
     let page = run.report().replace("<footer>", "<img src=\"charts/speed.svg\"><footer>");
     run.put("report.html", page);
-    let Some(visit) = visit(&run) else { return };
+    let visit = visit(&run);
     assert!(visit.console.iter().any(|line| line.contains("Content Security Policy")));
 }

@@ -1,6 +1,6 @@
 """Writes the sample of MNIST that is built into areanet.
 
-Usage: python scripts/make_sample.py FOLDER_WITH_MNIST
+Usage: python crates/data/assets/make_sample.py FOLDER_WITH_MNIST
 
 The items are drawn at random, with a fixed seed, from the official training and test sets.
 """
@@ -11,7 +11,7 @@ import random
 import struct
 from pathlib import Path
 
-ASSETS = Path(__file__).resolve().parent.parent / "crates" / "data" / "assets"
+ASSETS = Path(__file__).resolve().parent
 SIDE = 28
 PIXELS = SIDE * SIDE
 MOST_BYTES = 1_000_000

@@ -1,4 +1,4 @@
-"""What the side-by-side benchmarks share."""
+"""Reads the pictures that `areanet data fetch` has downloaded."""
 
 import gzip
 import os
@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-ROOT = Path(__file__).resolve().parent.parent
+Bytes = NDArray[np.uint8]
 
 
-def read_mnist(part: str, data: str = "mnist") -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+def read_mnist(part: str, data: str = "mnist") -> tuple[Bytes, Bytes]:
     """The images, one in each row, and the labels of `train` or `t10k`, of MNIST or its like."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     folder = Path(os.environ.get("AREANET_DATA") or cache / "areanet") / data
 
-    def read(name: str, header: int) -> NDArray[np.uint8]:
+    def read(name: str, header: int) -> Bytes:
         content = gzip.decompress((folder / f"{part}-{name}-ubyte.gz").read_bytes())
         return np.frombuffer(content, np.uint8, offset=header)
 
