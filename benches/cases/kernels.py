@@ -1,4 +1,4 @@
-"""What the headline configs score with random kernels that never learn (15 s)."""
+"""What the headline configs score with random kernels that never learn (30 s)."""
 
 from harness.bench import Bench, Figures, built_in
 from harness.table import heading, percent, row

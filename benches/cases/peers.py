@@ -1,4 +1,4 @@
-"""Training time until areanet and four others first reach accuracies on MNIST (7 min)."""
+"""Training time until areanet and four others first reach accuracies on MNIST (8 min)."""
 
 import statistics
 from dataclasses import dataclass

@@ -19,9 +19,9 @@ class Race:
 
 
 RACES = [
-    Race("mnist", 0.987, ["mnist", "mnist-race"], 0.625, 80),
-    Race("mnist", 0.991, ["mnist-race-99"], 1.5, 130),
-    Race("fashion-mnist", 0.904, ["fashion-mnist-race"], 3, 160),
+    Race("mnist", 0.987, ["mnist", "mnist-race"], 0.625, 70),
+    Race("mnist", 0.991, ["mnist-race-99"], 1.5, 120),
+    Race("fashion-mnist", 0.904, ["fashion-mnist-race"], 3, 150),
 ]
 TIMES = "train_seconds", "test_seconds", "whole_seconds"
 

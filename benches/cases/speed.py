@@ -23,6 +23,8 @@ RACES = ["mnist", "mnist-race", "mnist-race-99", "fashion-mnist-race"]
 RACE_WEIGHT = 4
 #: Three pairs of it would take all of the time, so it runs only when --only names it.
 TOO_SLOW = "100 million connections"
+#: The share of its frames that a workload runs: half, or less for these.
+SHARES = {"4,096 tiny areas": 0.15, "10 million connections": 0.25}
 Timing = Callable[[Figures], float]
 RACE_TIMINGS: dict[str, Timing] = {
     "Training": itemgetter("train_seconds"),
@@ -88,7 +90,7 @@ def main(bench: Bench) -> None:
         seconds = (end - time.perf_counter()) / weight_left
         weight_left -= 1
         with tempfile.TemporaryDirectory() as scratch:
-            settings = WORKLOADS[name].settings(Path(scratch), share=0.5)
+            settings = WORKLOADS[name].settings(Path(scratch), SHARES.get(name, 0.5))
             try:
                 made = pairs(bench, "mnist", settings, seconds)
                 ratios.append(compare(name, made, WORKLOAD_TIMINGS))

@@ -1,4 +1,4 @@
-"""What each feature costs for one connection, beside the flagship (2 min).
+"""What each feature costs for one connection, beside the flagship (3 min).
 
 A connection counts once for each move, and for each area that shares it.
 """
