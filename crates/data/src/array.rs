@@ -21,6 +21,19 @@ pub(crate) struct Array<'a> {
     pub headings: Vec<String>,
     /// For each column of text, the words that its numbers index; empty if there is no text.
     pub words: Vec<Option<Vec<String>>>,
+    pub hints: Hints,
+}
+
+/// What the reader or the user knows of an array, beyond its cells.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Hints {
+    /// Columns whose words are categories, even if they spell dates or numbers.
+    pub text_columns: Vec<usize>,
+    pub day_first: Option<bool>,
+    /// Whether counters have been taken out, so that what looks like one is to be kept.
+    pub has_no_counters: bool,
+    /// Whether its pictures were taken to come a channel at a time.
+    pub was_planar: bool,
 }
 
 impl<'a> Array<'a> {
@@ -32,6 +45,7 @@ impl<'a> Array<'a> {
             shape,
             headings: Vec::new(),
             words: Vec::new(),
+            hints: Hints::default(),
         }
     }
 
@@ -117,7 +131,14 @@ impl<'a> Array<'a> {
         let (headings, words) = (self.headings.clone(), self.words.clone());
         let doubles =
             pick(&self.doubles, self.width, if self.doubles.is_empty() { &[] } else { rows });
-        Array { values, doubles: doubles.into(), headings, words, ..*self }
+        Array {
+            values,
+            doubles: doubles.into(),
+            headings,
+            words,
+            hints: self.hints.clone(),
+            ..*self
+        }
     }
 }
 

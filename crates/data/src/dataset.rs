@@ -6,6 +6,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::array::{Array, planar_order};
 use crate::labels::Labels;
+use crate::layout::TableLayout;
 use crate::picture::check_shape;
 use crate::{Error, Picture, Result, Shape, Values};
 
@@ -20,6 +21,8 @@ pub struct Dataset<'a> {
     pub(crate) clip_starts: Vec<usize>,
     /// The heading of the table's label column or, with no header, its number from 1.
     pub(crate) label_column: Option<String>,
+    /// How its file was laid out, if that was a table.
+    pub(crate) layout: Option<TableLayout>,
     /// Each item's group, such as a patient. Empty when there are none.
     pub(crate) groups: Vec<u32>,
     /// When each item was seen, in any one unit. Empty when that is not known.
@@ -47,6 +50,7 @@ impl<'a> Dataset<'a> {
             names: Vec::new(),
             clip_starts: Vec::new(),
             label_column: None,
+            layout: None,
             groups: Vec::new(),
             times: Vec::new(),
             weights: Vec::new(),
@@ -115,7 +119,8 @@ impl<'a> Dataset<'a> {
         }
 
         let is_flat = item.len() == 1;
-        let array = Array::new(values, width, (!is_flat).then_some(shape));
+        let mut array = Array::new(values, width, (!is_flat).then_some(shape));
+        array.hints.was_planar = planar;
         if let Some(at) = array.position(|value| value.is_infinite() | value.is_nan() & !is_flat) {
             return Err(bad(format!(
                 "item {}, value {} (both from 0) is {}; expected a finite number below 3.4e38",
@@ -131,6 +136,19 @@ impl<'a> Dataset<'a> {
             dataset.clip_starts = (0..items).map(|clip| clip * frames).collect();
         }
         Ok(dataset)
+    }
+
+    /// The same pictures with their channels last, if they were taken to have them first, but
+    /// only their last dimension is a count of `channels`.
+    pub(crate) fn with_channels_last(&self, channels: usize) -> Option<Array<'static>> {
+        let Content::Array(array) = &self.content else { return None };
+        let taken = array.shape.filter(|it| {
+            array.hints.was_planar && it.width == channels && it.channels != channels
+        })?;
+        let mut order = vec![0; array.width];
+        planar_order(taken).enumerate().for_each(|(place, stored)| order[stored] = place);
+        let shape = Shape { height: taken.channels, width: taken.height, channels };
+        Some(Array::new(array.values.reordered(&order), array.width, Some(shape)))
     }
 
     /// The file or folder that it was read from, or its name.
@@ -226,6 +244,7 @@ impl<'a> Dataset<'a> {
             names: indices.iter().map(|&at| self.item_name(at)).collect(),
             clip_starts: (0..frames_in_clips).filter(starts_clip).collect(),
             label_column: self.label_column.clone(),
+            layout: self.layout.clone(),
             groups: pick(&self.groups, indices),
             times: pick(&self.times, indices),
             weights: pick(&self.weights, indices),

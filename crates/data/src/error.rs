@@ -41,8 +41,13 @@ impl Error {
 
 /// The first few of `names`, quoted, for a message.
 pub(crate) fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    listed(names, |name| quoted(name.as_ref()))
+}
+
+/// The first few of `names`, each as `show` gives it, and how many more there are.
+pub(crate) fn listed<T>(names: impl IntoIterator<Item = T>, show: impl Fn(T) -> String) -> String {
     let mut names = names.into_iter();
-    let shown: Vec<_> = names.by_ref().take(8).map(|name| quoted(name.as_ref())).collect();
+    let shown: Vec<_> = names.by_ref().take(8).map(show).collect();
     match names.count() {
         0 => shown.join(", "),
         rest => format!("{} and {rest} more", shown.join(", ")),

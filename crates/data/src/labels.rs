@@ -9,6 +9,10 @@ use crate::limits::MAX_CLASSES;
 /// Labels with more distinct fractions than this are no grades or ratings.
 const MOST_FRACTIONS: usize = 20;
 
+pub(crate) const MEASUREMENTS: &str = "its labels are measurements, but areanet learns classes; \
+    group them into a few bands, or name another `label_column`. If they are classes after all, \
+    list their column in `text_columns`";
+
 /// Each item's class, if it has one.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Labels {
@@ -60,7 +64,7 @@ impl Labels {
         let are_numbers = distinct.iter().all(|cell| is_missing(cell) || number(cell).is_some());
         let fractions = distinct.iter().filter_map(|it| number(it)).filter(|it| it.fract() != 0.0);
         if are_numbers && fractions.count() > MOST_FRACTIONS {
-            return Err("its labels are measurements, but areanet learns classes".into());
+            return Err(MEASUREMENTS.into());
         }
         let is_absent = if are_numbers { is_missing } else { names_nothing };
         Self::from_names(cells.map(|cell| Some(cell).filter(|cell| !is_absent(cell))))
@@ -133,7 +137,9 @@ pub(crate) fn natural_order(a: &str, b: &str) -> std::cmp::Ordering {
 
 pub(crate) fn check_count(classes: usize) -> Result<(), String> {
     if classes > MAX_CLASSES {
-        return Err(format!("its labels name more than {MAX_CLASSES} classes, the limit"));
+        return Err(format!(
+            "its labels name more than {MAX_CLASSES} classes, the limit; if they are measurements, group them into a few bands"
+        ));
     }
     Ok(())
 }

@@ -4,15 +4,19 @@
 //! and any later data into the [`Frames`] that a learner takes.
 
 mod array;
+mod calendar;
 mod cell;
+mod counter;
 mod dataset;
 mod encoding;
 mod error;
 mod frames;
 mod hold_out;
 mod labels;
+mod layout;
 mod levels;
 pub mod limits;
+mod measurement;
 mod memory;
 pub mod named;
 mod picture;

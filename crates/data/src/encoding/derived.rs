@@ -26,13 +26,14 @@ pub(super) struct Derivation {
     inputs: Vec<(usize, f32, f32)>,
     /// Directions among the inputs, each with its strength.
     axes: Vec<(Vec<f32>, f32)>,
-    bells: Vec<Bell>,
+    #[serde(rename = "bells")]
+    gaussians: Vec<Gaussian>,
 }
 
 /// A class as a Gaussian: its log likelihood is `offset + slope·z − ½‖whitener·z‖²`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Bell {
+struct Gaussian {
     offset: f32,
     slope: Vec<f32>,
     /// Empty where all classes have the same, since it then changes no lead.
@@ -48,7 +49,7 @@ impl Derivation {
         // These bound the work of fitting, and the numbers that a model stores.
         let most = match kind {
             Derived::Linear => 256,
-            Derived::Axes | Derived::Quadratic => ((1 << 17) / classes).isqrt().min(96),
+            _ => ((1 << 17) / classes).isqrt().min(96),
         };
         let mut chosen: Vec<_> = (0..relevance.len()).filter(|&at| relevance[at] > 0.0).collect();
         chosen.sort_by(|&a, &b| relevance[b].total_cmp(&relevance[a]));
@@ -62,24 +63,24 @@ impl Derivation {
         sample.features = features;
         match kind {
             _ if inputs.is_empty() => Self::default(),
-            Derived::Axes => Self { inputs, axes: axes(&sample), bells: Vec::new() },
-            _ => Self { inputs, axes: Vec::new(), bells: bells(sample, kind) },
+            Derived::Axes => Self { inputs, axes: axes(&sample), gaussians: Vec::new() },
+            _ => Self { inputs, axes: Vec::new(), gaussians: gaussians(sample, kind) },
         }
     }
 
     pub fn is_sound(&self, features: usize) -> bool {
-        self.inputs.iter().all(|&(index, ..)| index < features) && self.bells.len() != 1
+        self.inputs.iter().all(|&(index, ..)| index < features) && self.gaussians.len() != 1
     }
 
     /// How many columns it adds. Of two classes, one's lead tells the other's.
     pub fn columns(&self) -> usize {
-        self.axes.len() + if self.bells.len() == 2 { 1 } else { self.bells.len() }
+        self.axes.len() + if self.gaussians.len() == 2 { 1 } else { self.gaussians.len() }
     }
 
     pub fn describe(&self) -> &'static str {
-        match self.bells.first() {
+        match self.gaussians.first() {
             None => "along which the classes differ most",
-            Some(bell) if bell.whitener.is_empty() => "from linear discriminants",
+            Some(gaussian) if gaussian.whitener.is_empty() => "from linear discriminants",
             Some(_) => "from quadratic discriminants",
         }
     }
@@ -89,11 +90,12 @@ impl Derivation {
         let standard =
             |&(index, centre, gain): &(usize, f32, f32)| (features[index] - centre) * gain;
         let z: Vec<_> = self.inputs.iter().map(standard).collect();
-        let likelihood = |bell: &Bell| {
-            let distances = bell.whitener.iter().map(|row| dot(row, &z));
-            bell.offset + dot(&bell.slope, &z) - 0.5 * distances.map(|it| it * it).sum::<f32>()
+        let likelihood = |gaussian: &Gaussian| {
+            let distances = gaussian.whitener.iter().map(|row| dot(row, &z));
+            gaussian.offset + dot(&gaussian.slope, &z)
+                - 0.5 * distances.map(|it| it * it).sum::<f32>()
         };
-        let scores: Vec<_> = self.bells.iter().map(likelihood).collect();
+        let scores: Vec<_> = self.gaussians.iter().map(likelihood).collect();
         let [best, second] = scores.iter().fold([f32::MIN; 2], |[best, second], &score| {
             [best.max(score), second.max(best.min(score))]
         });
@@ -137,12 +139,12 @@ fn axes(sample: &Sample) -> Vec<(Vec<f32>, f32)> {
 
 /// A Gaussian for each class. Its own covariance counts by its rows, and the shared one as a row
 /// for each feature.
-fn bells(mut sample: Sample, kind: Derived) -> Vec<Bell> {
+fn gaussians(mut sample: Sample, kind: Derived) -> Vec<Gaussian> {
     let centres: Matrix = sample.classes.iter().map(|class| sample.mean(class)).collect();
     sample.centre_classes();
     let (side, shared) = (sample.features.len(), sample.steadied_moments());
     let shared_white = whitener(&shared);
-    let bell = |(class, centre): (&std::ops::Range<usize>, &Vec<f32>)| {
+    let gaussian = |(class, centre): (&std::ops::Range<usize>, &Vec<f32>)| {
         let mut own = Matrix::new();
         if kind == Derived::Quadratic {
             let (moments, trust) =
@@ -155,7 +157,7 @@ fn bells(mut sample: Sample, kind: Derived) -> Vec<Bell> {
         let centre = times(white, centre);
         let density: f32 = own.iter().enumerate().map(|(at, row)| libm::logf(row[at])).sum();
         let offset = libm::logf(class.len() as f32) + density - 0.5 * dot(&centre, &centre);
-        Bell { offset, slope: transposed_times(white, &centre), whitener: own }
+        Gaussian { offset, slope: transposed_times(white, &centre), whitener: own }
     };
-    sample.classes.iter().zip(&centres).map(bell).collect()
+    sample.classes.iter().zip(&centres).map(gaussian).collect()
 }

@@ -1,5 +1,7 @@
 //! How data becomes frames. An encoding is fitted to the training data and stored in the model.
 
+mod column;
+mod cross;
 mod derived;
 mod familiarity;
 mod flat;
@@ -20,15 +22,20 @@ use serde::{Deserialize, Serialize};
 pub use self::options::{Derived, EncodingOptions, Input, Kind};
 use self::pictures::PictureEncoding;
 use self::table::TableEncoding;
-use crate::array::{Array, folded};
+use crate::array::{Array, spread};
+use crate::cell::folded;
 use crate::dataset::Content;
 use crate::error::some_of;
 use crate::labels::Labels;
+use crate::layout::TableLayout;
 use crate::picture::{check_shape, to_byte};
 use crate::read::Request;
 use crate::{
     Dataset, Error, Frames, Picture, Progress, ReadOptions, Result, Row, Shape, Size, Values,
 };
+
+/// How many training pictures are looked at for blank ones.
+const BLANKS_SAMPLE: usize = 100;
 
 /// The way from data to frames. One that is deserialised has been checked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +49,12 @@ struct Parts {
     headings: Vec<String>,
     label_column: Option<String>,
     method: Method,
+    /// The layout of the training file, if that was a table.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    layout: Option<TableLayout>,
+    /// Whether hardly any training picture was blank, so that a blank one is unfamiliar.
+    #[serde(default)]
+    doubts_blanks: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,7 +84,14 @@ impl TryFrom<Parts> for Encoding {
 impl Encoding {
     /// An encoding that knows nothing of a file.
     fn plain(method: Method) -> Result<Self, String> {
-        Parts { headings: Vec::new(), label_column: None, method }.try_into()
+        Parts {
+            headings: Vec::new(),
+            label_column: None,
+            method,
+            layout: None,
+            doubts_blanks: false,
+        }
+        .try_into()
     }
 
     /// Chooses an encoding for the training data. Labels play a part only where `options` ask for
@@ -98,9 +118,17 @@ impl Encoding {
                 (method.map_err(bad)?, array.headings.clone())
             }
         };
-        Parts { headings, label_column: dataset.label_column.clone(), method }
-            .try_into()
-            .map_err(bad)
+        let (label_column, layout) = (dataset.label_column.clone(), dataset.layout.clone());
+        let doubts_blanks = matches!(method, Method::Pictures(_));
+        let parts = Parts { headings, label_column, method, layout, doubts_blanks };
+        let mut encoding = Self::try_from(parts).map_err(bad)?;
+        if doubts_blanks {
+            let some = dataset.select(&spread(dataset.len(), BLANKS_SAMPLE).collect::<Vec<_>>());
+            let familiarity = encoding.familiarity(&some, &encoding.encode(&some, &[])?)?;
+            let blanks = familiarity.iter().filter(|&&it| it < 1.0).count();
+            encoding.0.doubts_blanks = blanks * 50 <= some.len();
+        }
+        Ok(encoding)
     }
 
     /// Whether it encodes pictures or a table.
@@ -136,7 +164,7 @@ impl Encoding {
     pub fn describe(&self) -> String {
         let method = match &self.0.method {
             Method::Pictures(pictures) => pictures.describe(),
-            Method::Table(table) => table.describe(),
+            Method::Table(table) => table.describe(self.headings()),
         };
         match &self.0.label_column {
             Some(column) => format!("{method}; labels from column {}.", some_of([column])),
@@ -168,6 +196,10 @@ impl Encoding {
     /// The heading of the training table's label column or, with no header, its number from 1.
     pub(crate) fn label_column(&self) -> Option<&str> {
         self.0.label_column.as_deref()
+    }
+
+    pub(crate) fn layout(&self) -> Option<&TableLayout> {
+        self.0.layout.as_ref()
     }
 
     /// Whether the training data had numbers in this column of features.
@@ -210,9 +242,13 @@ impl Encoding {
     /// for an ordinary item, and falls towards 0 for a blank picture, and for a row that is empty,
     /// has only unknown categories or lies far outside the training data's range.
     pub fn familiarity(&self, dataset: &Dataset, frames: &Frames) -> Result<Vec<f32>> {
-        let visible = match &self.0.method {
-            Method::Pictures(pictures) => pictures.visible_channels(),
-            Method::Table(_) => self.shape().channels,
+        let visible = match (&self.0.method, &dataset.content) {
+            (Method::Table(table), Content::Array(array)) => {
+                let found = self.columns_in(array).and_then(|it| table.familiarity(array, it));
+                return found.map_err(|problem| Error::bad_input(&dataset.origin, problem));
+            }
+            (Method::Pictures(pictures), _) if self.0.doubts_blanks => pictures.visible_channels(),
+            _ => return Ok(vec![1.0; dataset.len()]),
         };
         let of_frame =
             |at| familiarity::of_picture(frames.frame(at).values, frames.shape.channels, visible);
@@ -268,6 +304,12 @@ impl Encoding {
     }
 
     fn values<'a>(&self, dataset: &'a Dataset) -> Result<Values<'a>> {
+        if let Method::Pictures(method) = &self.0.method
+            && let Some(array) = dataset.with_channels_last(self.shape().channels)
+        {
+            let values = method.encode_array(&array, None).map(Values::into_owned);
+            return values.map_err(|problem| Error::bad_input(&dataset.origin, problem));
+        }
         match (&self.0.method, &dataset.content) {
             (Method::Pictures(method), Content::Pictures(all)) => method.encode_files(all),
             (Method::Pictures(method), Content::Array(array)) => {
@@ -275,13 +317,23 @@ impl Encoding {
                 method.encode_array(array, self.columns_by_name(array).ok().flatten())
             }
             (Method::Table(method), Content::Array(array)) => {
-                self.columns_by_name(array).and_then(|columns| method.encode(array, columns))
+                self.columns_in(array).and_then(|columns| method.encode(array, columns))
             }
             (Method::Table(_), Content::Pictures(_)) => {
                 Err("it holds pictures, but the model was trained on a table".into())
             }
         }
         .map_err(|problem| Error::bad_input(&dataset.origin, problem))
+    }
+
+    /// Where a table has each of the training data's columns, if not in its place. A row with no
+    /// headings may also hold the cells that training left out.
+    fn columns_in(&self, array: &Array) -> Result<Option<Vec<usize>>, String> {
+        let layout = self.layout().filter(|it| {
+            array.width > self.input_width() && it.label.is_none_or(|_| array.width < it.width)
+        });
+        let by_place = || layout?.features(array.width, self.input_width());
+        Ok(self.columns_by_name(array)?.or_else(by_place))
     }
 
     /// Where `array` has each of the training data's columns, if both have headings.

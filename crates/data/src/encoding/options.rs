@@ -35,6 +35,8 @@ pub enum Derived {
     Linear,
     /// The same, with a shape for each class.
     Quadratic,
+    /// Grids over pairs of columns that tell only together, with a channel for each cell.
+    Crosses,
 }
 
 /// What items are taken for.

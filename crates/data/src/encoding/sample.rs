@@ -83,3 +83,30 @@ impl Sample {
 pub(super) fn mean(values: &[f32]) -> f32 {
     values.iter().sum::<f32>() / values.len() as f32
 }
+
+/// By how much the χ² of many categories against the classes passes its mean under chance, if it
+/// does so by four standard deviations. `values` has each row's category below `count`, or NaN.
+pub(super) fn category_relevance(
+    values: &[f64],
+    count: usize,
+    classes: &[Range<usize>],
+) -> Option<f32> {
+    let known =
+        |rows: Range<usize>| values[rows].iter().filter(|it| !it.is_nan()).map(|&it| it as usize);
+    let mut totals = vec![0.0f64; count];
+    known(0..values.len()).for_each(|category| totals[category] += 1.0);
+    // χ² = n · (Σ found² / (category's total · class's total) − 1)
+    let of_class = |rows: &Range<usize>| {
+        let mut found: Vec<_> = known(rows.clone()).collect();
+        found.sort_unstable();
+        let cells =
+            found.chunk_by(|a, b| a == b).map(|it| (it.len() * it.len()) as f64 / totals[it[0]]);
+        cells.sum::<f64>() / found.len().max(1) as f64
+    };
+    let chi_squared =
+        totals.iter().sum::<f64>() * (classes.iter().map(of_class).sum::<f64>() - 1.0);
+    let seen = totals.iter().filter(|&&total| total > 0.0).count();
+    let freedom = (seen.saturating_sub(1) * classes.len().saturating_sub(1)) as f64;
+    Some((chi_squared - freedom) as f32)
+        .filter(|&excess| f64::from(excess) > 4.0 * (2.0 * freedom).sqrt())
+}

@@ -1,5 +1,9 @@
 //! The scale on which a numeric column's values are placed.
 
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
 /// How much of a number's place comes from its rank; the rest comes from its value.
 const RANK_SHARE: f32 = 0.5;
 /// The share of numbers at each end that count as outliers, and share the end's place.
@@ -7,12 +11,152 @@ const OUTLIERS: f32 = 0.005;
 /// The steps of one scale, and of all of a table's together: a model's header must hold them.
 const MOST_STEPS: usize = 16;
 const STEPS_IN_ALL: usize = 150_000;
+/// A gap of this many times the span of the middle values parts strays from the rest.
+const STRAY_GAP: f64 = 8.0;
+/// The share of the scale that lies between common strays and the rest.
+const STRAY_ROOM: f32 = 0.2;
 
-/// The column's quantiles, each with a place that blends its rank and its value. Rank evens out a
-/// skewed column, and value keeps the gaps between its clusters.
-pub(super) fn knots(mut cells: Vec<f32>, columns: usize) -> Vec<[f32; 2]> {
-    let steps = (STEPS_IN_ALL / columns).clamp(2, MOST_STEPS);
-    cells.sort_unstable_by(f32::total_cmp);
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Stored", into = "Stored")]
+pub(super) struct Scale {
+    /// Pairs of a value and its place in 0..1, ascending. Places between them are interpolated.
+    knots: Vec<[f64; 2]>,
+    /// The least and the greatest value in training, without strays.
+    extent: Option<[f64; 2]>,
+    /// The same of strays that are common, such as −9999 for "not measured", below or above.
+    strays: Vec<[f64; 2]>,
+}
+
+/// A very wide table has room in a model's header for the knots alone.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Stored {
+    Knots(Vec<[f64; 2]>),
+    Whole { knots: Vec<[f64; 2]>, extent: [f64; 2], strays: Vec<[f64; 2]> },
+}
+
+impl From<Stored> for Scale {
+    fn from(stored: Stored) -> Self {
+        match stored {
+            Stored::Knots(knots) => Self { knots, extent: None, strays: Vec::new() },
+            Stored::Whole { knots, extent, strays } => Self { knots, extent: Some(extent), strays },
+        }
+    }
+}
+
+impl From<Scale> for Stored {
+    fn from(Scale { knots, extent, strays }: Scale) -> Self {
+        match extent {
+            Some(extent) => Self::Whole { knots, extent, strays },
+            None => Self::Knots(knots),
+        }
+    }
+}
+
+impl Scale {
+    /// The scale of `cells`, of which there are some, in a table of so many `columns`.
+    pub fn fit(mut cells: Vec<f64>, columns: usize) -> Self {
+        let steps = (STEPS_IN_ALL / columns).clamp(2, MOST_STEPS);
+        cells.sort_unstable_by(f64::total_cmp);
+        if steps < MOST_STEPS {
+            return Stored::Knots(knots(&cells, steps)).into();
+        }
+        let core = without_strays(&cells);
+        let ends = |cells: &[f64]| [cells[0], cells[cells.len() - 1]];
+        let strays = [&cells[..core.start], &cells[core.end..]].map(|strays| {
+            (strays.len() as f32 > OUTLIERS * cells.len() as f32).then(|| ends(strays))
+        });
+        let [below, above] = strays.map(|it| if it.is_some() { STRAY_ROOM } else { 0.0 });
+        let mut knots = knots(&cells[core.clone()], steps);
+        for [_, place] in &mut knots {
+            *place = (below + (1.0 - below - above) * *place as f32).into();
+        }
+        Self {
+            knots,
+            extent: Some(ends(&cells[core])),
+            strays: strays.into_iter().flatten().collect(),
+        }
+    }
+
+    pub fn is_sound(&self) -> bool {
+        !self.knots.is_empty()
+            && self.knots.is_sorted_by(|a, b| a[0] < b[0])
+            && self.knots.as_flattened().iter().all(|&it| (it as f32).is_finite())
+    }
+
+    pub fn is_constant(&self) -> bool {
+        self.knots.len() == 1
+    }
+
+    pub fn place(&self, value: f64) -> f32 {
+        let knots = &self.knots;
+        match knots.partition_point(|knot| knot[0] < value) {
+            above if self.is_stray(value) => f32::from(above > 0),
+            0 => knots[0][1] as f32,
+            above if above == knots.len() => knots[above - 1][1] as f32,
+            above => {
+                let ([low, from], [high, to]) = (knots[above - 1], knots[above]);
+                from as f32 + (to as f32 - from as f32) * share_between(value, low, high)
+            }
+        }
+    }
+
+    /// Like [`place`](Self::place), but linear in the value unless the column is skewed, since sums
+    /// of columns and Gaussians fit raw values best. It reaches a little past 0..1. NaN and strays
+    /// count as the middle.
+    pub fn plain_place(&self, value: f64) -> f32 {
+        let count = self.knots.len();
+        let [low, middle, high] = [0, count / 2, count - 1].map(|at| self.knots[at][0]);
+        let value = if value.is_nan() || self.is_stray(value) { middle } else { value };
+        if (0.3..0.7).contains(&share_between(middle, low, high)) {
+            share_between(value, low, high).clamp(-0.25, 1.25)
+        } else {
+            self.place(value)
+        }
+    }
+
+    /// How far `value` lies from all that was seen, in spans of the training data. A constant
+    /// column has no span, and counts for nothing.
+    pub fn distance(&self, value: f64) -> f32 {
+        let extent @ [low, high] = self.extent();
+        let least = self
+            .strays
+            .iter()
+            .fold(outside(value, extent), |least, &it| least.min(outside(value, it)));
+        if low < high { (least / (high - low)) as f32 } else { 0.0 }
+    }
+
+    fn extent(&self) -> [f64; 2] {
+        self.extent.unwrap_or([self.knots[0][0], self.knots[self.knots.len() - 1][0]])
+    }
+
+    fn is_stray(&self, value: f64) -> bool {
+        self.strays.iter().any(|&strays| outside(value, strays) < outside(value, self.extent()))
+    }
+}
+
+/// The sorted cells that no wide gap parts from the middle ones. Each distinct value counts once,
+/// so a sentinel is found however common it is.
+fn without_strays(cells: &[f64]) -> Range<usize> {
+    let mut values = cells.to_vec();
+    values.dedup();
+    if values.len() < 5 {
+        return 0..cells.len();
+    }
+    let (mut low, mut high) = (values.len() / 5, values.len() - 1 - values.len() / 5);
+    let widest = STRAY_GAP * (values[high] - values[low]);
+    while low > 0 && values[low] - values[low - 1] <= widest {
+        low -= 1;
+    }
+    while high + 1 < values.len() && values[high + 1] - values[high] <= widest {
+        high += 1;
+    }
+    cells.partition_point(|&it| it < values[low])..cells.partition_point(|&it| it <= values[high])
+}
+
+/// The quantiles of sorted cells, each with a place that blends its rank and its value. Rank evens
+/// out a skewed column, and value keeps the gaps between its clusters.
+fn knots(cells: &[f64], steps: usize) -> Vec<[f64; 2]> {
     let quantiles = |outliers: f32| {
         let share = |step: usize| outliers + (1.0 - 2.0 * outliers) * step as f32 / steps as f32;
         let index = |step| (share(step) * (cells.len() - 1) as f32).round() as usize;
@@ -27,39 +171,20 @@ pub(super) fn knots(mut cells: Vec<f32>, columns: usize) -> Vec<[f32; 2]> {
     if low == high {
         return vec![[low, 0.5]];
     }
-    let rank = |value: f32| {
-        (cells.partition_point(|&it| it < value) + cells.partition_point(|&it| it <= value)) as f32
+    let rank = |value: f64| {
+        (cells.partition_point(|&it| it < value) + cells.partition_point(|&it| it <= value)) as f64
     };
-    let place = |value: f32| {
+    let place = |value: f64| {
         RANK_SHARE * share_between(rank(value), rank(low), rank(high))
             + (1.0 - RANK_SHARE) * share_between(value, low, high)
     };
-    values.iter().map(|&value| [value, place(value)]).collect()
+    values.iter().map(|&value| [value, place(value).into()]).collect()
 }
 
-pub(super) fn place(knots: &[[f32; 2]], value: f32) -> f32 {
-    match knots.partition_point(|knot| knot[0] < value) {
-        0 => knots[0][1],
-        above if above == knots.len() => knots[above - 1][1],
-        above => {
-            let ([low, from], [high, to]) = (knots[above - 1], knots[above]);
-            from + (to - from) * share_between(value, low, high)
-        }
-    }
+pub(super) fn share_between(value: f64, low: f64, high: f64) -> f32 {
+    ((value - low) / (high - low)) as f32
 }
 
-/// Like [`place`], but linear in the value unless the column is skewed, since sums of columns and
-/// Gaussians fit raw values best. It reaches a little past 0..1.
-pub(super) fn plain_place(knots: &[[f32; 2]], value: f32) -> f32 {
-    let [low, middle, high] = [0, knots.len() / 2, knots.len() - 1].map(|at| knots[at][0]);
-    if (0.3..0.7).contains(&share_between(middle, low, high)) {
-        share_between(value, low, high).clamp(-0.25, 1.25)
-    } else {
-        place(knots, value)
-    }
-}
-
-/// In `f64`, since the distance between two `f32` can overflow.
-fn share_between(value: f32, low: f32, high: f32) -> f32 {
-    ((f64::from(value) - f64::from(low)) / (f64::from(high) - f64::from(low))) as f32
+fn outside(value: f64, [low, high]: [f64; 2]) -> f64 {
+    (low - value).max(value - high).max(0.0)
 }

@@ -1,7 +1,7 @@
 //! The encoding of a network that is given its frames as they are.
 
 use super::flat::Layout;
-use super::{Encoding, EncodingOptions, Method, Parts, PictureEncoding};
+use super::{Encoding, EncodingOptions, Method, PictureEncoding};
 use crate::array::Array;
 use crate::picture::check_shape;
 use crate::{Error, Result, Shape, Size, Values};
@@ -20,6 +20,6 @@ impl Encoding {
         let pictures =
             PictureEncoding::fit_array(&example, Layout { shape, planar: false }, &options);
         let method = Method::Pictures(pictures.map_err(bad)?);
-        Parts { headings: Vec::new(), label_column: None, method }.try_into().map_err(bad)
+        Self::plain(method).map_err(bad)
     }
 }

@@ -38,6 +38,7 @@ pub(super) fn contest(data: Outline) -> Contest {
             Some(Derived::Quadratic),
             vec![],
         ),
+        candidate("a label on the columns and their crosses", Some(Derived::Crosses), vec![]),
     ];
     Contest { candidates, items: 16_000, frames: 24_000 }
 }

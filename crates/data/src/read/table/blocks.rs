@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::line_at;
+use super::dialect::line_at;
 
 const BLOCK_BYTES: usize = 1 << 18;
 

@@ -3,17 +3,20 @@
 use std::collections::{HashMap, HashSet};
 
 use super::number::Notation;
-use super::roles::is_label_heading;
-use crate::ReadOptions;
-use crate::array::folded;
+use crate::cell::folded;
 use crate::cell::is_missing;
+use crate::error::quoted;
 use crate::limits::MAX_COLUMNS;
+use crate::read::Request;
 
 /// How much of a table is looked at.
 const SAMPLE_ROWS: usize = 500;
 const SAMPLE_CELLS: usize = 50_000;
 /// Rows are sampled even past that many cells, up to this count.
 const LEAST_ROWS: usize = 8;
+
+/// Headings that mean the label, the surest first.
+pub(super) const LABEL_HEADINGS: [&str; 5] = ["label", "labels", "target", "class", "y"];
 
 pub(super) struct Dialect {
     pub separator: u8,
@@ -26,6 +29,12 @@ pub(super) struct Dialect {
     pub body: usize,
     /// Whether each column has text in the first rows.
     pub has_text: Vec<bool>,
+    /// Whether each column has a number there that starts with a needless zero.
+    pub is_padded: Vec<bool>,
+    /// The offsets of the titles and remarks above the table.
+    pub titles: Vec<usize>,
+    /// Whether a row of empty cells is an item.
+    pub keeps_empty_rows: bool,
 }
 
 pub(super) struct Record {
@@ -101,13 +110,8 @@ pub(super) fn find_separator(text: &str, candidates: &[u8]) -> Option<u8> {
 }
 
 impl Dialect {
-    /// `known` are the headings that the model was trained with, if the table is for a model.
-    pub fn detect(
-        text: &str,
-        separator: u8,
-        options: &ReadOptions,
-        known: Option<&[String]>,
-    ) -> Result<Self, String> {
+    pub fn detect(text: &str, separator: u8, request: Request) -> Result<Self, String> {
+        let (options, known) = (request.options, request.model.map(|model| model.headings()));
         let sample = sample(text, separator, SAMPLE_ROWS);
         let width = usual_width(&sample).0;
         if width > MAX_COLUMNS {
@@ -142,20 +146,68 @@ impl Dialect {
         }
         let has_header = is_header(first);
         let rows = &sample[first + usize::from(has_header)..];
-        let body = rows.first().ok_or("it has no rows of data")?.offset;
+        // Empty rows under the header may be items too.
+        let start = sample.get(first).ok_or("it has no rows of data")?.offset;
+        let mut reader = csv_reader(&text[start..], separator);
+        if has_header {
+            reader.read_byte_record(&mut csv::ByteRecord::new()).map_err(|it| it.to_string())?;
+        }
+        let body =
+            if has_header || first > 0 { start + reader.position().byte() as usize } else { 0 };
+        let titles = sample[..first].iter().map(|title| title.offset).collect();
 
         // Joined files repeat the header, which says nothing about a column's cells.
         let rows: Vec<_> =
             rows.iter().filter(|row| !has_header || row.cells != sample[first].cells).collect();
         let cells = rows.iter().flat_map(|row| row.filled().map(|cell| (row.line, cell.as_str())));
-        let notation =
-            options.decimal.map_or_else(|| Notation::detect(cells, separator), Notation::given)?;
+        let trained = request.model.and_then(|model| model.layout());
+        let trained = trained.filter(|it| it.separator == separator).map(|it| it.decimal);
+        let detect = || Notation::detect(cells, separator, trained);
+        let notation = options.decimal.map_or_else(detect, Notation::given)?;
+        let is_padded = |cell: &str| matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..]);
+        let is_padded =
+            (0..width).map(|at| rows.iter().any(|row| is_padded(row.cell(at)))).collect();
         let is_text = |cell: &str| !is_missing(cell) && notation.parse(cell).is_none();
         let has_text = (0..width).map(|at| rows.iter().any(|row| is_text(row.cell(at)))).collect();
         let headings =
             if has_header { headings(&sample[first], &rows, width)? } else { Vec::new() };
-        Ok(Self { separator, notation, width, headings, body, has_text })
+        Ok(Self {
+            separator,
+            notation,
+            width,
+            headings,
+            body,
+            has_text,
+            is_padded,
+            titles,
+            keeps_empty_rows: false,
+        })
     }
+
+    /// The column's heading or, if it has none, its number from 1.
+    pub fn heading(&self, column: usize) -> String {
+        match self.headings.get(column) {
+            Some(heading) if !heading.is_empty() => heading.clone(),
+            Some(_) => format!("column {}", column + 1),
+            None => (column + 1).to_string(),
+        }
+    }
+
+    /// The column as a message names it.
+    pub fn column_name(&self, column: usize) -> String {
+        let heading = self.headings.get(column).filter(|heading| !heading.is_empty());
+        heading.map_or((column + 1).to_string(), |heading| quoted(heading))
+    }
+}
+
+/// The line, from 1, of the first thing at or after `offset`.
+pub(super) fn line_at(text: &str, offset: usize) -> usize {
+    let before = &text[..text.len() - text[offset..].trim_start_matches(['\r', '\n']).len()];
+    1 + before.matches('\n').count().max(before.matches('\r').count())
+}
+
+fn is_label_heading(heading: &str) -> bool {
+    heading.len() > 1 && LABEL_HEADINGS.contains(&folded(heading).as_str())
 }
 
 fn looks_like_header(first: &Record, rest: &[Record], known: Option<&[String]>) -> bool {

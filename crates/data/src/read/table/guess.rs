@@ -5,14 +5,14 @@ use std::collections::HashMap;
 use super::dialect::Dialect;
 use super::grid::Grid;
 use crate::Kind;
-use crate::array::folded;
+use crate::cell::folded;
 use crate::read::Request;
 
 /// Headings that mean the label if the cells agree.
 const LIKELY_HEADINGS: [&str; 5] = ["survived", "diagnosis", "outcome", "species", "digit"];
 
 /// How a column's values are spread.
-pub(super) struct Tally {
+pub(super) struct Spread {
     pub distinct: usize,
     /// The share of rows with the commonest value.
     commonest: f64,
@@ -20,7 +20,7 @@ pub(super) struct Tally {
     could_be_classes: bool,
 }
 
-impl Tally {
+impl Spread {
     pub fn of(grid: &Grid, column: usize) -> Self {
         let mut counts = HashMap::new();
         let cells = grid.column(column).filter(|cell| !cell.is_nan());
@@ -52,7 +52,7 @@ pub(super) fn guess_label(
     request: Request,
 ) -> Result<Option<usize>, String> {
     let [first, .., last] = *columns else { return Ok(None) };
-    let (at_first, at_last) = (Tally::of(grid, first), Tally::of(grid, last));
+    let (at_first, at_last) = (Spread::of(grid, first), Spread::of(grid, last));
     let given = request.options.picture_size.map(|size| size.height * size.width);
     let is_picture = |values, least_side| match given {
         Some(pixels) => values == pixels || values == 3 * pixels,
@@ -83,15 +83,18 @@ pub(super) fn guess_label(
         let headed = |heading: &&str| {
             let has_it =
                 |at: &&usize| dialect.headings.get(**at).is_some_and(|it| folded(it) == *heading);
-            columns.iter().find(has_it).copied().filter(|&at| Tally::of(grid, at).could_be_classes)
+            columns.iter().find(has_it).copied().filter(|&at| Spread::of(grid, at).could_be_classes)
         };
         let by_heading = LIKELY_HEADINGS.iter().find_map(headed);
         let mut texts = columns
             .iter()
             .copied()
-            .filter(|&at| grid.words[at].is_some() && Tally::of(grid, at).could_be_classes);
+            .filter(|&at| grid.words[at].is_some() && Spread::of(grid, at).could_be_classes);
         let only_text = texts.next().filter(|_| texts.next().is_none());
-        return Ok(by_heading.or(by_cells).or(only_text));
+        let has_many_classes = at_last.distinct > 1
+            && at_last.distinct * 3 <= grid.rows()
+            && grid.column(last).all(|cell| cell.is_nan() || cell.fract() == 0.0);
+        return Ok(by_heading.or(by_cells).or(only_text).or(has_many_classes.then_some(last)));
     };
     let is_pictures = model.kind() == Kind::Pictures;
     if columns.len() != model.input_width() + 1

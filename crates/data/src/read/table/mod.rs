@@ -1,9 +1,11 @@
-//! CSV, TSV and their like, as programs and spreadsheets save them.
+//! CSV, TSV and their like, as programs and spreadsheets save them, and Excel's workbooks.
 
+mod assemble;
 mod blocks;
 mod dialect;
 mod grid;
 mod guess;
+mod ids;
 mod number;
 mod roles;
 mod rows;
@@ -13,27 +15,25 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
-use self::dialect::{Dialect, find_separator, records};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+
+use self::dialect::{Dialect, find_separator, line_at, records};
 use self::grid::Grid;
-use self::roles::{Plan, Roles};
+pub(crate) use self::number::any_number;
+use self::roles::{Choices, Roles};
 pub(crate) use self::workbook::is_workbook;
 use super::Request;
 use super::source::Source;
-use crate::array::{Array, folded};
-pub(crate) use crate::cell::is_missing;
-use crate::dataset::Content;
-use crate::error::quoted;
-use crate::labels::Labels;
+use crate::cell::{folded, is_missing};
+use crate::error::{listed, quoted, some_of};
 use crate::{Dataset, Error, ReadOptions, Result};
 
 const SEPARATORS: &[u8] = b"\t;|,";
 
 pub(super) fn read(mut source: Source, request: Request) -> Result<Dataset<'static>> {
     let bytes = source.rest()?;
-    let parsed = decode(&bytes).and_then(|text| parse(&text, request));
-    drop(bytes);
-    let assembled = parsed.and_then(|parsed| assemble(&source.origin, parsed));
-    assembled.map_err(|problem| source.bad(problem))
+    let (text, note) = decode(&bytes);
+    read_text(&source.origin, &text, note, request)
 }
 
 /// Reads a zip file that [`is_workbook`].
@@ -41,49 +41,67 @@ pub(super) fn read_workbook(path: &Path, request: Request) -> Result<Dataset<'st
     let (text, note) = workbook::to_text(path, request.options.sheet.as_deref())?;
     let (separator, decimal) = (Some(workbook::SEPARATOR), Some('.'));
     let options = &ReadOptions { separator, decimal, ..request.options.clone() };
-    let parsed = parse(&text, Request { options, ..request });
-    let assembled = parsed.and_then(|parsed| assemble(&path.display().to_string(), parsed));
-    let mut dataset = assembled.map_err(|problem| Error::in_file(path, problem))?;
-    dataset.notes.splice(..0, note);
-    Ok(dataset)
+    read_text(&path.display().to_string(), &text, note, Request { options, ..request })
 }
 
 /// The cells of a small file, as text.
 pub(super) fn read_cells(mut source: Source) -> Result<Vec<Vec<String>>> {
     let bytes = source.rest()?;
-    let text = decode(&bytes).map_err(|problem| source.bad(problem))?;
+    let text = decode(&bytes).0;
     let separator = find_separator(&text, SEPARATORS).unwrap_or(b'\t');
     let rows: Vec<_> = records(&text, separator).map(|record| record.cells).collect();
     if rows.is_empty() { Err(source.bad("it is empty")) } else { Ok(rows) }
 }
 
-fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text),
-        (text, _, true) => {
-            let line = line_at(&text, text.find('\u{fffd}').unwrap_or(0));
-            Err(format!("line {line}: its text is not UTF-8; save the file as \"CSV UTF-8\""))
-        }
+/// The text, with a note if its encoding had to be guessed.
+fn decode(bytes: &[u8]) -> (Cow<'_, str>, Option<String>) {
+    if let (text, _, false) = encoding_rs::UTF_8.decode(bytes) {
+        return (text, None);
     }
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    let (text, encoding, _) = detector.guess(None, Utf8Detection::Deny).decode(bytes);
+    (text, Some(format!("its text is not valid UTF-8, and was read as {}", encoding.name())))
 }
 
-fn parse(text: &str, request: Request) -> Result<(Grid, Dialect, Roles), String> {
-    let (text, separator) = separated(text, request.options.separator)?;
-    let text = without_totals(&text, separator);
-    let known = request.model.map(|model| model.headings());
-    let dialect = Dialect::detect(text, separator, request.options, known)?;
-    let plan = Plan::new(&dialect, request)?;
+fn read_text(
+    origin: &str,
+    text: &str,
+    note: Option<String>,
+    request: Request,
+) -> Result<Dataset<'static>> {
+    let (mut dataset, roles) =
+        parse(origin, text, request).map_err(|it| Error::bad_input(origin, it))?;
+    dataset.notes.splice(..0, note);
+    if request.model.is_none() && roles.label.is_some_and(|label| !roles.text.contains(&label)) {
+        dataset.require_classes()?;
+    }
+    Ok(dataset)
+}
+
+fn parse(origin: &str, text: &str, request: Request) -> Result<(Dataset<'static>, Roles), String> {
+    let (whole, separator) = separated(text, request.options.separator)?;
+    let text = without_totals(&whole, separator);
+    let mut dialect = Dialect::detect(text, separator, request)?;
+    let choices = Choices::new(&dialect, request)?;
+    dialect.keeps_empty_rows = choices.is_unlabelled();
     let mut is_text = dialect.has_text.clone();
-    plan.verbatim().for_each(|column| is_text[column] = true);
-    let grid = Grid::parse(text, &dialect, is_text, request.progress)?;
+    choices.verbatim().for_each(|column| is_text[column] = true);
+    let mut grid = Grid::parse(text, &dialect, is_text, request.progress)?;
     if grid.rows() == 0 {
         return Err("it has no rows of data".into());
     }
-    let roles = plan.settle(&grid, &dialect, request)?;
-    let verbatim: HashSet<_> = plan.verbatim().collect();
+    let roles = choices.settle(&grid, &dialect, request)?;
+
+    // Labels, ids and a model's categories are text, even where all of them look like numbers.
+    let loses_text =
+        |&at: &usize| dialect.is_padded[at] || grid.column(at).any(|it| it.fract().abs() > 0.0);
+    let mut words: Vec<_> = roles.label.into_iter().chain(roles.id).filter(loses_text).collect();
+    let verbatim: HashSet<_> = choices.verbatim().collect();
     for (feature, &column) in roles.features.iter().enumerate() {
         let must_be_numbers = match request.model {
-            Some(model) if plan.matches_model() || roles.features.len() == model.input_width() => {
+            Some(model) if roles.features.len() == model.input_width() => {
+                words.extend((!model.takes_number(feature)).then_some(column));
                 model.takes_number(feature)
             }
             Some(_) => false,
@@ -93,7 +111,44 @@ fn parse(text: &str, request: Request) -> Result<(Grid, Dialect, Roles), String>
             require_numbers(text, &grid, &dialect, column, request.model.is_none())?;
         }
     }
-    Ok((grid, dialect, roles))
+    if words.iter().any(|&column| grid.words[column].is_none()) {
+        let mut is_text: Vec<_> = grid.words.iter().map(Option::is_some).collect();
+        words.iter().for_each(|&column| is_text[column] = true);
+        grid = Grid::parse(text, &dialect, is_text, request.progress)?;
+    }
+
+    let totals = (text.len() < whole.len()).then_some(text.len());
+    let mut notes = roles.notes.clone();
+    notes.extend(skipped_lines(
+        &whole,
+        &[&dialect.titles, &grid.skipped, totals.as_slice()].concat(),
+    ));
+    notes.extend(failed_formulas(&grid, &dialect));
+    let mut dataset = assemble::assemble(origin, grid, &dialect, &roles, request.options)?;
+    let unlabelled = (0..dataset.len()).filter(|&row| dataset.labels()[row].is_none());
+    if request.is_for_training && roles.label.is_some() && unlabelled.clone().next().is_some() {
+        notes.push(format!(
+            "these rows of the data have no label: {}",
+            listed(unlabelled, |row| (row + 1).to_string())
+        ));
+    }
+    dataset.notes = notes;
+    Ok((dataset, roles))
+}
+
+fn skipped_lines(text: &str, offsets: &[usize]) -> Option<String> {
+    let lines = listed(offsets, |&offset| line_at(text, offset).to_string());
+    offsets
+        .first()
+        .map(|_| format!("left out these lines as titles, remarks, headers or totals: {lines}"))
+}
+
+fn failed_formulas(grid: &Grid, dialect: &Dialect) -> Option<String> {
+    let columns: std::collections::BTreeSet<_> = grid.failures.iter().collect();
+    let names = some_of(columns.iter().map(|&&column| dialect.heading(column)));
+    columns
+        .first()
+        .map(|_| format!("failed formulas, such as #DIV/0!, count as empty cells in {names}"))
 }
 
 /// The text with one character between its cells, and that character.
@@ -143,9 +198,9 @@ fn without_totals(text: &str, separator: u8) -> &str {
 /// Whether the text in a column is more likely a slip than a category.
 fn is_mostly_numbers(grid: &Grid, dialect: &Dialect, column: usize) -> bool {
     let Some(words) = &grid.words[column] else { return false };
-    let numbers: Vec<_> = words.list.iter().map(|(word, _)| dialect.notation.parse(word)).collect();
+    let numbers: Vec<_> = words.list.iter().map(|word| dialect.notation.parse(word)).collect();
     let cells =
-        grid.column(column).filter(|&it| !it.is_nan() && !is_missing(&words.list[it as usize].0));
+        grid.column(column).filter(|&it| !it.is_nan() && !is_missing(&words.list[it as usize]));
     let share = cells.clone().filter(|&it| numbers[it as usize].is_some()).count() as f64
         / cells.count() as f64;
     let distinct = numbers.iter().flatten().count();
@@ -160,7 +215,8 @@ fn require_numbers(
     column: usize,
     may_be_text: bool,
 ) -> Result<(), String> {
-    let mut words = grid.words[column].iter().flat_map(|words| &words.list);
+    let mut words =
+        grid.words[column].iter().flat_map(|words| words.list.iter().zip(&words.offsets));
     let is_stray = |word: &str| !is_missing(word) && dialect.notation.parse(word).is_none();
     let Some((word, offset)) = words.find(|(word, _)| is_stray(word)) else { return Ok(()) };
     let (line, column) = (line_at(text, *offset), dialect.column_name(column));
@@ -169,58 +225,4 @@ fn require_numbers(
         "line {line}, column {column}: {} stands among numbers; correct or empty it{otherwise}",
         quoted(word)
     ))
-}
-
-fn assemble(
-    origin: &str,
-    (grid, dialect, roles): (Grid, Dialect, Roles),
-) -> Result<Dataset<'static>, String> {
-    let Roles { label, id, features } = roles;
-    if features.is_empty() {
-        return Err("it has no columns of features; is its `separator` an unusual one?".into());
-    }
-    let labels = match label {
-        Some(column) => {
-            let mut cells = grid.texts(column);
-            for cell in cells.iter_mut().filter(|cell| cell.ends_with('0') && cell.contains(',')) {
-                if let Some(whole) = dialect.notation.parse(cell).filter(|it| it.fract() == 0.0) {
-                    *cell = whole.to_string().into();
-                }
-            }
-            let labels = Labels::from_cells(&cells);
-            labels.map_err(|it| format!("column {}: {it}", dialect.column_name(column)))?
-        }
-        None => Labels::none(grid.rows()),
-    };
-    let names =
-        id.map(|column| grid.texts(column)).into_iter().flatten().map(Cow::into_owned).collect();
-    let (values, words) = grid.into_columns(&features);
-    let headings = features.iter().filter(|_| !dialect.headings.is_empty());
-    let headings = headings.map(|&column| dialect.heading(column)).collect();
-    let array = Array { headings, words, ..Array::new(values, features.len(), None) };
-    let label_column = label.map(|column| dialect.heading(column));
-    Ok(Dataset { names, label_column, ..Dataset::new(origin, Content::Array(array), labels) })
-}
-
-impl Dialect {
-    /// The column's heading or, if it has none, its number from 1.
-    fn heading(&self, column: usize) -> String {
-        match self.headings.get(column) {
-            Some(heading) if !heading.is_empty() => heading.clone(),
-            Some(_) => format!("column {}", column + 1),
-            None => (column + 1).to_string(),
-        }
-    }
-
-    /// The column as a message names it.
-    fn column_name(&self, column: usize) -> String {
-        let heading = self.headings.get(column).filter(|heading| !heading.is_empty());
-        heading.map_or((column + 1).to_string(), |heading| quoted(heading))
-    }
-}
-
-/// The line, from 1, of the first thing at or after `offset`.
-fn line_at(text: &str, offset: usize) -> usize {
-    let before = &text[..text.len() - text[offset..].trim_start_matches(['\r', '\n']).len()];
-    1 + before.matches('\n').count().max(before.matches('\r').count())
 }

@@ -1,5 +1,6 @@
 //! Numbers as spreadsheets and people write them.
 
+use crate::cell::EXACT_BELOW;
 use crate::error::quoted;
 
 /// Numbers of up to this many characters, as most cells are, take a quicker way.
@@ -9,9 +10,19 @@ const TENS: [f64; SHORT_NUMBER] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 
 /// How a table writes its numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Notation {
-    decimal: char,
+    pub decimal: char,
     /// Whether the other mark may group thousands. Not if the decimal mark is only assumed.
     grouped: bool,
+}
+
+/// The number that a cell spells in either notation.
+pub(crate) fn any_number(cell: &str) -> Option<f64> {
+    Notation::POINT.parse(cell).or_else(|| Notation::COMMA.parse(cell)).filter(|it| it.is_finite())
+}
+
+/// Whether the cell is a whole number written out, with more digits than an `f64` holds.
+pub(super) fn is_long_code(number: f64, cell: &[u8]) -> bool {
+    number.abs() >= EXACT_BELOW && cell.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'-'))
 }
 
 impl Notation {
@@ -29,36 +40,56 @@ impl Notation {
     }
 
     /// The notation that most cells need. Each cell comes with its line.
+    ///
+    /// `trained` is the decimal mark of a model's training file, if that had the same separator. A
+    /// cell such as `1,234` is then read by it or refused, but never read by the other rows.
     pub fn detect<'a>(
         cells: impl Iterator<Item = (u64, &'a str)>,
         separator: u8,
+        trained: Option<char>,
     ) -> Result<Self, String> {
-        let (mut points, mut commas, mut ambiguous) = (0, 0, None);
+        let (mut points, mut commas, mut ambiguous, mut twofold) = (0, 0, None, None);
         for (line, cell) in cells.filter(|(_, cell)| cell.contains(['.', ','])) {
             match (Self::POINT.parse(cell), Self::COMMA.parse(cell)) {
                 (Some(_), None) => points += 1,
                 (None, Some(_)) => commas += 1,
                 // Semicolons are the sign of a locale where 1.234 may be a thousand.
-                (Some(_), Some(_)) if cell.contains(',') || separator == b';' => {
-                    ambiguous = ambiguous.or(Some((line, cell)));
+                (Some(a), Some(b)) if a != b => {
+                    let is_unusual = cell.contains(',') || separator == b';';
+                    ambiguous = ambiguous.or(is_unusual.then_some((line, cell)));
+                    twofold = twofold.or(Some((line, cell)));
                 }
                 _ => {}
             }
         }
-        match (points, commas, ambiguous) {
-            (0, 0, Some((line, cell))) => Err(format!(
+        let shown = (points + commas > 0).then_some(if commas > points {
+            Self::COMMA
+        } else {
+            Self::POINT
+        });
+        let (notation, unsettled) = match (shown, trained.map(Self::given).transpose()?) {
+            (Some(shown), Some(trained)) => (shown, twofold.filter(|_| shown != trained)),
+            (Some(notation), None) | (None, Some(notation)) => (notation, None),
+            (None, None) => (Self { grouped: false, ..Self::POINT }, ambiguous),
+        };
+        match unsettled {
+            Some((line, cell)) => Err(format!(
                 "line {line}: {} may be a fraction or thousands; set `decimal` to \".\" or \",\"",
                 quoted(cell)
             )),
-            (0, 0, None) => Ok(Self { grouped: false, ..Self::POINT }),
-            _ if commas > points => Ok(Self::COMMA),
-            _ => Ok(Self::POINT),
+            None => Ok(notation),
         }
+    }
+
+    /// The cell with a decimal point, if it is a bare number with a decimal comma.
+    pub fn with_point(self, cell: &str) -> Option<String> {
+        let plain = cell.replacen(',', ".", 1);
+        (self.decimal == ',' && plain.parse::<f64>().is_ok()).then_some(plain)
     }
 
     /// The finite number at the start of `bytes` and its length, if it is written as programs do.
     #[inline(always)]
-    pub fn parse_start(self, bytes: &[u8]) -> Option<(f32, usize)> {
+    pub fn parse_start(self, bytes: &[u8]) -> Option<(f64, usize)> {
         // A branch on the sign would be mispredicted half of the time.
         let start = usize::from(bytes.first() == Some(&b'-'));
         let mut digits = 0i64;
@@ -79,13 +110,13 @@ impl Notation {
         }
         // Both operands are exact, so the quotient is the nearest `f64`.
         let size = if has_point { digits as f64 / TENS[end - point - 1] } else { digits as f64 };
-        Some(((size * [1.0, -1.0][start]) as f32, end))
+        Some((size * [1.0, -1.0][start], end))
     }
 
-    fn parse_long_start(self, bytes: &[u8]) -> Option<(f32, usize)> {
-        // By way of `f64`, so that a table and an array of the same numbers round alike.
+    fn parse_long_start(self, bytes: &[u8]) -> Option<(f64, usize)> {
         let (number, length) = fast_float2::parse_partial::<f64, _>(bytes).ok()?;
-        (self.decimal == '.' && (number as f32).is_finite()).then_some((number as f32, length))
+        let is_plain = (number as f32).is_finite() && !is_long_code(number, &bytes[..length]);
+        (self.decimal == '.' && is_plain).then_some((number, length))
     }
 
     /// The number in a trimmed cell. It may be infinite, but is never NaN.
@@ -141,7 +172,7 @@ mod tests {
             format!("{sign}{:.places$}", digits as f64 / 10f64.powi(places as i32))
         });
         for text in numbers.chain(["5.", ".5", "-.5", "1e3", "-1.5E-3", "007"].map(String::from)) {
-            let expected = (text.parse::<f64>().unwrap() as f32, text.len());
+            let expected = (text.parse::<f64>().unwrap(), text.len());
             assert_eq!(Notation::POINT.parse_start(format!("{text},1").as_bytes()), Some(expected));
         }
         assert_eq!(Notation::POINT.parse_start(b"-"), None);

@@ -2,32 +2,28 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::dialect::Dialect;
+use super::dialect::{Dialect, LABEL_HEADINGS};
 use super::grid::Grid;
-use super::guess::{Tally, guess_label};
-use crate::Column;
-use crate::array::folded;
+use super::guess::guess_label;
+use super::ids;
+use crate::cell::folded;
 use crate::error::{quoted, some_of};
 use crate::read::Request;
-
-/// Headings that mean the label, the surest first.
-const LABEL_HEADINGS: [&str; 5] = ["label", "labels", "target", "class", "y"];
-const ID_HEADINGS: [&str; 10] =
-    ["id", "index", "idx", "row", "#", "nr", "file", "filename", "path", "imageid"];
-
-pub(super) fn is_label_heading(heading: &str) -> bool {
-    heading.len() > 1 && LABEL_HEADINGS.contains(&folded(heading).as_str())
-}
+use crate::{Column, Encoding, Kind};
 
 /// What the options and the headings settle before the body is read.
-pub(super) struct Plan {
+pub(super) struct Choices {
     /// `Some(None)` if there is known to be no label.
     label: Option<Option<usize>>,
     ignored: Vec<usize>,
-    forced_text: Vec<usize>,
-    /// Columns whose heading says that they name the rows, if their cells agree.
-    ids: Vec<usize>,
-    /// The model's columns, if the header has them all.
+    kept: Vec<usize>,
+    text: Vec<usize>,
+    group: Option<usize>,
+    time: Option<usize>,
+    weight: Option<usize>,
+    /// The column that named the model's training rows.
+    id: Option<usize>,
+    /// The model's columns, if their headings or their places show them all.
     wanted: Option<Vec<usize>>,
 }
 
@@ -35,9 +31,16 @@ pub(super) struct Roles {
     pub label: Option<usize>,
     pub id: Option<usize>,
     pub features: Vec<usize>,
+    /// The columns that the user calls text.
+    pub text: Vec<usize>,
+    pub group: Option<usize>,
+    pub time: Option<usize>,
+    pub weight: Option<usize>,
+    /// A sentence on each column that is left out unasked.
+    pub notes: Vec<String>,
 }
 
-impl Plan {
+impl Choices {
     pub fn new(dialect: &Dialect, request: Request) -> Result<Self, String> {
         let (options, headings) = (request.options, &dialect.headings);
         let places: HashMap<_, _> =
@@ -70,8 +73,11 @@ impl Plan {
         let wanted: Option<Vec<_>> = known.iter().map(|heading| place(heading)).collect();
         let wanted = wanted.filter(|wanted| !wanted.is_empty());
         let ignored = find_all(&options.ignore_columns)?;
-        let taken: HashSet<_> =
-            known.iter().filter_map(|it| place(it)).chain(ignored.clone()).collect();
+        let find_one = |column: &Option<Column>| column.as_ref().map_or(Ok(None), find);
+        let (group, time) = (find_one(&options.group_column)?, find_one(&options.time_column)?);
+        let weight = find_one(&options.weight_column)?;
+        let taken = known.iter().filter_map(|it| place(it)).chain(ignored.clone());
+        let taken: HashSet<_> = taken.chain(group).chain(time).chain(weight).collect();
         let is_free = |column: &usize| !taken.contains(column);
         let lacks_label = request.model.is_some_and(|model| model.input_width() == dialect.width);
         let label = match &options.label_column {
@@ -87,24 +93,48 @@ impl Plan {
                 trained.into_iter().chain(usual).filter_map(place).find(is_free).map(Some)
             }
         };
-        let is_id = |&at: &usize| {
-            is_free(&at) && label != Some(Some(at)) && is_id_heading(&headings[at], at)
-        };
-        let ids = (0..headings.len()).filter(is_id).collect();
-        Ok(Self { label, ignored, forced_text: find_all(&options.text_columns)?, ids, wanted })
+        let layout = request.model.and_then(Encoding::layout);
+        let id = layout.and_then(|layout| layout.id.as_ref());
+        let (kept, text) = (find_all(&options.keep_columns)?, find_all(&options.text_columns)?);
+        let named_id = id.and_then(|(_, heading)| place(heading));
+        let mut choices =
+            Self { label, ignored, kept, text, group, time, weight, id: named_id, wanted };
+
+        // With no headings to go by, a row that is laid out as in training is read as those were.
+        if let (Some(model), Some(layout)) = (request.model, layout)
+            && model.kind() == Kind::Table
+            && (known.is_empty() || headings.is_empty() && layout.others.len() > 1)
+            && let Some(wanted) = layout.features(dialect.width, model.input_width())
+        {
+            let place = |column| layout.place(column, dialect.width);
+            if options.labels_file.is_none() {
+                choices.label = Some(layout.label.and_then(place));
+            }
+            choices.id = id.and_then(|&(column, _)| place(column));
+            choices.wanted = Some(wanted);
+        } else if request.model.is_some_and(|model| model.input_width() == dialect.width)
+            && headings.is_empty()
+        {
+            choices.wanted = Some((0..dialect.width).collect());
+            choices.label = Some(None);
+        }
+        Ok(choices)
     }
 
-    /// Whether the header has all of the model's columns.
+    /// Whether the model's columns have all been found.
     pub fn matches_model(&self) -> bool {
         self.wanted.is_some()
     }
 
+    /// Whether the rows are there only to be answered.
+    pub fn is_unlabelled(&self) -> bool {
+        self.matches_model() && self.label.flatten().is_none()
+    }
+
     /// The columns to keep as they are written.
     pub fn verbatim(&self) -> impl Iterator<Item = usize> {
-        self.label
-            .flatten()
-            .into_iter()
-            .chain([&self.ignored, &self.forced_text, &self.ids].into_iter().flatten().copied())
+        let single = [self.label.flatten(), self.group, self.id].into_iter().flatten();
+        single.chain(self.ignored.iter().chain(&self.text).copied())
     }
 
     pub fn settle(
@@ -113,59 +143,81 @@ impl Plan {
         dialect: &Dialect,
         request: Request,
     ) -> Result<Roles, String> {
-        let is_unnamed = |at: usize| dialect.headings.get(at).is_none_or(String::is_empty);
-        let is_id = |&at: &usize| {
-            let heading = folded(&dialect.headings[at]);
-            let is_sure = heading == "id" || heading.is_empty() || heading.starts_with("unnamed");
-            grid.column(at).any(|cell| !cell.is_nan())
-                && (is_sure || Tally::of(grid, at).distinct == grid.rows())
-        };
-        let mut ids: Vec<_> = self.ids.iter().copied().filter(is_id).collect();
-        let mut features: Vec<_> = (0..grid.width).collect();
-        features.retain(|at| {
-            !ids.contains(at) && !self.ignored.contains(at) && self.label != Some(Some(*at))
-        });
+        let asked = [self.label.flatten(), self.group, self.weight].into_iter().flatten();
+        let asked: HashSet<_> = asked.chain(self.ignored.iter().copied()).collect();
+        let mut free: Vec<_> = (0..grid.width).filter(|at| !asked.contains(at)).collect();
         // Spreadsheets add empty columns. With no header, one that a model takes must keep its place.
         let least = request.model.map_or(0, |model| model.input_width());
-        let is_padding = |at: usize| is_unnamed(at) && grid.column(at).all(f32::is_nan);
+        let is_unnamed = |at: usize| dialect.headings.get(at).is_none_or(String::is_empty);
+        let is_padding = |at: usize| is_unnamed(at) && grid.column(at).all(f64::is_nan);
         if !dialect.headings.is_empty() {
-            features.retain(|&at| !is_padding(at));
+            free.retain(|&at| !is_padding(at));
         }
-        while features.len() > least && features.last().is_some_and(|&at| is_padding(at)) {
-            features.pop();
+        while free.len() > least && free.last().is_some_and(|&at| is_padding(at)) {
+            free.pop();
         }
-        if features.len() > least.max(2) && self.wanted.is_none() && counts_rows(grid, features[0])
-        {
-            ids.push(features.remove(0));
+        if let Some(wanted) = &self.wanted {
+            let wanted: HashSet<_> = wanted.iter().collect();
+            free.retain(|at| !wanted.contains(at));
         }
+
+        // What a model takes must not hang on the other rows, so only a spare first column may go.
+        let may_go = |at: usize| match (request.model, &self.wanted) {
+            (Some(_), None) => {
+                free.len() > least
+                    && (at == free[0] && grid.words[at].is_none()
+                        || dialect.headings.get(at).is_some_and(|it| ids::says_id(it)))
+            }
+            _ => !self.kept.contains(&at) && !self.text.contains(&at),
+        };
+        let with_reason = |&at: &usize| Some((at, ids::reason(grid, dialect, at)?));
+        let mut ids: Vec<_> =
+            free.iter().filter(|&&at| may_go(at)).filter_map(with_reason).collect();
+        // A lone column is all there is to learn from.
+        if self.wanted.is_none() && free.len() == 1 + usize::from(self.label.is_none()) {
+            ids.retain(|&(at, _)| grid.words[at].is_some());
+        }
+        free.retain(|at| ids.iter().all(|(id, _)| id != at));
+        let says_id = |at: &usize| dialect.headings.get(*at).is_some_and(|it| ids::says_id(it));
+        let best_id = ids
+            .iter()
+            .rev()
+            .map(|it| it.0)
+            .max_by_key(|at| (says_id(at), !is_unnamed(*at), grid.words[*at].is_some()));
+        let id = self.id.or(best_id).or(free
+            .iter()
+            .copied()
+            .find(says_id)
+            .filter(|_| self.matches_model()));
 
         let label = match (self.label, &self.wanted) {
             (Some(label), _) => label,
             (None, Some(_)) => None,
-            (None, None) => guess_label(grid, dialect, &features, request)?,
+            (None, None) => guess_label(grid, dialect, &free, request)?,
         };
-        features.retain(|&at| Some(at) != label);
+        free.retain(|&at| Some(at) != label);
+        let note = |&(at, reason): &(usize, &str)| {
+            format!(
+                "column {} {reason}, so it is no feature; `keep_columns` would keep it",
+                dialect.column_name(at)
+            )
+        };
+        let mut notes: Vec<_> = ids.iter().filter(|_| !self.matches_model()).map(note).collect();
+        let spare = free.iter().filter(|&&at| self.matches_model() && Some(at) != id);
+        let spare: Vec<_> = spare.map(|&at| dialect.heading(at)).collect();
+        if !spare.is_empty() {
+            notes.push(format!("the model does not take these columns: {}", some_of(spare)));
+        }
+        let in_training = |column: Option<usize>| column.filter(|_| request.is_for_training);
         Ok(Roles {
             label,
-            id: ids.last().copied(),
-            features: self.wanted.clone().unwrap_or(features),
+            id,
+            features: self.wanted.clone().unwrap_or(free),
+            text: self.text.clone(),
+            group: in_training(self.group),
+            time: in_training(self.time),
+            weight: in_training(self.weight),
+            notes,
         })
     }
-}
-
-fn is_id_heading(heading: &str, column: usize) -> bool {
-    let lower = folded(heading);
-    let stem = heading.strip_suffix("Id").or_else(|| heading.strip_suffix("ID"));
-    ID_HEADINGS.contains(&lower.as_str())
-        || stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
-        || column == 0 && (lower.is_empty() || lower.ends_with("id") && !lower.ends_with("acid"))
-        || lower.starts_with("unnamed: 0")
-        || lower.ends_with("_id")
-        || lower.ends_with(" id")
-}
-
-/// Whether the column goes up by one from row to row, for longer than the ten digits do.
-fn counts_rows(grid: &Grid, column: usize) -> bool {
-    let mut steps = grid.column(column).zip(grid.column(column).skip(1));
-    grid.words[column].is_none() && grid.rows() > 10 && steps.all(|(cell, next)| next == cell + 1.0)
 }

@@ -3,36 +3,42 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::dialect::{Dialect, csv_reader, trimmed};
-use super::line_at;
-use crate::array::folded;
-use crate::cell::is_missing;
+use super::dialect::{Dialect, csv_reader, line_at, trimmed};
+use super::number::is_long_code;
+use crate::cell::{folded, is_formula_error, is_missing};
 use crate::error::quoted;
 
 /// Distinct words, in the order of their first use.
 #[derive(Clone, Default)]
 pub(super) struct Words {
-    /// Each word, with the offset of the first row that has it.
-    pub list: Vec<(String, usize)>,
+    pub list: Vec<String>,
+    /// The offset of the first row that has each word.
+    pub offsets: Vec<usize>,
     indices: HashMap<String, usize>,
 }
 
 impl Words {
-    pub fn index(&mut self, word: &str, offset: usize) -> f32 {
+    pub fn index(&mut self, word: &str, offset: usize) -> f64 {
         if let Some(&index) = self.indices.get(word) {
-            return index as f32;
+            return index as f64;
         }
         self.indices.insert(word.into(), self.list.len());
-        self.list.push((word.into(), offset));
-        (self.list.len() - 1) as f32
+        self.list.push(word.into());
+        self.offsets.push(offset);
+        (self.list.len() - 1) as f64
     }
 }
 
+#[derive(Default)]
 pub(super) struct Block {
-    pub cells: Vec<f32>,
+    pub cells: Vec<f64>,
     pub words: Vec<Option<Words>>,
     /// Whether each column was taken for numbers but has text.
     pub surprises: Vec<bool>,
+    /// The offsets of the rows that hold something, but no data.
+    pub skipped: Vec<usize>,
+    /// The column of each cell in which a formula has failed.
+    pub failures: Vec<usize>,
 }
 
 pub(super) fn parse_block(
@@ -42,7 +48,7 @@ pub(super) fn parse_block(
     is_text: &[bool],
 ) -> Result<Block, String> {
     let words = is_text.iter().map(|&is_text| is_text.then(Words::default)).collect();
-    let mut block = Block { cells: Vec::new(), words, surprises: vec![false; dialect.width] };
+    let mut block = Block { words, surprises: vec![false; dialect.width], ..Block::default() };
     let range = block.append_plain_rows(text, range.clone(), dialect)..range.end;
     let mut reader = csv_reader(&text[range.clone()], dialect.separator);
     let mut record = csv::StringRecord::new();
@@ -51,6 +57,7 @@ pub(super) fn parse_block(
         if !is_data(&record, dialect)
             .map_err(|it| format!("line {}: {it}", line_at(text, offset)))?
         {
+            block.skipped.extend(record.iter().any(|it| !trimmed(it).is_empty()).then_some(offset));
             continue;
         }
         for (column, (cell, words)) in record.iter().zip(&mut block.words).enumerate() {
@@ -63,18 +70,20 @@ pub(super) fn parse_block(
             }
             let cell = trimmed(cell);
             let value = match words {
-                _ if cell.is_empty() => f32::NAN,
+                _ if cell.is_empty() => f64::NAN,
                 Some(words) => words.index(cell, offset),
-                None => dialect.notation.parse(cell).map_or(f32::NAN, |number| number as f32),
+                None => dialect.notation.parse(cell).unwrap_or(f64::NAN),
             };
-            if value.is_infinite() {
+            if (value as f32).is_infinite() {
                 let (line, column) = (line_at(text, offset), dialect.column_name(column));
                 let cell = quoted(cell);
                 return Err(format!(
                     "line {line}, column {column}: {cell} is no finite number below 3.4e38"
                 ));
             }
-            block.surprises[column] |= value.is_nan() && !is_missing(cell);
+            block.surprises[column] |=
+                value.is_nan() && !is_missing(cell) || is_long_code(value, cell.as_bytes());
+            block.failures.extend(is_formula_error(cell).then_some(column));
             block.cells.push(value);
         }
     }
@@ -90,7 +99,10 @@ fn is_data(record: &csv::StringRecord, dialect: &Dialect) -> Result<bool, String
         trimmed(cell).len() == heading.len() && folded(trimmed(cell)) == folded(heading)
     };
     let has_words = || dialect.headings.iter().any(|it| it.starts_with(char::is_alphabetic));
-    if record.iter().all(is_rule) || headed.all(is_heading) && has_words() {
+    let is_item = dialect.keeps_empty_rows
+        && record.len() == dialect.width
+        && record.iter().all(|it| is_missing(trimmed(it)));
+    if !is_item && record.iter().all(is_rule) || headed.all(is_heading) && has_words() {
         return Ok(false);
     }
     let (found, width) = (record.len(), dialect.width);
@@ -136,7 +148,7 @@ impl Block {
             }
             let rest = &bytes[at..];
             let (value, length) = match words {
-                _ if rest.first().is_none_or(ends_cell) => (f32::NAN, 0),
+                _ if rest.first().is_none_or(ends_cell) => (f64::NAN, 0),
                 None => dialect.notation.parse_start(rest).inspect(|_| has_number = true)?,
                 Some(words) => {
                     let quotes = usize::from(rest[0] == b'"');
@@ -145,7 +157,7 @@ impl Block {
                     let length = rest[quotes..].iter().position(ends)?;
                     rest.get(length + 2 * quotes).is_none_or(ends_cell).then_some(())?;
                     let word = trimmed(&text[at + quotes..][..length]);
-                    let value = if word.is_empty() { f32::NAN } else { words.index(word, start) };
+                    let value = if word.is_empty() { f64::NAN } else { words.index(word, start) };
                     (value, length + 2 * quotes)
                 }
             };

@@ -1,0 +1,51 @@
+//! Finding the columns that name a table's rows.
+
+use super::dialect::Dialect;
+use super::grid::Grid;
+use super::guess::Spread;
+use crate::calendar::are_moments;
+use crate::cell::folded;
+use crate::counter::is_counter;
+
+/// In fewer rows, words may differ by chance.
+const FEWEST_ROWS: usize = 11;
+
+/// Why the column is no feature, if it only tells the rows apart. Its cells decide: a heading never
+/// drops a column of measurements or of repeated values.
+pub(super) fn reason(grid: &Grid, dialect: &Dialect, column: usize) -> Option<&'static str> {
+    let is_unique = || Spread::of(grid, column).distinct == grid.rows();
+    let is_whole = || grid.column(column).all(|cell| cell.fract() == 0.0);
+    let heading = dialect.headings.get(column);
+    match &grid.words[column] {
+        None if is_counter(grid.column(column)) => Some("counts the rows"),
+        Some(words) if are_moments(&words.list) => None,
+        Some(words)
+            if grid.rows() >= FEWEST_ROWS
+                && words.list.len() >= grid.rows()
+                && words.list.iter().filter(|it| dialect.notation.parse(it).is_some()).count()
+                    * 2
+                    < grid.rows() =>
+        {
+            Some("names the rows")
+        }
+        // pandas and R write their row names under no heading.
+        _ if column == 0 && heading.is_some_and(|it| is_unnamed(it)) && is_whole() => {
+            Some("names the rows")
+        }
+        _ if heading.is_some_and(|it| says_id(it)) && is_whole() && is_unique() => {
+            Some("names the rows")
+        }
+        _ => None,
+    }
+}
+
+fn is_unnamed(heading: &str) -> bool {
+    heading.is_empty() || folded(heading) == "unnamed: 0"
+}
+
+/// Whether the heading's last word is `id`, as in `user_id` and `PassengerId` but not in `lipid`.
+pub(super) fn says_id(heading: &str) -> bool {
+    let stem = heading.strip_suffix("Id").or_else(|| heading.strip_suffix("ID"));
+    stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
+        || folded(heading).rsplit(['_', ' ', '-', '.']).next() == Some("id")
+}
