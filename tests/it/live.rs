@@ -104,6 +104,49 @@ fn a_table_takes_words_and_empty_cells() {
 }
 
 #[test]
+fn long_numbers_keep_their_digits_and_odd_rows_get_the_confidence_of_predict() {
+    let bench = Bench::new();
+    let code = |n: usize| format!("940011189922319742849{}", n % 2);
+    let seen = |n: usize| 1_700_000_000_000 + n * 7919 % 1000;
+    let row = |n: usize| format!("{},{}", code(n), seen(n));
+    let label = |n: usize| 20_240_100 + n % 2 * 2 + usize::from(seen(n) % 1000 >= 500);
+    let rows: String = (0..400).map(|n| format!("{},{}\n", row(n), label(n))).collect();
+    bench.write("parcels.csv", format!("code,seen,label\n{rows}"));
+    bench.ok(r#"run --train parcels.csv --out run --set data.read.text_columns=["code"]"#);
+
+    let mut asked: Vec<_> = (400..440).map(row).collect();
+    asked.extend([format!("{},5", code(0)), format!("{},null", code(1))]);
+    bench.write("asked.csv", format!("code,seen\n{}\n", asked.join("\n")));
+    let input: String = asked.iter().map(|row| format!("{{\"frame\": [{row}]}}\n")).collect();
+    let answers = answers(&bench, "run", input);
+    let predicted = bench.ok("predict run asked.csv --json");
+    assert_eq!(predicted.lines().count(), asked.len());
+    for (answer, predicted) in answers.iter().zip(predicted.lines()) {
+        let predicted: Value = serde_json::from_str(predicted).unwrap();
+        for key in ["label", "confidence"] {
+            assert_eq!(answer[key], predicted[key], "{answer}");
+        }
+    }
+    let right = (0..40).filter(|&at| answers[at]["label"] == label(400 + at).to_string());
+    assert!(right.count() >= 36);
+}
+
+#[test]
+fn every_spelling_of_a_label_names_one_class_and_other_keys_are_named_once() {
+    let bench = trained("");
+    let long = "123456789012345678901234";
+    let labels = ["7", "7.0", "0.7e1", r#""7""#, r#"" 7.00""#, r#""NaN""#, r#""""#, "null", long];
+    let frame = json!(bar(MIDDLE));
+    let line =
+        |label| format!("{{\"at\": {{\"s\": [1]}}, \"frame\": {frame}, \"label\": {label}}}\n");
+    bench.write("input", labels.map(line).concat());
+    let (stdout, stderr) = bench.expect(0, "stream run input --learn");
+    assert_eq!(stdout.matches("confidence").count(), labels.len(), "{stdout}");
+    assert_eq!(stderr.matches(r#"the key "at" is ignored"#).count(), 1, "{stderr}");
+    assert_eq!(bench.json("inspect run")["classes"], json!(["high", "low", "7", long]));
+}
+
+#[test]
 fn a_bad_line_gets_its_number_and_the_stream_goes_on() {
     let bench = trained("");
     let cases = [
@@ -114,6 +157,9 @@ fn a_bad_line_gets_its_number_and_the_stream_goes_on() {
         ("{\"frame\": [[1, 2], 3]}".into(), "mixes"),
         ("{\"fram\": [1]}".into(), "`frame`"),
         ("[1, 2]".into(), "wrap it"),
+        ("# a comment".into(), "starts with '#'"),
+        ("{\"frame\": [1]}\r{\"frame\": [2]}".into(), "line feed"),
+        ("{\"frame\": [1, NaN]}".into(), "write null"),
         (json!({"frame": bar(LOW), "label": [1]}).to_string(), "its label"),
         (json!({"frame": vec![1e300; 784]}).to_string(), "finite"),
         (json!({"frame": vec![Value::Null; 784]}).to_string(), "its frame"),

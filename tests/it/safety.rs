@@ -133,14 +133,27 @@ fn names_from_files_never_act_on_the_terminal() {
         let said = stdout + &stderr;
         assert!(!said.contains(|it: char| it.is_control() && it != '\n'), "{line:?}: {said:?}");
     }
-    assert_eq!(bench.json("inspect run")["description"], name);
+    assert_eq!(bench.json("inspect run")["classes"][0], name);
+}
+
+#[test]
+fn a_model_too_large_for_its_file_is_refused_before_training() {
+    let bench = Bench::new();
+    let names = ["a", "b"].map(|letter| letter.repeat(7 << 20));
+    let rows = (0..2).map(|row| format!("{row},{}\n", names[row]));
+    bench.write("long.csv", format!("size,label\n{}", rows.collect::<String>()));
+    bench.write("endless.json", json!({"layers": [], "train": {"passes": 1_000_000}}).to_string());
+    for command in ["run", "sweep"] {
+        let line = format!("{command} endless.json --train long.csv --test long.csv --out out");
+        bench.refuses(&line, &["a model file has room for 12"]);
+        assert!(!bench.path("out").exists());
+    }
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn too_little_memory_is_a_refusal() {
     let bench = Bench::new();
-    // Each step is short of memory at another place in the work.
     for kib in [200_000, 400_000, 800_000] {
         let large = "--set layers.0.field.kind=all --set layers.0.areas=1024 \
                      --set layers.0.area_size=512";

@@ -25,7 +25,9 @@ fn shards_side_by_side_jobs_and_a_killed_sweep_all_give_one_sweeps_rows() {
     let one = results(&bench, "one");
     assert_eq!(one.len(), 12);
     assert!(one.iter().all(|row| row["error"].is_empty() && !row["model_digest"].is_empty()));
-    assert!(one.is_sorted_by_key(|row| -row["validation_accuracy"].parse::<f64>().unwrap()));
+    let accuracy = |row: &Row| row["validation_accuracy"].parse::<f64>().unwrap();
+    let sums = one.chunks(2).map(|seeds| seeds.iter().map(accuracy).sum::<f64>());
+    assert!(sums.is_sorted_by(|better, worse| better + 1e-9 >= *worse));
     assert!(bench.path("one/report.html").exists());
 
     let shards =

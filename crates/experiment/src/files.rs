@@ -51,8 +51,14 @@ fn read_json_within<T: DeserializeOwned>(path: &Path, mib: u64) -> Result<T> {
         return Err(Error::in_file(path, problem));
     }
     let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
-    serde_json::from_str(&text)
-        .map_err(|problem| Error::in_file(path, format_args!("not the JSON expected: {problem}")))
+    serde_json::from_str(&text).map_err(|problem| {
+        // The text around the place shows a comment, a `NaN` or a curly quote for what it is.
+        let line = text.lines().nth(problem.line().saturating_sub(1)).unwrap_or_default();
+        let start = line.floor_char_boundary(problem.column().saturating_sub(30));
+        let near: String = line[start..].trim().chars().take(60).collect();
+        let near = if near.is_empty() { near } else { format!(", in {near:?}") };
+        Error::in_file(path, format_args!("not the JSON expected: {problem}{near}"))
+    })
 }
 
 /// Makes `folder` and those above it.

@@ -14,6 +14,7 @@ use parking_lot::FairMutex;
 use serde_json::json;
 
 use crate::console;
+use crate::escape::printable;
 use crate::failure::{Failure, Outcome};
 
 /// How often a learning stream looks for a signal.
@@ -103,6 +104,7 @@ fn answer(path: PathBuf, session: &FairMutex<Session>) -> Outcome {
     let (mut lines, mut bad_lines) = (0_u64, 0_u64);
     for entry in Feed::new(input, &origin, encoding)? {
         let entry = entry?;
+        entry.notes.iter().for_each(|note| console::say(note));
         let line = match session.lock().answer(&entry) {
             Ok(answer) => {
                 let confidence = (f64::from(answer.confidence) * 1e4).round() / 1e4;
@@ -110,12 +112,12 @@ fn answer(path: PathBuf, session: &FairMutex<Session>) -> Outcome {
             }
             Err(error) => {
                 bad_lines += 1;
-                json!({"index": entry.index, "line": entry.line, "error": error})
+                json!({"index": entry.index, "line": entry.line, "error": error.to_string()})
             }
         };
         lines += 1;
         let mut out = io::stdout().lock();
-        out.write_all(format!("{line}\n").as_bytes())?;
+        out.write_all(format!("{}\n", printable(&line.to_string())).as_bytes())?;
         out.flush()?;
     }
     if bad_lines > 0 {

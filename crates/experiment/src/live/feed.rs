@@ -1,19 +1,24 @@
 //! Reads a live stream's frames as they arrive, and encodes them.
 
+use std::collections::HashSet;
 use std::io::{self, BufRead, Chain, Cursor};
 
 use areanet_data::{Dataset, Encoding, Input, Kind, Values, Y4mReader};
 
-use super::line::{self, Cells, Line};
-use crate::{Error, Result};
+use super::line::{self, BadLine, Cells, Line};
+use crate::error::{Error, Result};
 
 /// How a Y4M video starts.
 const VIDEO: &[u8] = b"YUV4MPEG2";
+/// How many ignored keys are named. A stream may have a new one on every line.
+const MOST_NAMED_KEYS: usize = 20;
 
 /// An encoded frame of a live stream.
 pub struct Arrival {
     /// What the learner sees.
     pub values: Values<'static>,
+    /// How like the training data it is, from 0 to 1.
+    pub familiarity: f32,
     /// The name of its class.
     pub label: Option<String>,
     /// Whether the state is cleared first, if the stream says.
@@ -27,7 +32,9 @@ pub struct Entry {
     /// Counts lines from 1, blank ones too. A video has none.
     pub line: Option<u64>,
     /// The frame, or what is wrong with its line.
-    pub frame: Result<Arrival, String>,
+    pub frame: Result<Arrival, BadLine>,
+    /// What the user should hear, such as a key that is ignored from here on.
+    pub notes: Vec<String>,
 }
 
 /// The input, behind the first line that was read to tell its format.
@@ -47,6 +54,7 @@ pub struct Feed<R: BufRead> {
     buffer: Vec<u8>,
     frames: u64,
     lines: u64,
+    ignored_keys: HashSet<String>,
 }
 
 impl<R: BufRead> Feed<R> {
@@ -68,17 +76,19 @@ impl<R: BufRead> Feed<R> {
             true => Format::Video(Box::new(Y4mReader::new(input, origin)?)),
             false => Format::Lines(input),
         };
-        let (origin, buffer) = (origin.to_owned(), Vec::new());
-        Ok(Self { format, encoding, origin, buffer, frames: 0, lines: 0 })
+        let (origin, buffer, ignored_keys) = (origin.to_owned(), Vec::new(), HashSet::new());
+        Ok(Self { format, encoding, origin, buffer, frames: 0, lines: 0, ignored_keys })
     }
 
     fn read(&mut self) -> Result<Option<Entry>> {
+        let mut notes = Vec::new();
         let (line, frame) = match &mut self.format {
             Format::Video(video) => {
                 let Some(picture) = video.next().transpose()? else { return Ok(None) };
-                let values = self.encoding.encode_row(Input::Picture(&picture));
-                let values = values.map_err(|error| Error::from(error).within(&self.origin))?;
-                (None, Ok(Arrival { values, label: None, reset: None }))
+                let encoded = self.encoding.encode_live(Input::Picture(&picture));
+                let (values, familiarity) =
+                    encoded.map_err(|error| Error::from(error).within(&self.origin))?;
+                (None, Ok(Arrival { values, familiarity, label: None, reset: None }))
             }
             Format::Lines(input) => loop {
                 if !line::read(input, &mut self.buffer).map_err(unreadable(&self.origin))? {
@@ -86,12 +96,33 @@ impl<R: BufRead> Feed<R> {
                 }
                 self.lines += 1;
                 if !self.buffer.trim_ascii().is_empty() {
-                    break (Some(self.lines), arrival(&self.buffer, &self.encoding));
+                    break (Some(self.lines), self.parse(&mut notes));
                 }
             },
         };
         self.frames += 1;
-        Ok(Some(Entry { index: self.frames - 1, line, frame }))
+        Ok(Some(Entry { index: self.frames - 1, line, frame, notes }))
+    }
+
+    /// Parses and encodes the line in the buffer.
+    fn parse(&mut self, notes: &mut Vec<String>) -> Result<Arrival, BadLine> {
+        let line = Line::parse(&self.buffer, self.encoding.kind() == Kind::Table)?;
+        // A misspelled `label` would otherwise teach nothing, and nobody would know.
+        for key in line.other_keys.keys() {
+            let key: String = key.chars().take(60).collect();
+            if self.ignored_keys.len() < MOST_NAMED_KEYS && self.ignored_keys.insert(key.clone()) {
+                notes.push(format!(
+                    "{}: the key {key:?} is ignored; only \"frame\", \"label\" and \"reset\" are read",
+                    self.origin
+                ));
+            }
+        }
+        let (values, familiarity) =
+            encode(&line.frame, &self.encoding).map_err(|error| match error {
+                areanet_data::Error::BadInput { problem, .. } => BadLine::Frame(problem),
+                other => BadLine::Refused(other.to_string()),
+            })?;
+        Ok(Arrival { values, familiarity, label: line.label()?, reset: line.reset })
     }
 }
 
@@ -103,26 +134,23 @@ impl<R: BufRead> Iterator for Feed<R> {
     }
 }
 
-fn arrival(line: &[u8], encoding: &Encoding) -> Result<Arrival, String> {
-    let line = Line::parse(line)?;
-    let values = encode(&line.frame, encoding).map_err(|error| match error {
-        areanet_data::Error::BadInput { problem, .. } => format!("its frame: {problem}"),
-        other => other.to_string(),
-    })?;
-    Ok(Arrival { values, label: line.label()?, reset: line.reset })
-}
-
-fn encode(cells: &Cells, encoding: &Encoding) -> areanet_data::Result<Values<'static>> {
+/// The frame of `cells`, and its familiarity.
+fn encode(cells: &Cells, encoding: &Encoding) -> areanet_data::Result<(Values<'static>, f32)> {
     if let Some(text) = cells.as_text() {
-        return encoding.encode_row(Input::Cells(&text));
+        return encoding.encode_live(Input::Cells(&text));
     }
-    let sides = cells.dims.iter().filter(|&&side| side != 1).count();
-    if sides <= 1 || encoding.kind() == Kind::Table {
-        return encoding.encode_row(Input::Numbers(&cells.numbers));
+    if encoding.kind() == Kind::Table {
+        return encoding.encode_live(Input::Doubles(&cells.numbers));
     }
-    let (dims, values) = ([&[1], &cells.dims[..]].concat(), cells.numbers.clone().into());
-    let picture = Dataset::from_array(&dims, Values::Floats(values), Vec::new(), Vec::new())?;
-    Ok(encoding.encode(&picture, &[])?.values.into_owned())
+    let pixels: Vec<_> = cells.numbers.iter().map(|&number| number as f32).collect();
+    if cells.dims.iter().filter(|&&side| side != 1).count() <= 1 {
+        return encoding.encode_live(Input::Numbers(&pixels));
+    }
+    let (dims, values) = ([&[1], &cells.dims[..]].concat(), Values::Floats(pixels.into()));
+    let picture = Dataset::from_array(&dims, values, Vec::new(), Vec::new())?;
+    let frames = encoding.encode(&picture, &[])?;
+    let familiarity = encoding.familiarity(&picture, &frames)?[0];
+    Ok((frames.values.into_owned(), familiarity))
 }
 
 fn unreadable(origin: &str) -> impl FnOnce(io::Error) -> Error {

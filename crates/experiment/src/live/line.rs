@@ -1,16 +1,70 @@
 //! A JSON line of a live stream.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::io::{self, BufRead, Read};
 
+use areanet_data::class_name;
 use serde::Deserialize;
-use serde::de::{self, DeserializeSeed, Deserializer, SeqAccess, Visitor};
-use serde_json::Value;
+use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, SeqAccess, Visitor};
+use serde_json::value::RawValue;
 
 /// The most bytes in a line, its end not counted.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
 /// The most bytes in a label.
 const MAX_LABEL_BYTES: usize = 256;
+/// An `f64` holds every whole number below this exactly.
+const EXACT_BELOW: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
+/// Why a line was not answered. The stream goes on.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BadLine {
+    /// It passes [`MAX_LINE_BYTES`].
+    #[error("it is longer than 16 MiB, the limit for a line")]
+    TooLong,
+    /// It is a frame with no object around it, or the start of one list of all lines.
+    #[error("it is a list; wrap it as {{\"frame\": [0, 0.5, 1]}}, with one such object on a line")]
+    BareList,
+    /// It starts with this character, as a comment might.
+    #[error("it starts with {0:?}; expected one object, such as {{\"frame\": [0, 0.5, 1]}}")]
+    NoObject(char),
+    /// A second object starts at this column.
+    #[error("another object follows at column {0}; end each with a line feed")]
+    SecondObject(usize),
+    /// It has `NaN` or `Infinity` at this column.
+    #[error("JSON has no NaN or Infinity, at column {0}; write null for an empty cell")]
+    NotFinite(usize),
+    /// It is not the JSON expected.
+    #[error("{0}")]
+    Syntax(String),
+    /// Its label cannot name a class.
+    #[error("its label is a list or an object; give a name or number")]
+    NestedLabel,
+    /// Its label is too long for a class's name.
+    #[error("its label is longer than {MAX_LABEL_BYTES} bytes, the limit")]
+    LongLabel,
+    /// Its frame is not like the training data.
+    #[error("its frame: {0}")]
+    Frame(String),
+    /// The model cannot take it, as when it has no room for another class.
+    #[error("{0}")]
+    Refused(String),
+}
+
+impl BadLine {
+    fn in_json(problem: &serde_json::Error, text: &str) -> Self {
+        let rest = text.get(problem.column().saturating_sub(1)..).unwrap_or_default();
+        if problem.is_syntax() && (rest.starts_with("NaN") || rest.starts_with("Infinity")) {
+            return Self::NotFinite(problem.column());
+        }
+        if rest.starts_with('{') && problem.to_string().starts_with("trailing characters") {
+            return Self::SecondObject(problem.column());
+        }
+        let problem = problem.to_string().replace(" at line 1 column ", " at column ");
+        Self::Syntax(problem.chars().take(300).collect())
+    }
+}
 
 /// Reads the next line into `line`, and says whether there was one. Of a line past the limit, only
 /// enough is kept to tell that.
@@ -27,45 +81,53 @@ pub(super) fn read(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<b
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object such as {\"frame\": [0, 0.5, 1]}")]
 pub(super) struct Line {
     pub frame: Cells,
-    label: Option<Value>,
+    label: Option<Box<RawValue>>,
     pub reset: Option<bool>,
+    #[serde(flatten)]
+    pub other_keys: BTreeMap<String, IgnoredAny>,
 }
 
 impl Line {
-    pub fn parse(line: &[u8]) -> Result<Self, String> {
+    /// In a table's row, whole numbers that an `f64` would round are kept as words.
+    pub fn parse(line: &[u8], is_table: bool) -> Result<Self, BadLine> {
         if line.len() > MAX_LINE_BYTES {
-            return Err("it is longer than 16 MiB, the limit for a line".into());
+            return Err(BadLine::TooLong);
         }
         let (text, _) = encoding_rs::UTF_8.decode_with_bom_removal(line);
-        // serde would also take a list for the three fields, and then complain about its numbers.
-        if text.trim_start().starts_with('[') {
-            return Err("it is a list; wrap it as {\"frame\": [0, 0.5, 1]}".into());
+        match text.trim_start().chars().next() {
+            Some('{') | None => {}
+            Some('[') => return Err(BadLine::BareList),
+            Some(other) => return Err(BadLine::NoObject(other)),
         }
-        serde_json::from_str(&text).map_err(|problem| {
-            let problem = problem.to_string().replace(" at line 1 column ", " at column ");
-            problem.chars().take(300).collect()
-        })
+        let mut line: Self =
+            serde_json::from_str(&text).map_err(|problem| BadLine::in_json(&problem, &text))?;
+        if is_table && line.frame.numbers.iter().any(|number| number.abs() >= EXACT_BELOW) {
+            line.frame.spell_long_numbers(&text);
+        }
+        Ok(line)
     }
 
-    /// The label as a class's name: `7`, `7.0` and `"7"` are the same.
-    pub fn label(&self) -> Result<Option<String>, String> {
-        let name = match &self.label {
-            None => return Ok(None),
-            Some(Value::String(name)) => name.trim().to_owned(),
-            Some(Value::Number(number)) => match number.as_f64() {
-                Some(float) if number.is_f64() => float.to_string(),
-                _ => number.to_string(),
+    /// The class that the label names, by the rule for a table's labels.
+    pub fn label(&self) -> Result<Option<String>, BadLine> {
+        let Some(json) = self.label.as_deref().map(RawValue::get) else { return Ok(None) };
+        let name = match json.as_bytes()[0] {
+            b'[' | b'{' => return Err(BadLine::NestedLabel),
+            b'"' => match serde_json::from_str::<String>(json) {
+                Ok(text) => class_name(&text),
+                Err(problem) => return Err(BadLine::Syntax(format!("its label: {problem}"))),
             },
-            Some(Value::Bool(truth)) => truth.to_string(),
-            Some(_) => return Err("its label is a list or an object; give a name or number".into()),
+            // `1e3` is a number here, although in a table it may be a code.
+            _ => match json.parse::<f64>() {
+                Ok(number) if json.contains(['e', 'E']) => class_name(&number.to_string()),
+                _ => class_name(json),
+            },
         };
-        if name.len() > MAX_LABEL_BYTES {
-            return Err(format!("its label is longer than {MAX_LABEL_BYTES} bytes, the limit"));
+        match name {
+            Some(name) if name.len() > MAX_LABEL_BYTES => Err(BadLine::LongLabel),
+            name => Ok(name),
         }
-        Ok(Some(name).filter(|name| !name.is_empty()))
     }
 }
 
@@ -73,7 +135,7 @@ impl Line {
 #[derive(Default)]
 pub(super) struct Cells {
     /// NaN for `null`, and for a word.
-    pub numbers: Vec<f32>,
+    pub numbers: Vec<f64>,
     /// The words, each with its place.
     words: Vec<(usize, String)>,
     /// The length of the lists at each depth.
@@ -84,10 +146,28 @@ impl Cells {
     /// Every cell as text, if any is a word.
     pub fn as_text(&self) -> Option<Vec<String>> {
         self.words.first()?;
-        let text = |number: &f32| if number.is_nan() { String::new() } else { number.to_string() };
+        let text = |number: &f64| if number.is_nan() { String::new() } else { number.to_string() };
         let mut cells: Vec<_> = self.numbers.iter().map(text).collect();
         self.words.iter().for_each(|(place, word)| cells[*place].clone_from(word));
         Some(cells)
+    }
+
+    /// Takes the digits of the long numbers from the `line` that these cells were parsed from.
+    fn spell_long_numbers(&mut self, line: &str) {
+        #[derive(Deserialize)]
+        struct Unparsed<'a> {
+            #[serde(borrow)]
+            frame: &'a RawValue,
+        }
+        let Ok(Unparsed { frame }) = serde_json::from_str(line) else { return };
+        let mut cells = vec![frame];
+        for _ in &self.dims {
+            let lists = cells.into_iter().map(|it| serde_json::from_str::<Vec<_>>(it.get()));
+            cells = lists.flatten().flatten().collect();
+        }
+        let cells = cells.into_iter().zip(&self.numbers).enumerate();
+        let long = cells.filter(|(_, (_, number))| number.abs() >= EXACT_BELOW);
+        self.words.extend(long.map(|(place, (cell, _))| (place, cell.get().to_owned())));
     }
 }
 
@@ -145,7 +225,7 @@ impl<'de> Visitor<'de> for Nested<'_> {
     }
 
     fn visit_f64<E>(self, number: f64) -> Result<(), E> {
-        self.cells.numbers.push(number as f32);
+        self.cells.numbers.push(number);
         Ok(())
     }
 

@@ -5,5 +5,5 @@ mod line;
 mod session;
 
 pub use feed::{Arrival, Entry, Feed};
-pub use line::MAX_LINE_BYTES;
+pub use line::{BadLine, MAX_LINE_BYTES};
 pub use session::{Answer, Session, SessionOptions};

@@ -6,6 +6,7 @@ use areanet_data::replace::{link_target, replace_file_like};
 use areanet_data::{Encoding, Frame};
 
 use super::feed::Entry;
+use super::line::BadLine;
 use crate::files::{self, Lock, Outlast};
 use crate::{Error, Model, Result};
 
@@ -70,8 +71,8 @@ impl Session {
     }
 
     /// Answers a frame and then, if told to, learns it. A bad entry changes nothing.
-    pub fn answer(&mut self, entry: &Entry) -> Result<Answer<'_>, String> {
-        let arrival = entry.frame.as_ref().map_err(String::clone)?;
+    pub fn answer(&mut self, entry: &Entry) -> Result<Answer<'_>, BadLine> {
+        let arrival = entry.frame.as_ref().map_err(BadLine::clone)?;
         let is_still = entry.line.is_some() && !self.marks_clips;
         // The state that the model was saved in belongs to another stream.
         let reset = arrival.reset.or(self.reset).unwrap_or(is_still) || !self.has_begun;
@@ -85,7 +86,8 @@ impl Session {
             }
             None => self.model.step(frame, false),
         };
-        let prediction = prediction.map_err(|error| error.to_string())?;
+        let prediction = prediction.map_err(|error| BadLine::Refused(error.to_string()))?;
+        let prediction = self.model.temper(prediction, arrival.familiarity);
         self.has_begun = true;
         self.marks_clips |= arrival.reset == Some(true);
         let label = &self.model.classes()[prediction.class as usize];
