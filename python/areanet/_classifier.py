@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Mapping
 from numbers import Integral
 from os import PathLike
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,12 +18,21 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, assert_all_finite, check_random_state, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._items import Items, Labels, class_names, in_file_order, labels_named, to_items
+from ._items import Items, to_items
+from ._labels import (
+    Labels,
+    checked_labels,
+    class_name,
+    class_names,
+    in_file_order,
+    in_terms_of,
+    labels_named,
+)
 from ._network import Network, Picture
 from ._request import Config, Request, count_threads, to_request
 
@@ -40,6 +49,8 @@ _PATHS = {
     "passes": "train.passes",
     "pruning": "pruning.threshold",
 }
+#: How a note starts that the user must not miss.
+_WARNING = "warning: "
 #: A table with fewer rows says too little about the scale of its columns.
 _FEWEST_FIRST_ROWS = 10
 
@@ -50,8 +61,9 @@ class AreaNetClassifier(
     """A network of competing areas that learns one item at a time, with no backpropagation.
 
     `X` is a table, `(n, features)`, or pictures, `(n, height, width)` or `(n, height, width,
-    channels)`. Flattened square pictures are recognised. A table may be a data frame, with text
-    and empty cells, and needs no scaling. A parameter that is None is left to the config.
+    channels)`. Flattened square pictures are recognised. A table may be sparse, or a data frame
+    with text, categories, dates and empty cells, and needs no scaling. A parameter that is None is
+    left to the config.
 
     Parameters
     ----------
@@ -76,6 +88,9 @@ class AreaNetClassifier(
         How often `fit` shows the data.
     pruning : float, optional
         Turns pruning on, and cuts connections below this share of a neuron's strongest weight.
+    class_weight : "balanced" or dict, optional
+        How much each label's items count: 1 unless the dict says otherwise, or, if balanced, so
+        that every class counts alike.
     settings : dict, optional
         Any other changes, made last, as `--set` takes them: `{"layers.0.hold": 0.8}`.
     random_state : int or RandomState, optional
@@ -90,7 +105,7 @@ class AreaNetClassifier(
     config_ : dict
         The whole config, with every choice and default written out.
     notes_ : list of str
-        What was chosen for the data, in words.
+        What was chosen for the data, what was left out, and any warning, in words.
     history_ : dict of str to ndarray
         The columns of a run's `metrics.csv`, as the last `fit` measured them.
     digest_ : str
@@ -117,6 +132,7 @@ class AreaNetClassifier(
         order: str | None = None,
         passes: int | None = None,
         pruning: float | None = None,
+        class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,
         settings: Mapping[str, Any] | None = None,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
@@ -132,19 +148,24 @@ class AreaNetClassifier(
         self.order = order
         self.passes = passes
         self.pruning = pruning
+        self.class_weight = class_weight
         self.settings = settings
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learns from nothing. If it fails or is interrupted, the earlier model is kept."""
-        items, y = to_items(X), _checked_labels(y)
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learns from nothing. If it fails or is interrupted, the earlier model is kept.
+
+        An item counts in proportion to its `sample_weight`, times its `class_weight`.
+        """
+        items, y = to_items(X), checked_labels(y)
         labels = in_file_order(np.unique(y))
-        items = _labelled(items, y, labels)
-        model, notes, metrics, ailment = _native.Model.fit(self._request(), items, self._threads())
+        items = items.labelled(y, labels).weighted(sample_weight)
+        fitted, notes = _native.Model.fit(self._request(labels), items, self._threads())
+        model, metrics, health_warning = fitted
         self._adopt(model, labels, notes)
-        if ailment:
-            warnings.warn(ailment, ConvergenceWarning, stacklevel=2)
+        if health_warning:
+            warnings.warn(health_warning, ConvergenceWarning, stacklevel=2)
         header, *rows = csv.reader(io.StringIO(metrics.decode()))
         self.history_ = {
             name: np.array([float(row[column] or "nan") for row in rows])
@@ -152,19 +173,25 @@ class AreaNetClassifier(
         }
         return self
 
-    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Learns each item once, in order. New classes may come at any time.
 
         The first call fixes the network and the scale of the data, so give it a typical batch.
         `classes` only makes room for classes that have not come yet.
         """
         is_new = not self.__sklearn_is_fitted__()
-        items, y = to_items(X) if is_new else self._items(X), _checked_labels(y)
-        given = [y] if classes is None else [y, _checked_labels(classes)]
+        items, y = to_items(X) if is_new else self._items(X), checked_labels(y)
+        given = [y] if classes is None else [y, checked_labels(classes)]
         if is_new:
             labels = in_file_order(unique_labels(*given))
-            first = _labelled(items, y, labels)
-            model, notes = _native.Model.begin(self._request(), first, self._threads())
+            first = items.labelled(y, labels).weighted(sample_weight)
+            model, notes = _native.Model.begin(self._request(labels), first, self._threads())
             self._adopt(model, labels, notes)
             if items.values.ndim == 2 and len(y) < _FEWEST_FIRST_ROWS and not self.config_["from"]:
                 warnings.warn(
@@ -172,10 +199,12 @@ class AreaNetClassifier(
                     "begin with a larger, shuffled one",
                     stacklevel=2,
                 )
+        given = [in_terms_of(self._labels, labels) for labels in given]
         found = unique_labels(self._labels, *given)
         labels = np.concatenate([self._labels, in_file_order(np.setdiff1d(found, self._labels))])
+        items = items.labelled(given[0], labels).weighted(sample_weight)
         try:
-            self._model.learn_part(_labelled(items, y, labels), self._threads())
+            self._model.learn_part(items, self._threads())
         finally:
             self._keep_labels(labels)
         return self
@@ -191,6 +220,18 @@ class AreaNetClassifier(
         items = self._items(X)
         rows = _by_item(self._model.probabilities(items, self._threads()), items, len(self._labels))
         return rows[:, np.argsort(self._labels)]
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy. Where classes are uneven, `evaluate` tells more."""
+        check_is_fitted(self)
+        labels = in_terms_of(self._labels, checked_labels(y))
+        return float(super().score(X, labels, sample_weight))
+
+    def evaluate(self, X: ArrayLike, y: ArrayLike) -> dict[str, Any]:
+        """The figures of `areanet eval --json`, such as the balanced and the baseline accuracy."""
+        items, y = self._items(X), in_terms_of(self._labels, checked_labels(y))
+        items = items.labelled(y, in_file_order(np.unique(y)))
+        return dict(json.loads(self._model.evaluate(items, self._threads())))
 
     def transform(self, X: ArrayLike) -> NDArray[np.float32]:
         """A row for each item, with the activations of each hidden layer in turn."""
@@ -237,6 +278,7 @@ class AreaNetClassifier(
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
@@ -244,7 +286,7 @@ class AreaNetClassifier(
     def _threads(self) -> int:
         return count_threads(self.n_jobs)
 
-    def _request(self) -> Request:
+    def _request(self, labels: Labels) -> Request:
         if not isinstance(self.settings, Mapping | None):
             raise TypeError(f"settings is {self.settings!r}; expected a dict of paths and values")
         seed: object = self.random_state
@@ -252,6 +294,7 @@ class AreaNetClassifier(
             seed = check_random_state(seed).randint(2**31 - 1)
         settings = {path: getattr(self, name) for name, path in _PATHS.items()}
         settings |= {"seed": seed, "pruning.enabled": None if self.pruning is None else True}
+        settings["data.class_weight"] = _by_class_name(self.class_weight, labels)
         given = {path: value for path, value in settings.items() if value is not None}
         return to_request(self.config, given | dict(self.settings or {}))
 
@@ -260,8 +303,10 @@ class AreaNetClassifier(
         self._keep_labels(labels)
         self.config_: dict[str, Any] = json.loads(model.config())
         self.n_features_in_, headings, encoding = model.inputs()
-        # The first note on a choice describes the encoding as it was before that choice.
-        self.notes_ = [encoding, *notes[1:]]
+        self.notes_ = list(dict.fromkeys([encoding, *notes]))
+        for note in self.notes_:
+            if note.startswith(_WARNING):
+                warnings.warn(note.removeprefix(_WARNING), stacklevel=3)
         if headings:
             self.feature_names_in_ = np.array(headings, dtype=object)
         elif hasattr(self, "feature_names_in_"):
@@ -288,21 +333,12 @@ class AreaNetClassifier(
         return items
 
 
-def _checked_labels(y: ArrayLike | None) -> Labels:
-    if y is None:
-        raise ValueError("AreaNetClassifier requires y to be passed, but the target y is None")
-    labels: Labels = column_or_1d(y, warn=True)
-    assert_all_finite(labels, input_name="y")
-    if labels.dtype == object and any(label is None for label in labels):
-        raise ValueError("y holds None; `Network.step` learns items that have no label")
-    check_classification_targets(labels)
-    return labels
-
-
-def _labelled(items: Items, y: Labels, labels: Labels) -> Items:
-    order = np.argsort(labels)
-    indices = order[np.searchsorted(labels, y, sorter=order)]
-    return items._replace(labels=indices.astype(np.uint32), classes=class_names(labels))
+def _by_class_name(class_weight: object, labels: Labels) -> object:
+    """`class_weight` as a config holds it."""
+    if not isinstance(class_weight, Mapping):
+        return class_weight
+    names = dict(zip(labels.tolist(), class_names(labels)))
+    return {names.get(label, class_name(label)): weight for label, weight in class_weight.items()}
 
 
 def _by_item(values: NDArray[Any], items: Items, width: int) -> NDArray[Any]:

@@ -1,78 +1,116 @@
-"""Arrays, data frames and labels, as the engine takes them."""
+"""Arrays, sparse matrices and data frames, as the engine takes them."""
 
-import re
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from . import _native
+from ._labels import Labels, class_names, labels_named
 
 Numbers: TypeAlias = NDArray[np.uint8] | NDArray[np.float32]
-Labels: TypeAlias = NDArray[Any]
+#: For each column of text, the words that its numbers index.
+Words: TypeAlias = list[list[str] | None]
+
+#: A float64 holds every whole number below this exactly.
+_EXACT_BELOW = 2**53
 
 
 class Items(NamedTuple):
-    values: Numbers
+    values: Numbers | NDArray[np.float64] | NDArray[np.int64]
     headings: list[str]
-    #: For each column of text, the words that its numbers index.
-    words: list[list[str] | None]
+    words: Words
     #: An index into `classes` for each item, or nothing.
     labels: NDArray[np.uint32]
     classes: list[str]
+    weights: NDArray[np.float32] | None = None
+
+    def labelled(self, y: Labels, labels: Labels) -> "Items":
+        """These items with the labels `y`, whose classes come in the order of `labels`."""
+        order = np.argsort(labels)
+        indices = order[np.searchsorted(labels, y, sorter=order)]
+        return self._replace(labels=indices.astype(np.uint32), classes=class_names(labels))
+
+    def weighted(self, sample_weight: ArrayLike | None) -> "Items":
+        """These labelled items with their weights. One of weight zero is left out altogether."""
+        if sample_weight is None:
+            return self
+        weights, count = np.asarray(sample_weight, np.float64), len(self.values)
+        if weights.shape not in ((), (count,)):
+            raise ValueError(f"sample_weight has shape {weights.shape}; expected ({count},)")
+        if not (np.isfinite(weights) & (weights >= 0)).all():
+            raise ValueError("sample_weight must be finite and not negative")
+        if not weights.any():
+            raise ValueError("every sample_weight is zero, which leaves nothing to learn")
+        if (weights == weights.flat[0]).all() or len(self.labels) != count:
+            # The engine names a wrong number of labels.
+            return self
+        kept = slice(None) if weights.all() else weights > 0
+        shares = (weights[kept] / weights[kept].mean()).astype(np.float32)
+        return self._replace(values=self.values[kept], labels=self.labels[kept], weights=shares)
 
 
 def to_items(X: ArrayLike) -> Items:
-    """Unlabelled items. A C-contiguous array of uint8 or float32 is not copied."""
+    """Unlabelled items. A C-contiguous array is not copied if the engine takes its type."""
     columns = list(getattr(X, "columns", []))
     headings = columns if all(isinstance(name, str) for name in columns) else []
-    words: list[list[str] | None] = []
+    words: Words = []
     if columns and hasattr(X, "iloc"):
-        X, words = _index_words(X)
+        X, words = _frame_cells(X)
+    values = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, allow_nd=True)
+    if issparse(values):
+        # Counts fit in a float32, which halves the dense array.
+        stored = values.data
+        is_narrow = (np.abs(stored) < 2**24).all() and (stored.astype(np.float32) == stored).all()
+        values = (values.astype(np.float32) if is_narrow else values).toarray()
+    kind = values.dtype.kind
+    if values.ndim == 2 and (kind == "M" or (kind == "u" and values.max() >= 2**63)):
+        values, words = _spelled_cells(values)
     # What is too large for a float32 turns infinite, and the engine then names its place.
     with np.errstate(over="ignore"):
-        values = check_array(
-            X, dtype=[np.float32, np.uint8], order="C", ensure_all_finite=False, allow_nd=True
-        )
-    return Items(np.require(values, requirements="A"), headings, words, np.empty(0, np.uint32), [])
+        values = np.require(values, _engine_type(values), "CA")
+    return Items(values, headings, words, np.empty(0, np.uint32), [])
 
 
-def _index_words(table: Any) -> tuple[Any, list[list[str] | None]]:
-    """A pandas data frame with numbers in place of its text, and the words that they index."""
-    if all(dtype.kind in "biufc" for dtype in table.dtypes):
-        return table, []
-    values = np.empty(table.shape, np.float32)
-    words: list[list[str] | None] = [None] * table.shape[1]
+def _engine_type(values: NDArray[Any]) -> type[np.generic]:
+    """The type that the engine takes `values` in. A table loses no digit by it."""
+    if values.dtype == np.uint8:
+        return np.uint8
+    if values.ndim > 2 or np.can_cast(values.dtype, np.float32):
+        return np.float32
+    return np.int64 if values.dtype.kind in "iu" else np.float64
+
+
+def _spelled_cells(table: NDArray[Any]) -> tuple[NDArray[Any], Words]:
+    """An array's columns as words, and the index of each cell's word."""
+    columns = [np.unique(column, return_inverse=True) for column in table.T]
+    indices = np.column_stack([indices for _, indices in columns])
+    return indices.astype(np.float64), [found.astype(str).tolist() for found, _ in columns]
+
+
+def _frame_cells(table: Any) -> tuple[NDArray[Any], Words]:
+    """A pandas data frame's numbers, where text, categories, dates and long codes index words."""
+    first, *others = set(table.dtypes)
+    if not others and isinstance(first, np.dtype) and first.kind in "biuf":
+        return table.to_numpy(), []
+    values = np.empty(table.shape, np.float64)
+    words: Words = [None] * table.shape[1]
     for place, (name, column) in enumerate(table.items()):
-        if column.dtype.kind in "cmM":
-            raise TypeError(f"column {name!r} holds {column.dtype}; expected real numbers or text")
         column = column.convert_dtypes() if column.dtype == object else column
-        if column.dtype.kind in "biuf":
-            values[:, place] = column.to_numpy(np.float32, na_value=np.nan)
-        else:
-            codes, found = column.factorize()
-            values[:, place] = np.where(codes < 0, np.nan, codes)
-            words[place] = [str(word) for word in found]
+        column = column.dt.total_seconds() if column.dtype.kind == "m" else column
+        kind = column.dtype.kind
+        if kind == "c":
+            raise TypeError(f"column {name!r} holds {column.dtype}; expected real numbers or text")
+        if kind in "biuf":
+            values[:, place] = column.to_numpy(np.float64, na_value=np.nan)
+            if kind == "f" or not (np.abs(values[:, place]) >= _EXACT_BELOW).any():
+                continue
+        codes, found = column.factorize()
+        values[:, place] = np.where(codes < 0, np.nan, codes)
+        words[place] = [str(word) for word in found]
     return values, words
-
-
-def class_names(labels: Labels) -> list[str]:
-    """The labels as a model file spells them: `1.0` is `1`."""
-    return [str(int(it) if isinstance(it, float) else it) for it in labels.tolist()]
-
-
-def labels_named(names: list[str]) -> Labels:
-    """Whole numbers if all of `names` spell one, and otherwise the names themselves."""
-    are_numbers = all(re.fullmatch("0|-?[1-9][0-9]{0,17}", name) for name in names)
-    return np.array([int(name) for name in names] if are_numbers else names)
-
-
-def in_file_order(labels: Labels) -> Labels:
-    """Sorted, distinct labels in the order that the command line gives them."""
-    if labels.dtype.kind in "biuf":
-        return labels
-    return labels[np.argsort(_native.class_order(class_names(labels)))]
 
 
 def load_data(name: str, part: Literal["train", "test"] = "train") -> tuple[Numbers, Labels]:

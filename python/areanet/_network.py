@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 
 from . import _native
 from ._items import Numbers, to_items
+from ._labels import class_name
 from ._request import Config, count_threads, to_request
 
 _TYPES = frozenset({np.dtype(np.uint8), np.dtype(np.float32)})
@@ -71,7 +72,7 @@ class Network:
             raise ValueError(f"shape is {shape}; expected a frame's 1 to 3 sides, each at least 1")
         sides = (1, *sides, 1) if len(sides) == 1 else (*sides, 1)[:3]
         named = classes if isinstance(classes, Sequence | np.ndarray) else range(classes)
-        names = [str(name) for name in named]
+        names = [class_name(name) for name in named]
         if len(set(names)) < len(names):
             raise ValueError("two classes have the same name")
         request, threads = to_request(config, {}), count_threads(n_jobs)

@@ -5,25 +5,36 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import SMALL
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import load_digits, load_iris
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import areanet
 from areanet import AreaNetClassifier
 
+#: As for scikit-learn's own online learners.
+ORDER_MATTERS = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "the order of the rows changes the model"
+    for kind in ("dense", "sparse")
+}
 
-@parametrize_with_checks([AreaNetClassifier()])
+
+@parametrize_with_checks([AreaNetClassifier()], expected_failed_checks=lambda _: ORDER_MATTERS)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
 def test_defaults_learn_digits_alone_and_in_worker_processes():
     X, y = load_digits(return_X_y=True)
-    scores = cross_val_score(AreaNetClassifier(), X, y, cv=3)
-    print(f"accuracy {scores.mean():.4f}")
+    folds = cross_validate(
+        AreaNetClassifier(), X, y, cv=3, scoring=["accuracy", "balanced_accuracy"]
+    )
+    scores, balanced = folds["test_accuracy"], folds["test_balanced_accuracy"]
+    print(f"accuracy {scores.mean():.4f}, balanced {balanced.mean():.4f}")
     assert scores.mean() >= 0.93
     assert list(cross_val_score(AreaNetClassifier(), X, y, cv=3, n_jobs=2)) == list(scores)
 
@@ -43,7 +54,9 @@ def test_probabilities_are_calibrated(name):
         pytest.skip(f"needs `areanet data fetch {name}`")
     probabilities = AreaNetClassifier().fit(*train).predict_proba(X)
     error = calibration_error(probabilities, y)
-    print(f"accuracy {np.mean(probabilities.argmax(axis=1) == y)}, calibration error {error:.4f}")
+    predicted = probabilities.argmax(axis=1)
+    accuracy, balanced = np.mean(predicted == y), balanced_accuracy_score(y, predicted)
+    print(f"accuracy {accuracy:.4f}, balanced {balanced:.4f}, calibration error {error:.4f}")
     assert error < 0.03
 
 
@@ -175,6 +188,116 @@ def test_a_data_frame_may_have_text_gaps_and_any_order_of_columns():
         model.predict(table.drop(columns="colour"))
 
 
+RNG = np.random.default_rng(0)
+KINDS = RNG.integers(0, 6, 900)
+OFFSETS = RNG.integers(0, 60_000, 900)
+MINUTES = np.datetime64("2024-01-01T00:00") + RNG.integers(0, 525_600, 900)
+IS_NIGHT = MINUTES.astype(int) // 60 % 24 < 8
+#: Columns that tell the label only by digits that a float32 lacks, or that are no numbers.
+TELLING = {
+    "float64": (1.7e12 + OFFSETS, OFFSETS > 30_000),
+    "int64": (1_700_000_000_000 + OFFSETS, OFFSETS > 30_000),
+    "int32": ((2_000_000_000 + KINDS).astype(np.int32), KINDS > 2),
+    "code": (2**62 + KINDS, KINDS % 2),
+    "unsigned code": (KINDS.astype(np.uint64) + np.uint64(2**63), KINDS % 2),
+    "date": (MINUTES, IS_NIGHT),
+}
+TELLING_IN_FRAMES = TELLING | {
+    "nullable code": (pd.array(2**62 + KINDS, "Int64"), KINDS % 2),
+    "category": (pd.Categorical(4006381330 + KINDS), KINDS % 2),
+    "zoned date": (pd.to_datetime(MINUTES).tz_localize("UTC"), IS_NIGHT),
+    "duration": (pd.to_timedelta(OFFSETS, "ms"), OFFSETS > 30_000),
+}
+
+
+@pytest.mark.parametrize("kind", TELLING)
+def test_an_array_keeps_its_digits(kind):
+    column, y = TELLING[kind]
+    X = column[:, None]
+    assert AreaNetClassifier().fit(X[:700], y[:700]).score(X[700:], y[700:]) > 0.93
+
+
+@pytest.mark.parametrize("kind", TELLING_IN_FRAMES)
+def test_a_data_frame_keeps_its_digits(kind):
+    column, y = TELLING_IN_FRAMES[kind]
+    X = pd.DataFrame({"noise": np.random.default_rng(1).normal(size=len(y)), "telling": column})
+    assert AreaNetClassifier().fit(X[:700], y[:700]).score(X[700:], y[700:]) > 0.93
+
+
+@pytest.mark.parametrize("container", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array])
+def test_a_sparse_table_gives_the_model_of_the_dense_one(container):
+    X, y = load_iris(return_X_y=True)
+    X = np.where(X > 2, X, 0)
+    dense, model = AreaNetClassifier().fit(X, y), AreaNetClassifier().fit(container(X), y)
+    assert model.digest_ == dense.digest_
+    assert (model.predict_proba(container(X)) == dense.predict_proba(X)).all()
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        np.arange(3) + 20240101,
+        np.arange(3) + 2**62,
+        np.arange(3, dtype=np.uint64) + np.uint64(2**63),
+        pd.array(np.arange(3) + 2**62, "Int64"),
+    ],
+)
+def test_large_labels_come_back_whole_from_a_file(labels):
+    X, y = load_iris(return_X_y=True)
+    AreaNetClassifier().fit(X, labels[y]).save("model")
+    loaded = AreaNetClassifier.load("model")
+    assert loaded.classes_.tolist() == labels.tolist()
+    assert loaded.score(X, labels[y]) > 0.9
+
+
+def test_every_spelling_of_a_label_is_one_class():
+    X, y = load_iris(return_X_y=True)
+    spellings = [y, y.astype(float), y.astype(str), y.astype(float).astype(str)]
+    for first in spellings:
+        model = AreaNetClassifier().fit(X, first)
+        assert model.network_.classes == ["0", "1", "2"]
+        for later in spellings:
+            assert model.score(X, later) == model.score(X, first)
+            model.partial_fit(X[::50], later[::50])
+        assert (model.classes_ == np.unique(first)).all()
+
+
+def test_labels_that_differ_in_one_fit_stay_apart():
+    X, y = load_iris(return_X_y=True)
+    labels = np.array(["1.1", "1.10", "NA"])[y]
+    model = AreaNetClassifier().fit(X, labels)
+    assert list(model.classes_) == ["1.1", "1.10", "NA"]
+    assert model.evaluate(X, labels)["accuracy"] == model.score(X, labels) > 0.9
+
+
+def test_weights_find_a_rare_class_and_evaluate_shows_it():
+    rng = np.random.default_rng(0)
+    y = rng.random(6000) < 0.03
+    X = rng.normal(size=(6000, 4)) + y[:, None]
+    train, test = (X[:3000], y[:3000]), (X[3000:], y[3000:])
+    plain = AreaNetClassifier().fit(*train).evaluate(*test)
+    assert plain["baseline_accuracy"] == pytest.approx(1 - test[1].mean())
+    for model in [
+        AreaNetClassifier(class_weight="balanced").fit(*train),
+        AreaNetClassifier(class_weight={True: 30}).fit(*train),
+        AreaNetClassifier().fit(*train, sample_weight=np.where(train[1], 30, 1)),
+    ]:
+        balanced = balanced_accuracy_score(test[1], model.predict(test[0]))
+        assert model.evaluate(*test)["balanced_accuracy"] == pytest.approx(balanced)
+        assert balanced > max(0.72, plain["balanced_accuracy"] + 0.05)
+
+
+def test_a_weight_of_zero_leaves_a_row_out_and_equal_weights_change_nothing():
+    X, y = load_iris(return_X_y=True)
+    weights = np.arange(150) % 3
+    spoiled = np.where(weights[:, None] > 0, X, 1e6)
+    kept = [it[weights > 0] for it in (X, y, weights)]
+    digests = [AreaNetClassifier().fit(*data).digest_ for data in [(spoiled, y, weights), kept]]
+    assert digests[0] == digests[1]
+    plain = AreaNetClassifier().fit(X, y)
+    assert AreaNetClassifier().fit(X, y, np.full(150, 2)).digest_ == plain.digest_
+
+
 @pytest.mark.parametrize(
     ("parameters", "error", "words"),
     [
@@ -202,8 +325,11 @@ def test_bad_data_is_named(sample):
         AreaNetClassifier().fit(X[:2], ["a", None])
     with pytest.raises(ValueError, match="two columns are named"):
         AreaNetClassifier().fit(pd.DataFrame([[1, 2], [3, 4]], columns=["a", "A"]), [0, 1])
-    with pytest.raises(TypeError, match="column 'day' holds datetime"):
-        AreaNetClassifier().fit(pd.DataFrame({"day": pd.date_range("2020", periods=2)}), [0, 1])
+    with pytest.raises(TypeError, match="column 'z' holds complex"):
+        AreaNetClassifier().fit(pd.DataFrame({"x": [1, 2], "z": [1j, 2j]}), [0, 1])
+    for weights in [1, -1], [1, np.nan], [1, 2, 3], [0, 0]:
+        with pytest.raises(ValueError, match="sample_weight"):
+            AreaNetClassifier().fit(X[:2], [0, 1], sample_weight=weights)
 
 
 def test_a_first_batch_too_small_to_scale_by_is_warned_of():

@@ -139,7 +139,8 @@ fn names_from_files_never_act_on_the_terminal() {
 #[test]
 fn a_model_too_large_for_its_file_is_refused_before_training() {
     let bench = Bench::new();
-    let names = ["a", "b"].map(|letter| letter.repeat(7 << 20));
+    // A backslash takes four bytes there.
+    let names = ["a", "b"].map(|letter| letter.to_owned() + &"\\".repeat(1_600_000));
     let rows = (0..2).map(|row| format!("{row},{}\n", names[row]));
     bench.write("long.csv", format!("size,label\n{}", rows.collect::<String>()));
     bench.write("endless.json", json!({"layers": [], "train": {"passes": 1_000_000}}).to_string());

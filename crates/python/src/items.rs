@@ -38,23 +38,47 @@ impl Numbers<'_> {
             Self::Floats(floats) => Values::Floats(floats.as_slice()?.into()),
         })
     }
+}
 
-    fn dims(&self) -> &[usize] {
-        match self {
-            Self::Bytes(bytes) => bytes.shape(),
-            Self::Floats(floats) => floats.shape(),
-        }
+/// The numbers of a data set. Only a table's come wider than a frame's.
+#[derive(FromPyObject)]
+enum Cells<'py> {
+    Narrow(Numbers<'py>),
+    Doubles(PyReadonlyArrayDyn<'py, f64>),
+    Integers(PyReadonlyArrayDyn<'py, i64>),
+}
+
+/// The same, as other threads may read them.
+enum CellSlice<'a> {
+    Narrow(Values<'a>),
+    Doubles(&'a [f64]),
+    Integers(&'a [i64]),
+}
+
+impl Cells<'_> {
+    fn dims_and_slice(&self) -> PyResult<(&[usize], CellSlice<'_>)> {
+        Ok(match self {
+            Self::Narrow(all @ Numbers::Bytes(it)) => {
+                (it.shape(), CellSlice::Narrow(all.values()?))
+            }
+            Self::Narrow(all @ Numbers::Floats(it)) => {
+                (it.shape(), CellSlice::Narrow(all.values()?))
+            }
+            Self::Doubles(it) => (it.shape(), CellSlice::Doubles(it.as_slice()?)),
+            Self::Integers(it) => (it.shape(), CellSlice::Integers(it.as_slice()?)),
+        })
     }
 }
 
 /// `areanet._items.Items`.
 #[derive(FromPyObject)]
 pub struct Items<'py> {
-    values: Numbers<'py>,
+    values: Cells<'py>,
     headings: Vec<String>,
     words: Vec<Option<Vec<String>>>,
     labels: PyReadonlyArray1<'py, u32>,
     classes: Vec<String>,
+    weights: Option<PyReadonlyArray1<'py, f32>>,
 }
 
 impl Items<'_> {
@@ -65,13 +89,24 @@ impl Items<'_> {
         threads: usize,
         work: impl FnOnce(&Dataset, areanet_experiment::Control) -> Result<T, Error> + Send,
     ) -> PyResult<T> {
-        let Self { values, headings, words, labels, classes } = self;
-        let (dims, values) = (values.dims().to_vec(), values.values()?);
+        let Self { values, headings, words, labels, classes, weights } = self;
+        let (dims, cells) = values.dims_and_slice()?;
+        let (dims, weights) = (dims.to_vec(), weights.map(|it| it.to_vec()).transpose()?);
         let labels = labels.as_slice()?.iter().copied().map(Some).collect();
         let is_large = dims.iter().product::<usize>() >= WORTH_THREADS;
         work::run(py, if is_large { threads } else { 1 }, |control| {
-            let data = Dataset::from_array(&dims, values, labels, classes)?;
-            work(&data.with_columns(headings, words)?, control)
+            let data = match cells {
+                CellSlice::Narrow(values) => Dataset::from_array(&dims, values, labels, classes),
+                CellSlice::Doubles(values) => Dataset::from_doubles(&dims, values, labels, classes),
+                CellSlice::Integers(values) => {
+                    Dataset::from_integers(&dims, values, labels, classes)
+                }
+            };
+            let mut data = data?.with_columns(headings, words)?;
+            if let Some(weights) = weights {
+                data = data.with_weights(weights)?;
+            }
+            work(&data, control)
         })
     }
 }

@@ -25,6 +25,11 @@ fn available_threads() -> usize {
 }
 
 #[pyfunction]
+fn class_name(label: &str) -> Option<String> {
+    areanet_data::class_name(label)
+}
+
+#[pyfunction]
 fn class_order(names: Vec<String>) -> PyResult<Vec<u32>> {
     areanet_data::class_order(&names).map_err(work::raise)
 }
@@ -35,7 +40,8 @@ mod native {
 
     #[pymodule_export]
     use super::{
-        available_threads, class_order, items::load_data, main, model::Model, probe::Probe,
+        available_threads, class_name, class_order, items::load_data, main, model::Model,
+        probe::Probe,
     };
 
     #[pymodule_init]

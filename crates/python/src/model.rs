@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use areanet_data::{Dataset, Shape};
 use areanet_experiment::{self as experiment, Config, Control, Error, Event, Result, Setting};
@@ -30,26 +31,33 @@ impl Request {
         }
     }
 
-    /// The config for `data`, and what was said about choosing it.
-    fn config_for(
-        &self,
-        data: &Dataset,
-        threads: usize,
-        control: Control,
-    ) -> Result<(Config, Vec<String>)> {
-        let notes = Mutex::new(Vec::new());
-        let keep_note = |event: Event| {
-            if let Event::Note(note) = event {
-                notes.lock().push(note.to_owned());
-            }
+    fn config_for(&self, data: &Dataset, threads: usize, control: Control) -> Result<Config> {
+        // The first note on a choice describes the encoding as it was before that choice.
+        let is_first = AtomicBool::new(true);
+        let pass_on = |event: Event| match event {
+            Event::Note(note) if !is_first.swap(false, Ordering::Relaxed) => control.note(note),
+            _ => {}
         };
-        let control = Control { on_event: Some(&keep_note), ..control };
-        let config = self.settle(|settings| Config::choose(data, settings, threads, control))?;
-        Ok((config, notes.into_inner()))
+        let control = Control { on_event: Some(&pass_on), ..control };
+        self.settle(|settings| Config::choose(data, settings, threads, control))
     }
 }
 
-type Fitted = (Model, Vec<String>, Cow<'static, [u8]>, Option<String>);
+/// What `work` gives, and the notes that it made on the way.
+fn noting<T>(control: Control, work: impl FnOnce(Control) -> Result<T>) -> Result<Noted<T>> {
+    let notes = Mutex::new(Vec::new());
+    let keep_note = |event: Event| {
+        if let Event::Note(note) = event {
+            notes.lock().push(areanet_cli::printable(note).into_owned());
+        }
+    };
+    let outcome = work(Control { on_event: Some(&keep_note), ..control })?;
+    Ok((outcome, notes.into_inner()))
+}
+
+type Noted<T> = (T, Vec<String>);
+/// A trained model, its `metrics.csv`, and any warning on its health.
+type Fitted = (Model, Cow<'static, [u8]>, Option<String>);
 
 #[pyclass(frozen, module = "areanet._native")]
 pub struct Model(SharedModel);
@@ -98,27 +106,25 @@ impl Model {
         self.0.with(py, |model| model.save(path))
     }
 
-    /// A trained model, the notes on its config, its `metrics.csv`, and any warning on its health.
     #[staticmethod]
-    fn fit(py: Python, request: Request, items: Items, threads: usize) -> PyResult<Fitted> {
+    fn fit(py: Python, request: Request, items: Items, threads: usize) -> PyResult<Noted<Fitted>> {
         items.run(py, threads, |data, control| {
-            let (config, notes) = request.config_for(data, threads, control)?;
-            let (model, history) = experiment::Model::fit(&config, data, threads, control)?;
-            Ok((model.into(), notes, history.metrics_csv().into(), history.health_warning))
+            noting(control, |control| {
+                let config = request.config_for(data, threads, control)?;
+                let (model, history) = experiment::Model::fit(&config, data, threads, control)?;
+                Ok((model.into(), history.metrics_csv().into(), history.health_warning))
+            })
         })
     }
 
-    /// A model that suits `items` and has not learned them, and the notes on its config.
+    /// A model that suits `items` and has not learned them.
     #[staticmethod]
-    fn begin(
-        py: Python,
-        request: Request,
-        items: Items,
-        threads: usize,
-    ) -> PyResult<(Self, Vec<String>)> {
+    fn begin(py: Python, request: Request, items: Items, threads: usize) -> PyResult<Noted<Self>> {
         items.run(py, threads, |data, control| {
-            let (config, notes) = request.config_for(data, threads, control)?;
-            Ok((experiment::Model::begin(&config, data, threads)?.into(), notes))
+            noting(control, |control| {
+                let config = request.config_for(data, threads, control)?;
+                Ok(experiment::Model::begin(&config, data, threads)?.into())
+            })
         })
     }
 
@@ -142,6 +148,12 @@ impl Model {
     fn learn_part(&self, py: Python, items: Items, threads: usize) -> PyResult<()> {
         self.run((py, items, threads), |model, data, control| model.learn_part(data, control))?;
         Ok(())
+    }
+
+    /// The figures of `areanet eval --json`.
+    fn evaluate(&self, py: Python, items: Items, threads: usize) -> PyResult<String> {
+        let evaluation = self.run((py, items, threads), experiment::Model::evaluate)?;
+        Ok(serde_json::json!(evaluation.score).to_string())
     }
 
     fn predict<'py>(
