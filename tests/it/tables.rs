@@ -1,1 +1,43 @@
-//! Users' tables.
+//! Tables that the automatic choice must learn.
+
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use crate::bench::{Bench, number};
+
+/// The test accuracy on rows that are made from ten random numbers in 0..1 each.
+fn accuracy(header: &str, rows: usize, row: impl Fn([f64; 10]) -> String) -> f64 {
+    let (bench, mut rng) = (Bench::new(), Xoshiro256PlusPlus::seed_from_u64(1));
+    let rows: String = (0..rows).map(|_| row([(); 10].map(|()| rng.random())) + "\n").collect();
+    bench.write("t.csv", format!("{header}\n{rows}"));
+    number(&bench.json("run --train t.csv"), "accuracy")
+}
+
+#[test]
+fn a_chessboard_among_noise_is_learned() {
+    let found = accuracy("a,b,c,d,e,f,label", 2500, |[a, b, c, d, e, f, ..]| {
+        format!("{a},{b},{c},{d},{e},{f},{}", ((b * 5.0) as u8 + (e * 4.0) as u8) % 2)
+    });
+    assert!(found > 0.95, "{found}");
+}
+
+#[test]
+fn hundreds_of_categories_are_learned_as_words_or_as_codes() {
+    for prefix in ["town", "4006381333"] {
+        let found = accuracy("size,town,label", 3000, |[size, town, ..]| {
+            let town = (town * 250.0) as u32;
+            format!("{size},{prefix}{town:03},{}", (town * 7919).count_ones() % 2)
+        });
+        assert!(found > 0.97, "{prefix}: {found}");
+    }
+}
+
+#[test]
+fn a_weekend_is_learned_from_dates() {
+    let found = accuracy("size,day,label", 600, |[size, day, ..]| {
+        // The first of July 2024 was a Monday.
+        let day = (day * 62.0) as u32;
+        format!("{size},{}/{}/2024,{}", day % 31 + 1, 7 + day / 31, day % 7 >= 5)
+    });
+    assert!(found > 0.97, "{found}");
+}

@@ -3,7 +3,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::files::*;
-use crate::tables::CLEAN;
+use crate::tables::{CLEAN, scattered, table};
 
 fn unlabelled<'a>(dims: &[usize], values: Values<'a>) -> Dataset<'a> {
     Dataset::from_array(dims, values, vec![], vec![]).unwrap()
@@ -123,4 +123,76 @@ fn holding_out_is_seeded_stratified_and_keeps_clips_whole() {
     assert_eq!(held.fingerprint(), clips.hold_out(0.2, 1).1.fingerprint());
     assert_ne!(held.fingerprint(), clips.hold_out(0.2, 2).1.fingerprint());
     assert!(clips.hold_out(0.0, 1).1.is_empty());
+}
+
+#[test]
+fn large_numbers_keep_their_differences_on_every_way_in() {
+    let offsets = || (0..60).map(|at| scattered(at, 20) as i64);
+    let small = bytes_of(&frames(&read_bytes(table("a,label", 60, |at| format!("{},x", scattered(at, 20)))).unwrap()));
+    let long: Vec<_> = offsets().map(|it| 1_700_000_000_000 + it).collect();
+    let doubles: Vec<_> = long.iter().map(|&it| it as f64).collect();
+    for dataset in [
+        read_bytes(table("a,label", 60, |at| format!("{},x", long[at]))).unwrap(),
+        Dataset::from_integers(&[60, 1], &long, vec![], vec![]).unwrap(),
+        Dataset::from_doubles(&[60, 1], &doubles[..], vec![], vec![]).unwrap(),
+    ] {
+        assert_eq!(bytes_of(&frames(&dataset)), small);
+        for input in [Input::Doubles(&doubles[..1]), Input::Cells(&[long[0].to_string()])] {
+            assert_eq!(fit(&dataset).encode_row(input).unwrap().as_row(), Row::Bytes(&small[..8]));
+        }
+    }
+    let codes: Vec<_> = offsets().map(|it| i64::MAX - it % 2).collect();
+    let frames = frames(&Dataset::from_integers(&[60, 1], &codes, vec![], vec![]).unwrap());
+    assert!((0..60).all(|at| (frames.frame(at).values == frames.frame(0).values) == (codes[at] == codes[0])));
+}
+
+#[test]
+fn a_sentinel_leaves_the_other_values_their_scale() {
+    for every in [2, 10, 400] {
+        let value = |at: usize| if at.is_multiple_of(every) { -9999.0 } else { scattered(at, 1000) as f32 / 100.0 };
+        let encoding = fit(&unlabelled(&[1000, 1], Values::Floats((0..1000).map(value).collect())));
+        let peak = |number: f32| {
+            let Values::Bytes(bump) = encoding.encode_row(Input::Numbers(&[number])).unwrap() else { panic!() };
+            (0..8).max_by_key(|&at| bump[at]).unwrap()
+        };
+        assert!(peak(-9999.0) == 0 && peak(0.1) <= 2 && peak(9.9) == 7, "{every}");
+    }
+}
+
+#[test]
+fn only_empty_unknown_and_distant_items_are_unfamiliar() {
+    let rows = table("a,town,label", 200, |at| format!("0.{},t{},{}", scattered(at, 1000), at % 9, at % 2));
+    let dataset = read_bytes(rows).unwrap();
+    let encoding = fit(&dataset);
+    assert_eq!(encoding.familiarity(&dataset, &frames(&dataset)).unwrap(), [1.0; 200]);
+    let of = |cells: [&str; 2]| encoding.encode_live(Input::Cells(&cells.map(String::from))).unwrap().1;
+    assert_eq!([of(["1.1", "t1"]), of(["", ""]), of(["", "elsewhere"])], [1.0, 0.0, 0.0]);
+    assert!(of(["2", "t1"]) > of(["4", "t1"]) && of(["-50", "t1"]) < 0.01);
+
+    let digits = digits().0;
+    assert_eq!(fit(&digits).familiarity(&digits, &frames(&digits)).unwrap(), [1.0; 40]);
+    assert_eq!(fit(&digits).encode_live(Input::Numbers(&[0.0; 784])).unwrap().1, 0.0);
+    let patches = unlabelled(&[2, 2, 2], Values::Bytes(vec![9, 9, 9, 9, 200, 200, 200, 200].into()));
+    assert_eq!(fit(&patches).familiarity(&patches, &frames(&patches)).unwrap(), [1.0; 2]);
+}
+
+#[test]
+fn any_count_of_channels_may_come_first() {
+    for channels in [2, 4, 13] {
+        let value = |channel: usize, pixel: usize| (19 * channel + 7 * pixel) as u8;
+        let first = (0..channels * 64).map(|at| value(at / 64, at % 64)).collect();
+        let last = (0..channels * 64).map(|at| value(at % channels, at / channels)).collect();
+        let first = unlabelled(&[1, channels, 8, 8], Values::Bytes(first));
+        assert_eq!(first.pixels(), unlabelled(&[1, 8, 8, channels], Values::Bytes(last)).pixels());
+    }
+}
+
+#[test]
+fn an_encoding_of_the_first_release_still_rounds_its_codes() {
+    let columns = serde_json::json!([{"words": ["4006381300"]}, {"number": [[0.0, 0.0], [2.0, 1.0]]}]);
+    let table = serde_json::json!({"channels": 2, "reach": 1.0, "columns": columns});
+    let stored = serde_json::json!({"headings": [], "label_column": null, "method": {"table": table}});
+    let encoding: Encoding = serde_json::from_value(stored).unwrap();
+    let (frame, familiarity) = encoding.encode_live(Input::Cells(&["4006381331".into(), "99".into()])).unwrap();
+    assert_eq!((frame.as_row(), familiarity), (Row::Bytes(&[255, 0, 0, 255]), 1.0));
 }

@@ -1,3 +1,4 @@
+use areanet_data::{Encoding, Row, class_name, class_named};
 use serde_json::json;
 
 use crate::files::*;
@@ -124,15 +125,14 @@ fn a_long_table_keeps_its_rows_whole_and_its_lines_counted() {
 
 #[test]
 fn what_is_wrong_or_ambiguous_is_refused_with_its_place() {
-    let cases: [(Vec<u8>, &[&str]); 8] = [
+    let cases: [(Vec<u8>, &[&str]); 7] = [
         (CLEAN.replace("2.25", "inf").into(), &["line 3", "\"length\"", "inf"]),
         (CLEAN.replace("2.25", "1e99").into(), &["line 3", "1e99"]),
-        (CLEAN.replace("2.25", "#DIV/0!").into(), &["line 3", "#DIV/0!", "text_columns"]),
+        (CLEAN.replace("2.25", "2.25 m").into(), &["line 3", "2.25 m", "text_columns"]),
         (CLEAN.replace("Oslo", "Oslo,Norway").into(), &["line 5", "5 cells"]),
         (CLEAN.replace("dog", "\"dog").into(), &["line 3", "quote"]),
         ("a;label\n1,234;x\n2,500;y\n".into(), &["line 2", "1,234", "`decimal`"]),
         ("a,b,label\n".into(), &["no rows"]),
-        (b"a,label\n1,K\xf6ln\n".into(), &["line 2", "UTF-8"]),
     ];
     for (content, words) in cases {
         assert_refused(read_bytes(content), words);
@@ -144,4 +144,188 @@ fn an_id_in_camel_case_is_no_feature_wherever_it_stands() {
     let dataset = read_bytes("label,size,PassengerId\na,1.5,70\nb,2.5,31\n").unwrap();
     assert_eq!(fit(&dataset).headings(), ["size"]);
     assert_eq!(dataset.item_name(1), "31");
+}
+
+/// A table with a header, and a row for each index.
+pub fn table(header: &str, rows: usize, row: impl FnMut(usize) -> String) -> String {
+    [header.to_owned()].into_iter().chain((0..rows).map(row)).map(|line| line + "\n").collect()
+}
+
+/// A number in `0..range` that looks random.
+pub fn scattered(index: usize, range: usize) -> usize {
+    xxhash_rust::xxh3::xxh3_64(&index.to_le_bytes()) as usize % range
+}
+
+#[test]
+fn one_rule_names_a_class() {
+    for spelling in ["7", "7.0", " 7.00 ", "+7", "7.000000000000000000e+00"] {
+        assert_eq!(class_name(spelling).unwrap(), "7");
+        assert_eq!(class_named(&["6".into(), "7".into()], spelling), Some(1));
+    }
+    for kept in ["007", "12E3", "12345678901234567891", "none", "Na"] {
+        assert_eq!(class_name(kept).unwrap(), kept);
+    }
+    assert_eq!(["", "NaN", "NA", "#N/A"].map(class_name), [None, None, None, None]);
+
+    let dataset = read_bytes("a,label\n1,7\n2,cat\n3,7.0\n4,NaN\n5,none\n").unwrap();
+    assert_eq!(dataset.classes(), ["7", "cat", "none"]);
+    assert_eq!(dataset.labels(), [Some(0), Some(1), Some(0), None, Some(2)]);
+    assert!(dataset.notes()[0].ends_with("no label: 4"), "{:?}", dataset.notes());
+    for codes in [["20240101", "20240102"], ["01", "1"], ["12345678901234567891", "12345678901234567892"]] {
+        let dataset = read_bytes(table("a,kind", 8, |at| format!("0.{at},{}", codes[at % 2]))).unwrap();
+        assert_eq!(dataset.classes(), codes);
+    }
+}
+
+#[test]
+fn counters_go_by_their_cells_and_are_named() {
+    let row = |at: usize| {
+        let (size, shuffled, gapped) = (scattered(at, 1000), at * 77 % 200, 5 * at + scattered(at, 4));
+        format!("{size}.5,{},{},{shuffled},{gapped},n{at},{},{}", size % 7, 900 - 3 * at, at % 24, at / 100)
+    };
+    let folder = Folder::new();
+    let path = folder.write("t.csv", table("lipid,index,down,shuffled,gapped,name,hour,label", 200, row));
+    let dataset = read(&path).unwrap();
+    assert_eq!(fit(&dataset).headings(), ["lipid", "index", "hour"]);
+    assert_eq!(dataset.item_name(3), "n3");
+    for name in ["down", "shuffled", "gapped", "name"] {
+        assert!(dataset.notes().iter().any(|note| note.contains(&format!("{name:?}"))), "{name}");
+    }
+    let kept = read_with(&path, json!({"keep_columns": ["down"]})).unwrap();
+    assert!(fit(&kept).describe().contains("4 numeric"));
+}
+
+#[test]
+fn what_is_left_out_is_named() {
+    let text = format!("Pets\n\n{}# checked\nTotal,,43560,\n", CLEAN.replace("34000", "#DIV/0!"));
+    let dataset = read_bytes(text).unwrap();
+    assert_eq!(frames(&dataset), frames(&read_bytes(CLEAN.replace("34000", "")).unwrap()));
+    assert!(dataset.notes()[0].ends_with("1, 9, 10"), "{:?}", dataset.notes());
+    assert!(dataset.notes()[1].contains("\"income\""));
+}
+
+#[test]
+fn groups_times_and_weights_come_from_columns_that_a_model_does_not_need() {
+    let folder = Folder::new();
+    let rows = "who,day,w,a,label\nAnn,02/01/1970,1,0.5,x\nBo,13/01/1970,2.5,0.7,y\nann,01/01/1970,0,0.9,y\n";
+    let options = json!({"group_column": "who", "time_column": "day", "weight_column": "w"});
+    let dataset = read_with(&folder.write("t.csv", rows), options.clone()).unwrap();
+    assert_eq!((dataset.groups(), dataset.weights()), (&[0, 1, 0][..], &[1.0, 2.5, 0.0][..]));
+    assert_eq!(dataset.times(), [86_400.0, 12.0 * 86_400.0, 0.0]);
+    let later = frames_for(&dataset, &folder.write("new.csv", "a,day\n0.5,02/01/1970\n")).unwrap();
+    assert_eq!(later.frame(0).values, frames(&dataset).frame(0).values);
+    assert_refused(read_with(&folder.write("t.csv", rows.replace("2.5", "-1")), options), &["\"w\"", "row 2"]);
+}
+
+#[test]
+fn prices_are_refused_and_many_classes_are_not() {
+    let with_label = |rows, label: &dyn Fn(usize) -> usize| {
+        let row = |at| format!("{}.5,{}.25,{}", scattered(at, 300), scattered(at + rows, 99), label(at));
+        read_bytes(table("area,age,target", rows, row))
+    };
+    let noise = |at: usize, range| scattered(at + 99_999, range);
+    assert_refused(with_label(900, &|at| 700 * scattered(at, 300) + noise(at, 9000)), &["\"target\"", "measurements"]);
+    assert_refused(with_label(5000, &|at| scattered(at, 300) + noise(at, 60)), &["measurements"]);
+    assert_eq!(with_label(5000, &|at| scattered(at, 300)).unwrap().classes().len(), 300);
+    assert_eq!(with_label(5000, &|at| scattered(at, 300) * 7919 % 1000).unwrap().classes().len(), 300);
+}
+
+#[test]
+fn every_spelling_of_a_date_gives_the_same_frames() {
+    let spelled = |spell: fn(usize, usize) -> String| {
+        read_bytes(table("when,label", 28, |at| format!("\"{}\",{}", spell(at + 1, at % 11 + 1), at % 2))).unwrap()
+    };
+    let iso = spelled(|day, hour| format!("2024-03-{day:02}T{:02}:05:00", hour + 12));
+    assert!(fit(&iso).describe().contains("1 of dates"));
+    for spell in [
+        (|day, hour| format!("{day}/3/2024 {}:05", hour + 12)) as fn(usize, usize) -> String,
+        |day, hour| format!("3/{day}/24 {hour}:05 PM"),
+        |day, hour| format!("{day:02}.03.2024, {}:05", hour + 12),
+        |day, hour| format!("March {day}, 2024 {hour}:05:00 pm"),
+        |day, hour| format!("{day}-Mar-2024 {}:05", hour + 12),
+        |day, hour| format!("2024/03/{day:02} {}:05:00.000+01:00", hour + 12),
+        |day, hour| format!("2024-03-{day:02}T{}:05Z", hour + 12),
+        |day, hour| (1_709_251_500 + 86_400 * (day - 1) + 3600 * (hour + 12)).to_string(),
+    ] {
+        assert!(frames(&spelled(spell)) == frames(&iso), "{}", spell(1, 1));
+    }
+
+    let folder = Folder::new();
+    let path = folder.write("t.csv", "when,label\n01/02/2024,a\n01/03/2024,b\n");
+    assert_refused(Encoding::fit(&read(&path).unwrap(), &Default::default()), &["\"when\"", "01/02/2024", "day_first"]);
+    let settled = frames(&read_with(&path, json!({"day_first": true})).unwrap());
+    assert_eq!(settled, frames(&read_bytes("when,label\n2024-02-01,a\n2024-03-01,b\n").unwrap()));
+}
+
+#[test]
+fn a_table_saved_on_windows_is_the_same() {
+    let text = CLEAN.replace("Oslo", "Gießen").replace("length", "Länge");
+    let saved = read_bytes(text.chars().map(|it| it as u8).collect::<Vec<_>>()).unwrap();
+    assert_eq!(fit(&saved), fit(&read_bytes(text).unwrap()));
+}
+
+#[test]
+fn a_workbook_is_read_as_its_csv_is() {
+    let text = |text: &str| format!("<c t=\"inlineStr\"><is><t>{text}</t></is></c>");
+    let number = |number: &str| format!("<c><v>{number}</v></c>");
+    let date = |days: &str| format!("<c s=\"1\"><v>{days}</v></c>");
+    let rows = [
+        [text("size"), text("day"), text("label")],
+        [number("1.234"), date("45292"), text("a, b")],
+        ["<c t=\"e\"><v>#DIV/0!</v></c>".into(), date("45300.5"), number("7")],
+        [number("-2"), date("45310"), number("7")],
+    ];
+    let rows: String = rows.iter().map(|row| format!("<row>{}</row>", row.concat())).collect();
+    let relation = |kind: &str, target: &str| {
+        let kind = format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
+        format!("<Relationships><Relationship Id=\"r1\" Type=\"{kind}\" Target=\"{target}\"/></Relationships>")
+    };
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, part) in [
+        ("_rels/.rels", relation("officeDocument", "xl/workbook.xml")),
+        ("xl/workbook.xml", "<workbook><sheets><sheet name=\"S\" r:id=\"r1\"/></sheets></workbook>".into()),
+        ("xl/_rels/workbook.xml.rels", relation("worksheet", "worksheets/s.xml")),
+        ("xl/styles.xml", "<styleSheet><cellXfs><xf numFmtId=\"0\"/><xf numFmtId=\"22\"/></cellXfs></styleSheet>".into()),
+        ("xl/worksheets/s.xml", format!("<worksheet><sheetData>{rows}</sheetData></worksheet>")),
+    ] {
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut zip, part.as_bytes()).unwrap();
+    }
+    let workbook = read_bytes(zip.finish().unwrap().into_inner()).unwrap();
+    let csv = "size,day,label\n1.234,2024-01-01,\"a, b\"\n,2024-01-09 12:00,7\n-2,2024-01-19,7\n";
+    assert_eq!(fit(&workbook), fit(&read_bytes(csv).unwrap()));
+    assert_eq!(workbook.classes(), ["7", "a, b"]);
+}
+
+#[test]
+fn a_row_is_encoded_alike_whatever_else_its_file_holds() {
+    let folder = Folder::new();
+    let choices: [&[&str]; 5] = [
+        &["1,5", "1,234", "2.500", "17", "", "-9999", "1700000000001,25"],
+        &["007", "7", "1,5", "A7", "", "4006381333931", "12345678901234567891"],
+        &["01/02/2024", "02/01/2024 08:00", "25/12/2023", "2024-03-04", "", "never"],
+        &["1700000000001", "1700000000002", "99999999999999999999", "3", "NA"],
+        &["0", "1", "0,25", "#DIV/0!", ""],
+    ];
+    let row = |seed: usize| {
+        let cells = choices.iter().zip(0..).map(|(cells, at)| cells[scattered(5 * seed + at, cells.len())]);
+        cells.collect::<Vec<_>>().join(";")
+    };
+    for header in ["a;b;c;d;e", ""] {
+        let training = table(&format!("{header}{}", if header.is_empty() { "" } else { ";label" }), 300, |at| format!("{};{}", row(at), at % 2));
+        let trained = read_bytes(training).unwrap();
+        let encoded = |rows: &[usize]| {
+            let text = table(header, rows.len(), |at| row(rows[at]));
+            bytes_of(&frames_for(&trained, &folder.write("t.csv", &text)).expect(&text))
+        };
+        let all = frames(&trained);
+        for case in 0..60 {
+            let rows: Vec<_> = (0..1 + case % 4).map(|at| scattered(4 * case + at, 300)).collect();
+            let found = encoded(&rows);
+            assert_eq!(found.len(), rows.len() * all.shape.size());
+            for (frame, &at) in found.chunks(all.shape.size()).zip(&rows) {
+                assert_eq!(Row::Bytes(frame), all.frame(at).values, "{header}: {}", row(at));
+            }
+        }
+    }
 }
