@@ -13,7 +13,9 @@ use super::sketch::{Sketches, distance};
 use crate::array::spread;
 
 /// A cluster's nearest other item must be this many times its own extent away.
-const LEAST_GAP: f32 = 2.0;
+const LEAST_GAP: f32 = 1.3;
+/// Below this gap, a large cluster proves no more than a pair does.
+const CLEAR_GAP: f32 = 2.0;
 /// The dimensions that data is taken to fill, where the chance of a gap is judged.
 const PICTURE_DIMENSIONS: usize = 12;
 const MOST_TABLE_DIMENSIONS: usize = 4;
@@ -111,10 +113,11 @@ fn near(sketches: &Sketches, distinct: &[u32], twins: &Sets) -> Vec<Cluster> {
         for root in roots {
             let (size, gap) = (linked.size(root), link.length.min(farthest) / extents[root]);
             if size > 1 && gap >= LEAST_GAP {
+                let others = if gap < CLEAR_GAP { 1 } else { size - 1 };
                 let points = linked.members(root, size);
                 clusters.push(Cluster {
                     members: points.flat_map(|it| twins.members(it, twins.size(it))).collect(),
-                    log_chance: -f64::from(gap).ln() * (dimensions * (size - 1)) as f64,
+                    log_chance: -f64::from(gap).ln() * (dimensions * others) as f64,
                 });
             }
         }

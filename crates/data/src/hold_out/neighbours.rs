@@ -28,7 +28,7 @@ pub(super) fn links(sketches: &Sketches, points: &[u32]) -> Vec<Link> {
     links
 }
 
-/// Halves the points across the line through two of them. Each has room for its place on it.
+/// Cuts the points across the line through two of them. Each has room for its place on it.
 fn divide(
     sketches: &Sketches,
     points: &mut [(f32, u32)],
@@ -46,8 +46,10 @@ fn divide(
     for (place, point) in points.iter_mut() {
         *place = sum_over(sketches.get(*point as usize), &line, |a, b| a * b);
     }
-    points.select_nth_unstable_by(count / 2, |a, b| a.0.total_cmp(&b.0));
-    let (near, far) = points.split_at_mut(count / 2);
+    // In few dimensions, trees that all cut at the median would all part the same neighbours.
+    let cut = random.random_range(count / 3..count - count / 3);
+    points.select_nth_unstable_by(cut, |a, b| a.0.total_cmp(&b.0));
+    let (near, far) = points.split_at_mut(cut);
     divide(sketches, near, random, links);
     divide(sketches, far, random, links);
 }
