@@ -29,6 +29,8 @@ pub struct Dataset<'a> {
     pub(crate) times: Vec<f64>,
     /// How much each item counts. Empty when all count alike.
     pub(crate) weights: Vec<f32>,
+    /// The source's numbers for the bytes 0 and 255 of each picture. Empty when they are 0 and 255.
+    pub(crate) ranges: Vec<[f32; 2]>,
     /// What the reader left out or decided, for the user to hear.
     pub(crate) notes: Vec<String>,
 }
@@ -54,6 +56,7 @@ impl<'a> Dataset<'a> {
             groups: Vec::new(),
             times: Vec::new(),
             weights: Vec::new(),
+            ranges: Vec::new(),
             notes: Vec::new(),
         }
     }
@@ -248,6 +251,7 @@ impl<'a> Dataset<'a> {
             groups: pick(&self.groups, indices),
             times: pick(&self.times, indices),
             weights: pick(&self.weights, indices),
+            ranges: pick(&self.ranges, indices),
             notes: Vec::new(),
         }
     }
@@ -273,6 +277,7 @@ impl<'a> Dataset<'a> {
         hasher.update(bytemuck::cast_slice(&self.groups));
         hasher.update(bytemuck::cast_slice(&self.times));
         hasher.update(bytemuck::cast_slice(&self.weights));
+        hasher.update(bytemuck::cast_slice(&self.ranges));
         hasher.digest()
     }
 }

@@ -105,9 +105,12 @@ impl Encoding {
             Content::Pictures(_) if options.kind == Some(Kind::Table) => {
                 return Err(bad("picture files cannot be encoded as a table".into()));
             }
-            Content::Pictures(all) => {
-                (Method::Pictures(PictureEncoding::fit_files(all, options).map_err(bad)?), vec![])
-            }
+            Content::Pictures(all) => (
+                Method::Pictures(
+                    PictureEncoding::fit_files(all, &dataset.ranges, options).map_err(bad)?,
+                ),
+                vec![],
+            ),
             Content::Array(array) => {
                 let method = match flat::layout(array, options.kind).map_err(bad)? {
                     Some(layout) => {
@@ -311,7 +314,9 @@ impl Encoding {
             return values.map_err(|problem| Error::bad_input(&dataset.origin, problem));
         }
         match (&self.0.method, &dataset.content) {
-            (Method::Pictures(method), Content::Pictures(all)) => method.encode_files(all),
+            (Method::Pictures(method), Content::Pictures(all)) => {
+                method.encode_files(all, &dataset.ranges)
+            }
             (Method::Pictures(method), Content::Array(array)) => {
                 // Pixels under other headings, such as `1x1` for `pixel0`, go by their order.
                 method.encode_array(array, self.columns_by_name(array).ok().flatten())

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::levels::{outliers, ranked};
 use crate::picture::to_byte;
 use crate::{Picture, Shape};
 
@@ -17,34 +18,38 @@ pub(super) enum Invert {
     PaperIfMet,
 }
 
-/// Paper is at least this bright.
+/// The dimmest paper is this bright.
+const DIM: u8 = 16;
+/// On paper this bright, any mark that is darker by `CONTRAST` is ink.
 const LIGHT: u8 = 140;
-/// Ink is at least this much darker than its paper, and the paper itself varies by less.
 const CONTRAST: u8 = 48;
 
 impl Invert {
     /// What suits a sample of the training pictures.
     pub fn choose(sample: &[Picture]) -> Self {
-        let is_on_dark = |picture: &&Picture| border(picture, 0)[1] < CONTRAST;
-        let on_paper = sample.iter().filter(|picture| paper(picture).is_some()).count();
-        let on_dark = sample.iter().filter(is_on_dark).count();
+        let (on_paper, others): (Vec<_>, Vec<_>) =
+            sample.iter().partition(|picture| paper(picture).is_some());
+        let on_dark = others.iter().filter(|picture| border(picture, 0)[1] < CONTRAST).count();
         let most = |count: usize| count * 5 >= sample.len() * 4;
-        if most(on_paper) && on_dark == 0 {
+        // Where both grounds are common, the ground may be what tells the classes apart.
+        let strays = |count: usize| count * 50 <= sample.len();
+        if most(on_paper.len()) && strays(on_dark) {
             Self::Paper
-        } else if most(on_dark) && on_paper == 0 && sample[0].shape.channels == 1 {
+        } else if most(on_dark) && strays(on_paper.len()) && sample[0].shape.channels == 1 {
             Self::PaperIfMet
         } else {
             Self::Never
         }
     }
 
+    /// Whether the training pictures showed marks on a plain ground.
+    pub fn expects_ink(self) -> bool {
+        matches!(self, Self::Paper | Self::PaperIfMet)
+    }
+
     /// Whether [`apply`](Self::apply) might change the picture whose bytes `value` gives. Cheap.
     pub fn may_change(self, shape: Shape, value: impl Fn(usize) -> u8) -> bool {
-        match self {
-            Self::Never => false,
-            Self::Always => true,
-            Self::Paper | Self::PaperIfMet => has_light_corners(shape, value),
-        }
+        self == Self::Always || self.expects_ink() && has_corners_of(DIM, shape, value)
     }
 
     pub fn apply(self, picture: &mut Picture) {
@@ -59,24 +64,33 @@ impl Invert {
     }
 }
 
-/// The colour of the picture's paper, if it shows ink on plain, light paper.
+/// The colour of the picture's paper, if it shows ink on plain paper.
 fn paper(picture: &Picture) -> Option<Vec<u8>> {
-    if !has_light_corners(picture.shape, |index| picture.pixels[index]) {
+    let has_corners = |least| has_corners_of(least, picture.shape, |at| picture.pixels[at]);
+    if !has_corners(DIM) {
         return None;
     }
-    let level = |channel| {
-        let [low, median] = border(picture, channel);
-        (low >= LIGHT && median - low < CONTRAST).then_some(median)
-    };
-    let paper: Vec<u8> = (0..picture.shape.channels).map(level).collect::<Option<_>>()?;
-    let mut pairs = picture.pixels.iter().zip(paper.iter().cycle());
-    pairs.any(|(&value, &paper)| value < paper - CONTRAST).then_some(paper)
+    let edges: Vec<_> = (0..picture.shape.channels).map(|it| border(picture, it)).collect();
+    let paper: Vec<_> = edges.iter().map(|&[_, median]| median).collect();
+    let darkest = edges.iter().map(|&[low, _]| low).min()?;
+    let grain = edges.iter().map(|&[low, median]| median - low).max()?;
+
+    let pairs = || picture.pixels.iter().zip(paper.iter().cycle());
+    let last = picture.pixels.len() - 1;
+    let ranks = [last - outliers(last + 1), last];
+    let [darker, deepest] = ranked(pairs().map(|(&it, paper)| paper.saturating_sub(it)), ranks);
+    let [lighter, _] = ranked(pairs().map(|(it, &paper)| it.saturating_sub(paper)), ranks);
+    let is_bold = has_corners(LIGHT) && darkest >= LIGHT && grain < CONTRAST && deepest > CONTRAST;
+    // However faint the ink and however dim the paper, ink lies on its dark side alone.
+    let is_one_sided = darkest >= DIM && darker / 2 > lighter && darker / 3 > grain;
+    (is_bold || is_one_sided).then_some(paper)
 }
 
-fn has_light_corners(shape: Shape, value: impl Fn(usize) -> u8) -> bool {
+/// Whether three corners are at least this bright.
+fn has_corners_of(least: u8, shape: Shape, value: impl Fn(usize) -> u8) -> bool {
     let (right, bottom) = (shape.width - 1, (shape.height - 1) * shape.width);
     let corners = [0, right, bottom, bottom + right].into_iter();
-    corners.filter(|pixel| value(pixel * shape.channels) >= LIGHT).count() >= 3
+    corners.filter(|pixel| value(pixel * shape.channels) >= least).count() >= 3
 }
 
 /// The lower quartile and the median of one channel along the picture's edge.
@@ -84,8 +98,6 @@ fn border(picture: &Picture, channel: usize) -> [u8; 2] {
     let Shape { height, width, channels } = picture.shape;
     let rows = (0..width).flat_map(|x| [x, (height - 1) * width + x]);
     let columns = (0..height).flat_map(|y| [y * width, y * width + width - 1]);
-    let mut edge: Vec<_> =
-        rows.chain(columns).map(|pixel| picture.pixels[pixel * channels + channel]).collect();
-    edge.sort_unstable();
-    [edge[edge.len() / 4], edge[edge.len() / 2]]
+    let edge = rows.chain(columns).map(|pixel| picture.pixels[pixel * channels + channel]);
+    ranked(edge, [(width + height) / 2, width + height])
 }

@@ -1,6 +1,7 @@
 //! Bringing pictures to one size, one scale and one set of channels.
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -9,10 +10,10 @@ use super::EncodingOptions;
 use super::flat::Layout;
 use super::paper::Invert;
 use crate::array::{Array, planar_order, spread};
-use crate::levels::{level, to_picture, usual_range};
+use crate::levels::{BYTES, Extent, Scale, UNIT, level, number, to_picture};
 use crate::limits::MAX_BYTES;
 use crate::picture::{check_shape, halve, is_half};
-use crate::{Picture, Shape, Size, Values};
+use crate::{Picture, Row, Shape, Size, Values, room};
 
 /// Pictures of one size keep it up to this side.
 const LARGEST_UNCHANGED: usize = 64;
@@ -21,14 +22,19 @@ const GREY_SIDE: usize = 28;
 const COLOUR_SIDE: usize = 32;
 /// How many pictures are looked at to choose.
 const SAMPLE: usize = 256;
+/// The same for a scale that is none of the usual ones, where a rare bright class would be cut off.
+const LARGE_SAMPLE: usize = 8192;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct PictureEncoding {
     /// The training pictures as they came; the middle size if they had many.
     source: Layout,
-    /// The numbers that stand for black and white, if they are not 0..1 or 0..255.
+    /// The numbers that stand for black and white, in a model that has no `scale`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     range: Option<[f32; 2]>,
+    #[serde(default)]
+    scale: Option<Scale>,
     /// The frames, before the complement is added.
     target: Shape,
     invert: Invert,
@@ -36,7 +42,18 @@ pub(super) struct PictureEncoding {
 }
 
 impl PictureEncoding {
-    pub fn fit_files(pictures: &[Picture], options: &EncodingOptions) -> Result<Self, String> {
+    /// Takes frames of `shape` as they are.
+    pub fn unchanged(shape: Shape) -> Self {
+        let (source, scale) = (Layout { shape, planar: false }, Some(Scale::USUAL));
+        Self { source, range: None, scale, target: shape, invert: Invert::Never, complement: false }
+    }
+
+    /// `ranges` has the source's numbers for each picture's bytes 0 and 255, unless they are those.
+    pub fn fit_files(
+        pictures: &[Picture],
+        ranges: &[[f32; 2]],
+        options: &EncodingOptions,
+    ) -> Result<Self, String> {
         let median = |side: fn(&Picture) -> usize| {
             let mut sides: Vec<_> = pictures.iter().map(side).collect();
             *sides.select_nth_unstable(pictures.len() / 2).1
@@ -50,7 +67,11 @@ impl PictureEncoding {
         let size = if is_square { Size { height: side, width: side } } else { size };
         let channels = pictures.iter().map(|it| it.shape.channels).max().unwrap_or(1);
         let source = Layout { shape: size.with_channels(channels), planar: false };
-        Self::fit(source, None, is_mixed, pictures.len(), |at| pictures[at].clone(), options)
+        let range = |at: usize| ranges.get(at).copied().unwrap_or(BYTES);
+        let scale =
+            fit_scale(pictures.len(), |at| Extent::of_bytes(&pictures[at].pixels, range(at)));
+        let picture = |at| file_on(scale, &pictures[at], range(at)).0;
+        Self::fit(source, scale, is_mixed, pictures.len(), picture, options)
     }
 
     pub fn fit_array(
@@ -58,20 +79,18 @@ impl PictureEncoding {
         source: Layout,
         options: &EncodingOptions,
     ) -> Result<Self, String> {
-        let [low, high] = array.extent();
-        let usual = usual_range(low, high);
-        // Data that fills little of a usual range, such as 0..16, has a range of its own.
-        let fits = usual.is_some_and(|[_, white]| high > white / 4.0 || white == 1.0);
-        let range = (!fits && low.min(0.0) < high).then_some([low.min(0.0), high]);
-        let levels = range.or(usual).unwrap_or([0.0, 1.0]);
+        let scale = fit_scale(array.len(), |at| Extent::of(array.row(at)));
         let order = storage_order(source);
-        let picture = |at| to_picture(array.row(at), source.shape, order.as_deref(), levels);
-        Self::fit(source, range, false, array.len(), picture, options)
+        let picture = |at| {
+            let row = array.row(at);
+            to_picture(row, source.shape, order.as_deref(), scale.levels(row).0)
+        };
+        Self::fit(source, scale, false, array.len(), picture, options)
     }
 
     fn fit(
         source: Layout,
-        range: Option<[f32; 2]>,
+        scale: Scale,
         is_mixed: bool,
         count: usize,
         picture: impl Fn(usize) -> Picture + Sync,
@@ -95,17 +114,22 @@ impl PictureEncoding {
                 Invert::choose(&sample.collect::<Vec<_>>())
             }
         };
-        Ok(Self { source, range, target, invert, complement: options.complement.unwrap_or(false) })
+        let complement = options.complement.unwrap_or(false);
+        Ok(Self { source, range: None, scale: Some(scale), target, invert, complement })
+    }
+
+    fn scale(&self) -> Scale {
+        self.scale.unwrap_or_else(|| Scale::of_range(self.range))
     }
 
     pub fn check(&self) -> Result<(), String> {
         check_shape(self.source.shape)?;
         check_shape(self.target)?;
-        match self.range {
-            Some([black, white]) if !(black < white && (white - black).is_finite()) => {
+        match self.scale() {
+            scale if scale.is_valid() => Ok(()),
+            Scale { black, white, .. } => {
                 Err(format!("pixels cannot range from {black} to {white}"))
             }
-            _ => Ok(()),
         }
     }
 
@@ -132,7 +156,8 @@ impl PictureEncoding {
         if Size::of(self.source.shape) != Size::of(self.target) {
             text += ", resized to that";
         }
-        if let Some([black, white]) = self.range {
+        if !self.scale().is_usual() {
+            let Scale { black, white, .. } = self.scale();
             text += &format!(", with {black} as black and {white} as white");
         }
         text += match self.invert {
@@ -146,9 +171,17 @@ impl PictureEncoding {
         text
     }
 
-    pub fn encode_files(&self, pictures: &[Picture]) -> Result<Values<'static>, String> {
+    /// `ranges` is as for [`fit_files`](Self::fit_files).
+    pub fn encode_files(
+        &self,
+        pictures: &[Picture],
+        ranges: &[[f32; 2]],
+    ) -> Result<Values<'static>, String> {
         pictures.iter().try_for_each(|picture| self.check_channels(picture.shape))?;
-        self.convert(pictures.len(), |at| pictures[at].clone())
+        let range = |at: usize| ranges.get(at).copied().unwrap_or(BYTES);
+        let frames =
+            self.convert(pictures.len(), |at| file_on(self.scale(), &pictures[at], range(at)));
+        Ok(Values::Bytes(frames?.into()))
     }
 
     /// `columns` says where the array has each value of the training data, if headings tell.
@@ -164,53 +197,67 @@ impl PictureEncoding {
             (Some(order), Some(columns)) => Some(order.iter().map(|&at| columns[at]).collect()),
             (order, columns) => order.or(columns),
         };
-        let levels = self.levels_of(array)?;
-
-        let stays = |at| {
-            let row = array.row(at);
-            !self.invert.may_change(layout.shape, |index| level(row.stored(index), levels))
+        let (scale, count) = (self.scale(), array.len());
+        let is_in_order = order.is_none() && !self.complement;
+        let is_in_shape = is_in_order && layout.shape == self.target;
+        let picture = |at| {
+            let (levels, is_signed) = scale.levels(array.row(at));
+            (to_picture(array.row(at), layout.shape, order.as_deref(), levels), is_signed)
         };
-        let in_shape = layout.shape == self.target && order.is_none() && !self.complement;
-        if in_shape && (0..array.len()).all(stays) {
-            match &array.values {
-                Values::Bytes(bytes) if levels == [0.0, 255.0] => {
-                    return Ok(Values::Bytes(Cow::Borrowed(bytes)));
+        let stays = |at: usize, levels| {
+            let row = array.row(at);
+            has_levels(scale, row, levels)
+                && !self.invert.may_change(layout.shape, |index| level(row.stored(index), levels))
+        };
+        let items = || (0..count).into_par_iter().with_min_len(1024);
+        match &array.values {
+            Values::Bytes(bytes) if is_in_shape && items().all(|at| stays(at, BYTES)) => {
+                return Ok(Values::Bytes(Cow::Borrowed(bytes)));
+            }
+            Values::Bytes(bytes) if is_in_order && is_half(self.target, layout.shape) => {
+                if let Some(halves) = self.plain_halves(bytes)? {
+                    return Ok(Values::Bytes(halves.into()));
                 }
-                // Floats read from a file become bytes, so that every form gives the same frames.
-                Values::Floats(Cow::Borrowed(floats))
-                    if levels == [0.0, 1.0]
-                        && array.position(|value| !(0.0..=1.0).contains(&value)).is_none() =>
-                {
+            }
+            // Floats read from a file become bytes, so that every form gives the same frames.
+            Values::Floats(Cow::Borrowed(floats)) if is_in_shape => {
+                let staying: Vec<_> = items().map(|at| stays(at, UNIT)).collect();
+                let others: Vec<_> = (0..count).filter(|&at| !staying[at]).collect();
+                if others.is_empty() {
                     return Ok(Values::Floats(Cow::Borrowed(floats)));
                 }
-                _ => {}
+                // A picture that needs no change is not rounded because another one needs some.
+                if (0..count).any(|at| staying[at] && !is_blank(array.row(at))) {
+                    require_room(floats.len() as u64 * 4)?;
+                    let (mut all, size) = (floats.to_vec(), array.width);
+                    let changed =
+                        self.convert(others.len(), |at| (picture(others[at]).0, false))?;
+                    for (&at, bytes) in others.iter().zip(changed.chunks(size)) {
+                        let frame = all[at * size..].iter_mut().zip(bytes);
+                        frame.for_each(|(value, &byte)| *value = f32::from(byte) / 255.0);
+                    }
+                    return Ok(Values::Floats(all.into()));
+                }
             }
+            _ => {}
         }
-        if let Values::Bytes(bytes) = &array.values
-            && is_half(self.target, layout.shape)
-            && order.is_none()
-            && !self.complement
-            && levels == [0.0, 255.0]
-            && let Some(halves) = self.plain_halves(bytes)
-        {
-            return Ok(halves);
-        }
-        self.convert(array.len(), |at| {
-            to_picture(array.row(at), layout.shape, order.as_deref(), levels)
-        })
+        Ok(Values::Bytes(self.convert(count, picture)?.into()))
     }
 
     /// What `convert` gives for bytes of twice the size, without a copy of each picture, unless one
-    /// may need inverting. Halving is how the quickest networks see their data, so it must be quick.
-    fn plain_halves(&self, bytes: &[u8]) -> Option<Values<'static>> {
+    /// needs more. Halving is how the quickest networks see their data, so it must be quick.
+    fn plain_halves(&self, bytes: &[u8]) -> Result<Option<Vec<u8>>, String> {
+        require_room(bytes.len() as u64 / 4)?;
         let (mut halves, size) = (vec![0; bytes.len() / 4], self.target.size());
+        let scale = self.scale();
         let pictures =
             halves.par_chunks_mut(size).zip(bytes.par_chunks(4 * size)).with_min_len(256);
         let stay = pictures.map_init(Vec::new, |pairs, (half, whole)| {
             halve(whole, self.target, pairs, half);
-            !self.invert.may_change(self.target, |index| half[index])
+            has_levels(scale, Row::Bytes(whole), BYTES)
+                && !self.invert.may_change(self.target, |index| half[index])
         });
-        stay.all(|stays| stays).then(|| Values::Bytes(halves.into()))
+        Ok(stay.all(|stays| stays).then_some(halves))
     }
 
     /// An array is never resized to fit: one of a new size is more likely the wrong file.
@@ -244,32 +291,24 @@ impl PictureEncoding {
         }
     }
 
-    /// The numbers that stand for black and white in `array`.
-    fn levels_of(&self, array: &Array) -> Result<[f32; 2], String> {
-        let [low, high] = array.extent();
-        let usual = usual_range(low, high);
-        match (self.range, usual) {
-            // Pictures that were trained on as 0..16, say, may now come as 0..1 or 0..255.
-            (Some([0.0, white]), Some(usual)) if high > 2.0 * white || high <= 1.0 => Ok(usual),
-            (Some(range), _) | (None, Some(range)) => Ok(range),
-            (None, None) => Err(format!(
-                "its values range from {low} to {high}, but the model takes 0..1 or 0..255"
-            )),
-        }
-    }
-
+    /// `picture` gives each picture, and whether its values were signed.
     fn convert(
         &self,
         count: usize,
-        picture: impl Fn(usize) -> Picture + Sync,
-    ) -> Result<Values<'static>, String> {
+        picture: impl Fn(usize) -> (Picture, bool) + Sync,
+    ) -> Result<Vec<u8>, String> {
         let (size, channels) = (self.shape().size(), self.target.channels);
         if count as u64 * size as u64 > MAX_BYTES {
             return Err(format!("{count} frames of {} pass the limit of 16 GiB", self.shape()));
         }
-        let mut frames = vec![0; count * size];
+        require_room(count as u64 * size as u64)?;
+        let (mut frames, signed) = (vec![0; count * size], AtomicUsize::new(0));
         frames.par_chunks_mut(size).enumerate().for_each(|(index, frame)| {
-            let mut picture = conform(picture(index), self.target);
+            let (picture, is_signed) = picture(index);
+            if is_signed {
+                signed.fetch_add(1, Relaxed);
+            }
+            let mut picture = conform(picture, self.target);
             self.invert.apply(&mut picture);
             if !self.complement {
                 return frame.copy_from_slice(&picture.pixels);
@@ -281,8 +320,55 @@ impl PictureEncoding {
                 }
             }
         });
-        Ok(Values::Bytes(frames.into()))
+        // A photograph has no background to show what black is.
+        if signed.into_inner() * 2 > count && !self.invert.expects_ink() {
+            return Err("its values reach far below 0, but the model takes 0..1 or 0..255".into());
+        }
+        Ok(frames)
     }
+}
+
+fn fit_scale(count: usize, extent: impl Fn(usize) -> Extent + Sync) -> Scale {
+    let fit = |most| {
+        let sample: Vec<_> = spread(count, most).collect();
+        Scale::fit(&sample.into_par_iter().with_min_len(SAMPLE).map(&extent).collect::<Vec<_>>())
+    };
+    Some(fit(SAMPLE)).filter(|scale| scale.is_usual()).unwrap_or_else(|| fit(LARGE_SAMPLE))
+}
+
+/// Whether the row's own levels are these, and hold all its values.
+fn has_levels(scale: Scale, row: Row, levels: [f32; 2]) -> bool {
+    let holds = || match row {
+        Row::Bytes(_) => true,
+        Row::Floats(floats) => floats.iter().all(|value| (levels[0]..=levels[1]).contains(value)),
+    };
+    scale.is_on(row, levels)
+        || scale.black == 0.0 && is_blank(row)
+        || holds() && scale.levels(row).0 == levels
+}
+
+fn is_blank(row: Row) -> bool {
+    match row {
+        Row::Bytes(bytes) => bytes.iter().all(|&byte| byte == 0),
+        Row::Floats(floats) => floats.iter().all(|&value| value == 0.0),
+    }
+}
+
+/// A file's picture on `scale`, and whether its values were signed.
+fn file_on(scale: Scale, picture: &Picture, range: [f32; 2]) -> (Picture, bool) {
+    let (levels, is_signed) = match range {
+        BYTES => scale.levels(Row::Bytes(&picture.pixels)),
+        _ => scale.levels_of(Extent::of_bytes(&picture.pixels, range)),
+    };
+    let mut picture = picture.clone();
+    if levels != range {
+        picture.pixels.iter_mut().for_each(|byte| *byte = level(number(*byte, range), levels));
+    }
+    (picture, is_signed)
+}
+
+fn require_room(bytes: u64) -> Result<(), String> {
+    room::require(bytes, "its frames").map_err(|error| error.to_string())
 }
 
 fn conform(picture: Picture, shape: Shape) -> Picture {

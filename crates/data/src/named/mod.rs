@@ -1,13 +1,16 @@
 //! Data sets that go by a name, and are downloaded on first use.
 
+mod cache;
 mod catalogue;
+#[cfg(feature = "download")]
 mod download;
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
 
+use self::cache::{Supply, locate};
 use self::catalogue::{Form, SETS, Set};
 use crate::error::{quoted, some_of};
 use crate::read::idx;
@@ -108,13 +111,13 @@ impl Store {
             Form::Idx => {
                 let read = |path| idx::read(Source::open(path)?);
                 let (items, labels) =
-                    rayon::join(|| read(&paths[0]), || read(&paths[1])?.to_labels(&[]));
+                    rayon::join(|| read(&paths[0]), || read(&paths[1])?.to_labels());
                 items?.into_dataset(labels?)?
             }
             Form::BuiltIn { train, test } => {
                 let read = |bytes: &[u8]| idx::read(Source::new(name.into(), bytes, u64::MAX)?);
                 let [items, labels] = if split == Split::Train { train } else { test };
-                read(items)?.into_dataset(read(labels)?.to_labels(&[])?)?
+                read(items)?.into_dataset(read(labels)?.to_labels()?)?
             }
         };
         dataset.origin = name.into();
@@ -127,7 +130,7 @@ impl Store {
             name: set.name,
             description: set.description,
             credit: set.credit,
-            present: set.train.iter().chain(set.test).all(|file| locate(&folder, file).is_some()),
+            present: cache::is_complete(set, &folder),
             folder: (!set.train.is_empty()).then_some(folder),
         }
     }
@@ -139,7 +142,8 @@ impl Store {
         if let Some(paths) = paths() {
             return Ok(paths);
         }
-        download::complete(self, set, &folder, progress)?;
+        let supply = Supply { mirror: self.mirror.as_deref(), offline: self.offline };
+        cache::complete(set, &folder, supply, progress)?;
         paths()
             .ok_or_else(|| Error::in_file(&folder, format!("it lacks one of {}", some_of(files))))
     }
@@ -150,14 +154,4 @@ fn find(name: &str) -> Result<&'static Set> {
         let names = some_of(SETS.iter().map(|set| set.name));
         Error::bad_input(quoted(name), format!("no data set has this name; there are {names}"))
     })
-}
-
-/// A file of a set, also where a user's tools have unpacked it.
-fn locate(folder: &Path, file: &str) -> Option<PathBuf> {
-    let unpacked = file.trim_end_matches(".gz");
-    let names = [unpacked, &unpacked.replace("-idx", ".idx"), file];
-    let folders = ["", "raw", "cifar-10-batches-bin", "cifar-100-binary"].iter();
-    folders
-        .flat_map(|inner| names.map(|name| folder.join(inner).join(name)))
-        .find(|it| it.is_file())
 }

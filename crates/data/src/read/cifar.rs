@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use super::format::Format;
 use super::source::Source;
 use crate::labels::Labels;
-use crate::{Dataset, Error, Result, Values};
+use crate::{Dataset, Error, Result, Values, room};
 
 const PLANE: usize = 32 * 32;
 const PIXELS: usize = 3 * PLANE;
@@ -44,7 +45,10 @@ impl Cifar {
         let mut records = Records::default();
         for path in paths {
             let mut source = Source::open(path.as_ref())?;
-            self.append(&source.rest()?, &mut records).map_err(|problem| source.bad(problem))?;
+            if let Format::Refused(reason) = Format::of(&source.head) {
+                return Err(source.bad(reason));
+            }
+            self.append(&source.rest()?, &source.origin, &mut records)?;
         }
         self.finish(records, paths[0].as_ref())
     }
@@ -52,21 +56,23 @@ impl Cifar {
     /// Reads `bytes`, which are those of the file at `path`.
     pub(super) fn read_bytes(self, bytes: &[u8], path: &Path) -> Result<Dataset<'static>> {
         let mut records = Records::default();
-        self.append(bytes, &mut records).map_err(|problem| Error::in_file(path, problem))?;
+        self.append(bytes, &path.display().to_string(), &mut records)?;
         self.finish(records, path)
     }
 
-    fn append(self, bytes: &[u8], records: &mut Records) -> Result<(), String> {
+    fn append(self, bytes: &[u8], origin: &str, records: &mut Records) -> Result<()> {
+        let bad = |problem| Err(Error::bad_input(origin, problem));
         let (size, count) = (self.record(), bytes.len() / self.record());
         if let Some(record) = self.first_bad_label(bytes) {
-            return Err(format!("record {record}, at byte {}, has no CIFAR label", record * size));
+            return bad(format!("record {record}, at byte {}, has no CIFAR label", record * size));
         }
         if count == 0 || count * size != bytes.len() {
-            return Err(format!(
+            return bad(format!(
                 "as CIFAR, it is cut in record {count}, which has {} of {size} bytes",
                 bytes.len() % size
             ));
         }
+        room::require(bytes.len() as u64, origin)?;
         records.pixels.reserve_exact(count * PIXELS);
         for record in bytes.chunks_exact(size) {
             let (labels, planes) = record.split_at(size - PIXELS);

@@ -1,179 +1,288 @@
 //! Folders of pictures and clips, with a subfolder for each class.
 
-use std::collections::BTreeSet;
-use std::fs;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::Request;
-use super::format::Format;
+use super::listing::{Entry, left_out, listed, name_of};
 use super::picture_file::{self, Shown};
 use super::source::Source;
+use super::split::Split;
+use super::{Request, motion};
 use crate::dataset::Content;
 use crate::labels::Labels;
-use crate::limits::MAX_DEPTH;
-use crate::{Dataset, Error, Result, Step};
+use crate::levels::BYTES;
+use crate::{Dataset, Error, Result, Step, room};
 
-/// A file so named must be a picture or a video, and is an error if it cannot be decoded.
-const EXTENSIONS: [&str; 17] = [
-    "png", "jpg", "jpeg", "jpe", "jfif", "gif", "bmp", "tif", "tiff", "webp", "pbm", "pgm", "ppm",
-    "pnm", "y4m", "heic", "avif",
-];
-/// What archivers, file servers and tools leave behind, besides names that start with a dot.
-const LITTER: [&str; 4] = ["__MACOSX", "@eaDir", "__pycache__", "$RECYCLE.BIN"];
-const TRAINING_SPLITS: &[&str] = &["train", "training"];
-/// The first that is there is taken.
-const TEST_SPLITS: &[&str] = &["test", "testing", "val", "valid", "validation"];
+/// Folders so named say that they hold pictures, and no more.
+const CONTAINERS: [&str; 8] =
+    ["images", "image", "imgs", "img", "pictures", "photos", "data", "dataset"];
+/// So many damaged files are skipped, or else a tenth of all.
+const FEW_DAMAGED: usize = 5;
+/// With this many subfolders a class, each is taken for one source, such as a patient.
+const LEAST_GROUPS: usize = 5;
 
-/// A picture or video in a folder.
-pub(super) struct Entry {
-    path: PathBuf,
-    /// The names from the top folder down to the file.
-    parts: Vec<String>,
+/// A file that was decoded.
+struct Item {
+    entry: Entry,
+    shown: Shown,
+    /// Whether it is a frame of the clip that its folder holds.
+    is_frame: bool,
 }
 
-impl Entry {
-    pub fn alone(path: &Path) -> Self {
-        Self { path: path.into(), parts: vec![name_of(path)] }
-    }
-
+impl Item {
+    /// The folders that may name its class. A clip's own folder does not.
     fn folders(&self) -> &[String] {
-        &self.parts[..self.parts.len() - 1]
+        let folders = self.entry.folders();
+        &folders[..folders.len().saturating_sub(self.is_frame.into())]
     }
 }
 
-/// What `folder` holds but for hidden files, in natural order: `frame2` before `frame10`.
-pub(super) fn visible(folder: &Path) -> Result<Vec<PathBuf>> {
-    let names = fs::read_dir(folder).and_then(|it| it.map(|entry| Ok(entry?.path())).collect());
-    let paths: Vec<PathBuf> =
-        names.map_err(|error| Error::in_file(folder, format!("cannot be read: {error}")))?;
-    let mut named: Vec<_> = paths.into_iter().map(|path| (name_of(&path), path)).collect();
-    named.retain(|(name, _)| !name.starts_with('.') && !LITTER.contains(&name.as_str()));
-    named.sort_by(|a, b| natord::compare(&a.0, &b.0).then_with(|| a.cmp(b)));
-    Ok(named.into_iter().map(|(_, path)| path).collect())
-}
+/// Decodes the pictures among `entries`, which were found at `top`, on all threads.
+pub(super) fn read(top: &Path, entries: Vec<Entry>, request: Request) -> Result<Dataset<'static>> {
+    let (mut entries, mut others): (Vec<_>, Vec<_>) =
+        entries.into_iter().partition(|it| it.is_picture);
+    let labels_file = request.options.labels_file.as_deref();
+    others.retain(|other| labels_file.is_none_or(|it| it.file_name() != other.path.file_name()));
+    let mut notes =
+        Vec::from_iter(left_out("as they are no pictures", others.iter().map(Entry::name)));
+    let top = keep_one_split(top, &mut entries, request.is_for_training, &mut notes)?;
 
-pub(super) fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into()
-}
-
-/// Every picture and video under `folder`.
-pub(super) fn find_pictures(folder: &Path) -> Result<Vec<Entry>> {
-    let mut entries = Vec::new();
-    walk(folder, &[], &mut entries)?;
-    Ok(entries)
-}
-
-fn walk(folder: &Path, above: &[String], entries: &mut Vec<Entry>) -> Result<()> {
-    if above.len() > MAX_DEPTH {
-        let problem =
-            format!("folders nest more than {MAX_DEPTH} deep, or a link leads in a circle");
-        return Err(Error::in_file(folder, problem));
+    let is_loose = |entry: &&Entry| entry.folders().is_empty();
+    let has_classes = entries.iter().filter(is_loose).count() * 2 < entries.len()
+        || names_at(&entries, 0).len() > 1;
+    if has_classes && request.is_for_training && labels_file.is_none() {
+        let loose = entries.iter().filter(is_loose).map(Entry::name);
+        notes.extend(left_out("as they lie in no class's folder", loose));
+        entries.retain(|entry| !is_loose(&entry));
     }
-    for path in visible(folder)? {
-        let parts = [above, &[name_of(&path)]].concat();
-        if path.is_dir() {
-            walk(&path, &parts, entries)?;
-        } else if is_picture(&path) {
-            entries.push(Entry { path, parts });
-        }
-    }
-    Ok(())
+
+    let wrappers = wrappers(&top, &entries, request);
+    let mut items = decode(&top, entries, request, &mut notes)?;
+    mark_frames(&mut items, wrappers, request.options.clips, &mut notes);
+    let depth = class_depth(&items, wrappers);
+    let class = |item: &Item| item.folders().get(depth).filter(|_| has_classes).cloned();
+    let classes: Vec<_> = items.iter().map(class).collect();
+    let dataset = assemble(&top, items, &classes, depth)?;
+    Ok(Dataset { notes, ..dataset })
 }
 
-fn is_picture(path: &Path) -> bool {
-    match path
-        .extension()
-        .filter(|extension| !extension.to_string_lossy().starts_with(char::is_numeric))
-    {
-        Some(extension) => EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)),
-        None => {
-            let shows = |it: Source| matches!(Format::of(&it.head), Format::Picture | Format::Y4m);
-            path.is_file() && Source::open(path).is_ok_and(shows)
-        }
-    }
+/// The names of the folders at this depth.
+fn names_at(entries: &[Entry], depth: usize) -> BTreeSet<&String> {
+    entries.iter().filter_map(|entry| entry.folders().get(depth)).collect()
 }
 
-/// Decodes the entries, which were found at `top`, on all threads.
-pub(super) fn read(
+/// Where the folders at some depth are splits, keeps the entries of the one wanted. Gives the folder
+/// that their names then start from. `train` and `test` would otherwise be taken for classes.
+fn keep_one_split(
     top: &Path,
-    mut entries: Vec<Entry>,
-    request: Request,
-) -> Result<Dataset<'static>> {
-    let top = &keep_one_split(top, &mut entries, request.is_for_training)?;
-    // Beside class folders, a few loose pictures are strays. Where most are loose, none is a class.
-    let loose = entries.iter().filter(|entry| entry.folders().is_empty()).count();
-    let has_classes = loose * 2 < entries.len();
-    entries.retain(|entry| !has_classes || !entry.folders().is_empty());
-
-    let (done, total) = (AtomicU64::new(0), entries.len() as u64);
-    let decode = |entry: &Entry| {
-        let shown = picture_file::read(Source::open(&entry.path)?, request.picture_size());
-        let done = done.fetch_add(1, Relaxed) + 1;
-        (request.progress)(Step { task: "decoding pictures", done, total });
-        shown
+    entries: &mut Vec<Entry>,
+    is_for_training: bool,
+    notes: &mut Vec<String>,
+) -> Result<PathBuf> {
+    let found = (0..3).find_map(|depth| Some((depth, splits_at(entries, depth)?)));
+    let Some((depth, splits)) = found else { return Ok(top.into()) };
+    let wanted = Split::wanted(is_for_training).iter().find_map(|split| splits.get(split));
+    let Some(wanted) = wanted else {
+        let purpose = if is_for_training { "training" } else { "testing" };
+        let names = listed(splits.values().flatten()).unwrap_or_default();
+        let problem = format!("its subfolders are splits, and none is for {purpose}");
+        return Err(Error::in_file(top, format!("{problem}; give one of them: {names}")));
     };
-    let shown: Vec<_> = entries.par_iter().map(decode).collect::<Result<_>>()?;
-
-    let (mut pictures, mut names, mut classes, mut starts) = (vec![], vec![], vec![], vec![]);
-    let mut open_clip = None;
-    for (entry, shown) in entries.iter().zip(shown) {
-        let (name, mut folders) = (entry.parts.join("/"), entry.folders());
-        match shown {
-            Shown::Clip(frames) => {
-                open_clip = None;
-                starts.push(pictures.len());
-                names.extend((0..frames.len()).map(|frame| format!("{name}#{frame}")));
-                pictures.extend(frames);
-            }
-            Shown::Still(picture) => {
-                let clip = request.options.clips.unwrap_or(folders.len() > 1).then_some(folders);
-                if clip.is_none() || clip != open_clip {
-                    starts.push(pictures.len());
-                }
-                open_clip = clip;
-                // A clip's own folder is not its class.
-                folders = &folders[..folders.len().saturating_sub(clip.is_some().into())];
-                names.push(name);
-                pictures.push(picture);
-            }
-        }
-        classes.resize(pictures.len(), folders.first().filter(|_| has_classes).map(String::as_str));
-    }
-    let labels = Labels::from_names(classes.into_iter()).map_err(|it| Error::in_file(top, it))?;
-    let clip_starts = if starts.len() == pictures.len() { Vec::new() } else { starts };
-    Ok(Dataset {
-        names,
-        clip_starts,
-        ..Dataset::new(top.display(), Content::Pictures(pictures), labels)
+    let is_wanted =
+        |entry: &Entry| entry.folders().get(depth).is_some_and(|it| wanted.contains(it));
+    let place = |entry: &Entry| entry.parts[..entry.parts.len().min(depth + 1)].join("/");
+    let others: BTreeSet<_> = entries.iter().filter(|it| !is_wanted(it)).map(place).collect();
+    let taken = listed(wanted).unwrap_or_default();
+    notes.extend(left_out(&format!("as the split {taken} is taken"), others));
+    entries.retain(is_wanted);
+    entries.iter_mut().for_each(|entry| drop(entry.parts.remove(depth)));
+    Ok(match &wanted[..] {
+        [name] if depth == 0 => top.join(name),
+        _ => top.into(),
     })
 }
 
-/// Where the subfolders are splits, keeps the entries of the one wanted. Gives the folder that
-/// the entries are then in. `train` and `test` would otherwise be taken for classes.
-fn keep_one_split(top: &Path, entries: &mut Vec<Entry>, is_for_training: bool) -> Result<PathBuf> {
-    let subfolders: BTreeSet<_> = entries.iter().filter_map(|it| it.folders().first()).collect();
-    let find = |splits: &[&str]| {
-        let named = |split: &&str| subfolders.iter().find(|it| it.eq_ignore_ascii_case(split));
-        splits.iter().find_map(named).map(|name| name.to_string())
+/// The folders of each split, if those at this depth are splits.
+fn splits_at(entries: &[Entry], depth: usize) -> Option<BTreeMap<Split, Vec<String>>> {
+    let names = names_at(entries, depth);
+    // `seg_train` and `seg_test` are a pair, and `bullet_train` and `test_tube` are classes.
+    let mut families: BTreeMap<_, BTreeMap<_, Vec<_>>> = BTreeMap::new();
+    for &name in &names {
+        if let Some((split, rest)) = Split::with_rest(name) {
+            families.entry(rest).or_default().entry(split).or_default().push(name.clone());
+        }
+    }
+    let (rest, splits) = families.into_iter().rev().max_by_key(|(_, splits)| splits.len())?;
+    let is_inside = |entry: &&Entry| {
+        entry.folders().get(depth).is_some_and(|name| splits.values().any(|it| it.contains(name)))
     };
-    let is_split = |name: &str| {
-        TRAINING_SPLITS.iter().chain(TEST_SPLITS).any(|split| name.eq_ignore_ascii_case(split))
+    let inside = entries.iter().filter(is_inside).count();
+    let is_nested = entries.iter().filter(is_inside).any(|it| it.folders().len() > depth + 1);
+    let are_splits = match splits.len() {
+        // Among vehicles, `train` alone is a class.
+        1 => rest.is_empty() && is_nested && inside == entries.len(),
+        _ if depth == 0 && is_nested && splits.contains_key(&Split::Train) => true,
+        _ => inside * 2 > entries.len(),
     };
-    let (train, test) = (find(TRAINING_SPLITS), find(TEST_SPLITS));
-    // Among vehicles, `train` alone is a class.
-    let are_splits = train.is_some() && test.is_some() || subfolders.iter().all(|it| is_split(it));
-    let nested = entries.iter().find(|entry| entry.parts.len() > 2 && is_split(&entry.parts[0]));
-    let Some(nested) = nested.filter(|_| are_splits) else { return Ok(top.into()) };
+    are_splits.then_some(splits)
+}
 
-    let (wanted, purpose) = if is_for_training { (train, "training") } else { (test, "testing") };
-    let wanted = wanted.ok_or_else(|| {
-        let other = top.join(&nested.parts[0]);
-        let problem = format!("its subfolders are splits, and none is for {purpose}");
-        Error::in_file(top, format!("{problem}; give one of them, such as {}", other.display()))
-    })?;
-    entries.retain_mut(|entry| entry.parts.remove(0) == wanted);
-    Ok(top.join(wanted))
+/// How many folders, one inside the other, only wrap the data, as an unpacked archive's does.
+fn wrappers(top: &Path, entries: &[Entry], request: Request) -> usize {
+    let wraps = |&depth: &usize| {
+        let [name] = Vec::from_iter(names_at(entries, depth))[..] else { return false };
+        let mut inside = entries.iter().filter(|entry| entry.folders().len() > depth);
+        let above =
+            |entry: &Entry| depth.checked_sub(1).map_or(name_of(top), |it| entry.parts[it].clone());
+        let is_repeated = inside.clone().next().is_some_and(|entry| above(entry) == *name);
+        // A new model needs more than one class.
+        let is_only_class = request.model.is_none() && names_at(entries, depth + 1).len() > 1;
+        is_container(name)
+            || (is_repeated || is_only_class) && inside.any(|it| it.folders().len() > depth + 1)
+    };
+    (0..).take_while(wraps).count()
+}
+
+fn is_container(name: &str) -> bool {
+    CONTAINERS.iter().any(|container| name.eq_ignore_ascii_case(container))
+}
+
+/// The depth of the classes' folders: below any that is alone above several folders of stills.
+fn class_depth(items: &[Item], wrappers: usize) -> usize {
+    let names =
+        |depth| -> BTreeSet<_> { items.iter().filter_map(|it| it.folders().get(depth)).collect() };
+    let has_clips = items.iter().any(|item| item.is_frame);
+    wrappers
+        + usize::from(!has_clips && names(wrappers).len() == 1 && names(wrappers + 1).len() > 1)
+}
+
+/// Skips damaged files and names each, unless they are many.
+fn decode(
+    top: &Path,
+    entries: Vec<Entry>,
+    request: Request,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Item>> {
+    let (done, total) = (AtomicU64::new(0), entries.len());
+    let decode = |entry: &Entry| {
+        let shown =
+            Source::open(&entry.path).and_then(|it| picture_file::read(it, request.picture_size()));
+        let done = done.fetch_add(1, Relaxed) + 1;
+        (request.progress)(Step { task: "decoding pictures", done, total: total as u64 });
+        shown
+    };
+    // A few files from all over the folder show how much memory the rest will take.
+    let step = total.div_ceil(64).max(1);
+    let sample: Vec<_> = entries.par_iter().step_by(step).map(decode).collect();
+    let sizes = sample.iter().flatten().flat_map(Shown::pictures).map(|it| it.pixels.len() as u64);
+    room::require(sizes.sum::<u64>() * (step as u64 - 1), &top.display().to_string())?;
+    let mut all: Vec<_> = entries.iter().map(|_| None).collect();
+    all.iter_mut().step_by(step).zip(sample).for_each(|(slot, shown)| *slot = Some(shown));
+    let all: Vec<_> = all
+        .into_par_iter()
+        .zip(&entries)
+        .map(|(shown, it)| shown.unwrap_or_else(|| decode(it)))
+        .collect();
+
+    let (mut items, mut damaged) = (Vec::new(), Vec::new());
+    for (entry, shown) in entries.into_iter().zip(all) {
+        match shown {
+            Ok(shown) => items.push(Item { entry, shown, is_frame: false }),
+            Err(Error::BadInput { problem, .. }) if total > 1 => {
+                damaged.push(format!("{:?}: {problem}", entry.name()));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    let count = damaged.len();
+    if count > FEW_DAMAGED.max(total / 10) || count > items.len() {
+        let first = damaged[..count.min(FEW_DAMAGED)].join("\n  ");
+        let problem = format!("{count} of its {total} pictures cannot be read, such as\n  {first}");
+        return Err(Error::in_file(top, problem));
+    }
+    notes.extend(damaged.iter().map(|file| format!("left out {file}")));
+    Ok(items)
+}
+
+/// Marks the stills of each folder that is a clip: all if `clips` says so, and by default those
+/// inside a class that look like one.
+fn mark_frames(items: &mut [Item], wrappers: usize, clips: Option<bool>, notes: &mut Vec<String>) {
+    let may_be_frame = |item: &Item| {
+        let folders = item.entry.folders();
+        let is_inside = folders.len() > wrappers + 1 && !is_container(&folders[folders.len() - 1]);
+        matches!(item.shown, Shown::Still(..)) && clips.unwrap_or(is_inside)
+    };
+    let go_together = |a: &Item, b: &Item| {
+        a.entry.folders() == b.entry.folders() && may_be_frame(a) == may_be_frame(b)
+    };
+    let mark = |folder: &mut [Item]| {
+        let frames: Vec<_> = folder.iter().flat_map(|item| item.shown.pictures()).collect();
+        let is_clip = clips.unwrap_or_else(|| motion::is_clip(&frames));
+        folder.iter_mut().for_each(|item| item.is_frame = is_clip);
+        (folder[0].entry.folders().join("/"), is_clip)
+    };
+    let folders = items.par_chunk_by_mut(go_together).filter(|folder| may_be_frame(&folder[0]));
+    let folders: Vec<_> = folders.map(mark).collect();
+    for (are_clips, taken_for, option) in [(true, "a clip", "false"), (false, "stills", "true")] {
+        let mut names = folders.iter().filter(|it| it.1 == are_clips && clips.is_none());
+        if let Some((name, _)) = names.next() {
+            notes.push(format!(
+                "{} of {} subfolders, such as {name:?}, look like {taken_for} and are each read so; \
+                 `data.read.clips={option}` changes that",
+                names.count() + 1,
+                folders.len()
+            ));
+        }
+    }
+}
+
+/// `classes` has each item's class, whose folder is at `depth`.
+fn assemble(
+    top: &Path,
+    items: Vec<Item>,
+    classes: &[Option<String>],
+    depth: usize,
+) -> Result<Dataset<'static>> {
+    let (mut pictures, mut ranges, mut names) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut labels, mut starts, mut groups) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut sources, mut open_clip) = (HashMap::new(), None);
+    let is_nested = |item: &Item| item.entry.folders().len() > depth + 1;
+    let has_sources = items.iter().all(is_nested) && !items.iter().all(|item| item.is_frame);
+    for (Item { entry, shown, is_frame }, class) in items.into_iter().zip(classes) {
+        let clip = is_frame.then(|| entry.folders().to_vec());
+        if clip.is_none() || clip != open_clip {
+            starts.push(pictures.len());
+        }
+        open_clip = clip;
+        match shown {
+            Shown::Clip(frames) => {
+                names.extend((0..frames.len()).map(|frame| format!("{}#{frame}", entry.name())));
+                pictures.extend(frames);
+            }
+            Shown::Still(picture, range) => {
+                names.push(entry.name());
+                pictures.push(picture);
+                ranges.push(range);
+            }
+        }
+        ranges.resize(pictures.len(), BYTES);
+        labels.resize(pictures.len(), class.as_deref());
+        if has_sources {
+            let next = sources.len() as u32;
+            groups.resize(pictures.len(), *sources.entry(entry.folders().to_vec()).or_insert(next));
+        }
+    }
+    let labels = Labels::from_names(labels.into_iter()).map_err(|it| Error::in_file(top, it))?;
+    if sources.len() < LEAST_GROUPS * labels.classes.len().max(1) {
+        groups.clear();
+    }
+    if ranges.iter().all(|&range| range == BYTES) {
+        ranges.clear();
+    }
+    let clip_starts = if starts.len() == pictures.len() { Vec::new() } else { starts };
+    let dataset = Dataset::new(top.display(), Content::Pictures(pictures), labels);
+    Ok(Dataset { names, clip_starts, ranges, groups, ..dataset })
 }

@@ -29,8 +29,14 @@ impl Format {
             _ if head.starts_with(b"PK\x03\x04") => Self::Zip,
             _ if head.starts_with(b"YUV4MPEG2") => Self::Y4m,
             _ if image::guess_format(head).is_ok() && (!is_text || is_plain_pnm) => Self::Picture,
-            [0x80, 2..=5, ..] => Self::Refused("it is a Python pickle; save it as .npz or CSV"),
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => Self::Refused("it is a workbook; save it as CSV"),
+            [0x80, 2..=5, ..] => Self::Refused(
+                "it is a Python pickle; save it as .npz or CSV. For CIFAR, download the binary \
+                 version (cifar-10-binary.tar.gz or cifar-100-binary.tar.gz) in place of the Python \
+                 one, or give the name cifar10 or cifar100",
+            ),
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+                Self::Refused("it is an old or locked workbook; save it as .xlsx or CSV")
+            }
             [b'P', b'A', b'R', b'1', 0x15, ..] => Self::Refused("it is Parquet; save it as CSV"),
             _ if head.get(4..8) == Some(b"ftyp") && !is_text => {
                 Self::Refused("it is MP4 or HEIC; convert a video to Y4M, and a picture to PNG")

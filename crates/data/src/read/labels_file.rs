@@ -1,23 +1,28 @@
 //! Labels that are kept in a file of their own.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::folder::{name_of, visible};
 use super::format::{Format, mismatch};
+use super::listing::{name_of, visible};
 use super::source::Source;
-use super::{idx, npy, table};
-use crate::error::quoted;
+use super::{Column, idx, labels_table, npy, table};
 use crate::labels::Labels;
 use crate::{Dataset, Error, Result};
 
-/// Gives each item, or each clip, its label from the file at `path`.
-pub(super) fn attach(dataset: &mut Dataset, path: &Path) -> Result<()> {
+/// Gives each item, or each clip, its label from the file at `path`. `column` says where a table
+/// has them.
+pub(super) fn attach(dataset: &mut Dataset, path: &Path, column: Option<&Column>) -> Result<()> {
     let source = Source::open(path)?;
     let mut labels = match Format::of(&source.head) {
-        Format::Idx => idx::read(source)?.to_labels(&[])?,
-        Format::Npy => npy::read(source)?.to_labels(&[])?,
-        Format::Text => from_text(source, dataset)?,
+        Format::Idx => idx::read(source)?.to_labels()?,
+        Format::Npy => npy::read(source)?.to_labels()?,
+        Format::Text => {
+            let (rows, mut notes) = (table::read_cells(source)?, Vec::new());
+            let cells = labels_table::read(&rows, dataset, column, &mut notes);
+            let cells = cells.map_err(|problem| Error::in_file(path, problem))?;
+            dataset.notes.extend(notes);
+            Labels::from_cells(&cells).map_err(|problem| Error::in_file(path, problem))?
+        }
         _ => return Err(source.bad(mismatch(&source.head, "labels as IDX, .npy or text"))),
     };
     let (found, starts) = (labels.indices.len(), dataset.clip_starts());
@@ -33,37 +38,6 @@ pub(super) fn attach(dataset: &mut Dataset, path: &Path) -> Result<()> {
     }
     dataset.labels = labels;
     Ok(())
-}
-
-/// A label a line, or an item's name and its label. A first line too many is a header.
-fn from_text(source: Source, dataset: &Dataset) -> Result<Labels> {
-    let origin = source.origin.clone();
-    let mut rows = table::read_cells(source)?;
-    let labels = if rows.iter().all(|row| row[1..].iter().all(String::is_empty)) {
-        let is_heading =
-            rows.len() > 1 && rows[0][0].parse::<f64>().is_err() && !rows[1..].contains(&rows[0]);
-        if is_heading && [dataset.len(), dataset.clip_starts().len()].contains(&(rows.len() - 1)) {
-            rows.remove(0);
-        }
-        Ok(rows.iter().map(|row| row[0].as_str()).collect())
-    } else {
-        let pairs = rows.iter().map(|row| (row[0].as_str(), row[row.len() - 1].as_str()));
-        let by_name: HashMap<_, _> = pairs.collect();
-        let label = |item| {
-            let name = dataset.item_name(item);
-            let forms =
-                [Some(name.as_ref()), Path::new(&name).file_name(), Path::new(&name).file_stem()];
-            let found = forms.into_iter().find_map(|form| by_name.get(form?.to_str()?).copied());
-            found.ok_or_else(|| {
-                format!(
-                    "it has several columns, so the first must name the items, but it lacks {}",
-                    quoted(&name)
-                )
-            })
-        };
-        (0..dataset.len()).map(label).collect::<Result<Vec<_>, _>>()
-    };
-    labels.and_then(|cells| Labels::from_cells(&cells)).map_err(|it| Error::bad_input(origin, it))
 }
 
 /// The file of labels that is named after the array at `path`, as `train-labels-idx1-ubyte` is

@@ -5,22 +5,27 @@ mod folder;
 mod format;
 pub(crate) mod idx;
 mod labels_file;
+mod labels_table;
+mod listing;
+mod motion;
 mod npy;
 mod npz;
 mod options;
 mod picture_file;
 mod reshape;
 pub(crate) mod source;
+mod split;
 pub(crate) mod table;
 mod tensor;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use self::cifar::Cifar;
-use self::folder::{Entry, name_of};
 use self::format::{Format, mismatch};
+use self::listing::{Entry, left_out, name_of};
 pub use self::options::{Column, ReadOptions};
 use self::source::Source;
+use self::split::Split;
 use crate::error::some_of;
 use crate::labels::Labels;
 use crate::limits::KEPT_SIDE;
@@ -54,7 +59,13 @@ impl Request<'_> {
         let mut dataset =
             if path.is_dir() { self.read_folder(path) } else { self.read_file(path) }?;
         if let Some(labels) = &self.options.labels_file {
-            labels_file::attach(&mut dataset, labels)?;
+            // A table's own label column is not that of its file of labels.
+            let column = self
+                .options
+                .label_column
+                .as_ref()
+                .filter(|&it| dataset.label_column.is_none() && *it != Column::Number(0));
+            labels_file::attach(&mut dataset, labels, column)?;
         }
         Ok(dataset)
     }
@@ -65,10 +76,8 @@ impl Request<'_> {
         let mut dataset = match format {
             Format::Idx => idx::read(source)?.into_dataset(Labels::default())?,
             Format::Npy => npy::read(source)?.into_dataset(Labels::default())?,
-            Format::Zip => {
-                let (items, labels) = npz::read(path, self)?;
-                items.into_dataset(labels.unwrap_or_default())?
-            }
+            Format::Zip if table::is_workbook(path) => table::read_workbook(path, self)?,
+            Format::Zip => npz::read(path, self)?,
             Format::Picture | Format::Y4m => {
                 return folder::read(path, vec![Entry::alone(path)], self);
             }
@@ -89,50 +98,78 @@ impl Request<'_> {
             let partner =
                 || labels_file::only_partner(path, dataset.len()).filter(|_| format == Format::Idx);
             if let Some(labels) = labels_file::named_after(path).or_else(partner) {
-                labels_file::attach(&mut dataset, &labels)?;
+                labels_file::attach(&mut dataset, &labels, None)?;
             }
         }
-        let is_emnist = name_of(path).to_lowercase().starts_with("emnist");
-        reshape::apply(
-            dataset,
-            self.options.picture_size,
-            self.options.transposed.unwrap_or(is_emnist),
-        )
+        if name_of(path).to_lowercase().contains("emnist") && self.options.transposed.is_none() {
+            let note = "the pictures are read as they are stored; EMNIST's own files have rows and \
+                        columns swapped, which `data.read.transposed=true` undoes";
+            dataset.notes.push(note.into());
+        }
+        reshape::apply(dataset, self.options.picture_size, self.options.transposed == Some(true))
     }
 
     /// A folder holds pictures, or else the files of one data set.
     fn read_folder(self, path: &Path) -> Result<Dataset<'static>> {
-        let pictures = folder::find_pictures(path)?;
-        if !pictures.is_empty() {
-            return folder::read(path, pictures, self);
-        }
-        let all = folder::visible(path)?;
-        let named = |words: &[&str]| -> Vec<_> {
-            let has_word =
-                |file: &Path| words.iter().any(|it| name_of(file).to_lowercase().contains(it));
-            all.iter().filter(|file| file.is_file() && has_word(file)).collect()
+        /// So many loose pictures beside files that are named as splits only illustrate them.
+        const PREVIEWS: usize = 3;
+        let entries = listing::find_files(path)?;
+        let pictures: Vec<_> = entries.iter().filter(|entry| entry.is_picture).collect();
+        let is_split_file = |it: &Entry| {
+            !it.is_picture && it.folders().is_empty() && Split::of(&it.parts[0]).is_some()
         };
-        let batches = named(&["data_batch"]);
+        let are_previews = pictures.len() <= PREVIEWS
+            && self.options.labels_file.is_none()
+            && entries.iter().any(is_split_file);
+        if !pictures.is_empty() && !are_previews {
+            return folder::read(path, entries, self);
+        }
+        // An archive may have been unpacked into a folder of its own.
+        let candidates = entries.iter().filter(|entry| !entry.is_picture);
+        let depth = candidates.clone().map(|entry| entry.parts.len()).min();
+        let files = candidates.filter(|it| Some(it.parts.len()) == depth).map(|it| &it.path);
+        let (mut dataset, used) = self.read_files(path, files.collect())?;
+        let others = entries.iter().filter(|entry| !used.contains(&entry.path));
+        let taken = format!("as {} is read", some_of(used.iter().map(|file| name_of(file))));
+        dataset.notes.extend(left_out(&taken, others.map(Entry::name)));
+        Ok(dataset)
+    }
+
+    /// Reads the wanted split among the files of `folder`. Gives the files that it took too.
+    fn read_files(
+        self,
+        folder: &Path,
+        all: Vec<&PathBuf>,
+    ) -> Result<(Dataset<'static>, Vec<PathBuf>)> {
+        let those = |are: &dyn Fn(&Path) -> bool| -> Vec<PathBuf> {
+            all.iter().filter(|file| are(file)).map(|&file| file.clone()).collect()
+        };
+        let batches = those(&|file| name_of(file).contains("data_batch"));
         if self.is_for_training && !batches.is_empty() {
             let dataset = Cifar::Ten.read_files(&batches)?;
-            return reshape::apply(dataset, self.options.picture_size, false);
+            return Ok((reshape::apply(dataset, self.options.picture_size, false)?, batches));
         }
-        let mut files = named(if self.is_for_training { &["train"] } else { &["test", "t10k"] });
-        if files.is_empty() {
-            files = named(&[""]);
-        }
+        let of_split = |&split| {
+            let within = |file: &Path| {
+                file.strip_prefix(folder).unwrap_or(file).to_string_lossy().into_owned()
+            };
+            those(&|file| {
+                Split::of(&name_of(file)).or_else(|| Split::of(&within(file))) == Some(split)
+            })
+        };
+        let wanted =
+            Split::wanted(self.is_for_training).iter().map(of_split).find(|it| !it.is_empty());
+        let mut files = wanted.unwrap_or_else(|| those(&|_| true));
         let labels: Vec<_> =
             files.iter().filter_map(|file| labels_file::named_after(file)).collect();
         files.retain(|file| !labels.contains(file));
-        match files[..] {
-            [file] => self.read_file(file),
-            [] => Err(Error::in_file(path, "it holds no pictures and no data files")),
+        match &files[..] {
+            [file] => Ok((self.read_file(file)?, [files, labels].concat())),
+            [] => Err(Error::in_file(folder, "it holds no pictures and no data files")),
             _ => {
                 let names = some_of(files.iter().map(|file| name_of(file)));
-                Err(Error::in_file(
-                    path,
-                    format!("it holds no pictures; give one of its files: {names}"),
-                ))
+                let problem = format!("it holds no pictures; give one of its files: {names}");
+                Err(Error::in_file(folder, problem))
             }
         }
     }

@@ -4,7 +4,7 @@ use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 use super::source::Source;
 use super::tensor::{Element, Tensor};
-use crate::Result;
+use crate::{Result, room};
 
 /// A plain array's header is far shorter.
 const LONGEST_HEADER: usize = 1024;
@@ -35,31 +35,36 @@ pub(super) fn header(source: &mut Source) -> Result<NpyHeader> {
     })
 }
 
-pub(super) fn read(mut source: Source) -> Result<Tensor> {
-    let header = header(&mut source)?;
-    let unsupported = |source: &Source| {
-        source.bad(format!(
-            "it holds values of type {}; convert them with `astype(\"float32\")` or, for labels, \
-             `astype(str)`",
-            header.dtype().descr()
-        ))
-    };
-    let DType::Plain(kind) = header.dtype() else { return Err(unsupported(&source)) };
-    let width = kind.num_bytes().unwrap_or(0);
+/// The type of the values, their width in bytes and whether they are big-endian, if they can be read.
+pub(super) fn element(header: &NpyHeader) -> Option<(Element, usize, bool)> {
+    let DType::Plain(kind) = header.dtype() else { return None };
+    let width = kind.num_bytes()?;
     let element = match (kind.type_char(), width) {
         (TypeChar::Bool | TypeChar::Uint, 1 | 2 | 4 | 8) => Element::Unsigned,
         (TypeChar::Int, 1 | 2 | 4 | 8) => Element::Signed,
         (TypeChar::Float, 2 | 4 | 8) => Element::Float,
         (TypeChar::ByteStr, 1..) => Element::Bytes,
         (TypeChar::UnicodeStr, 1..) => Element::Unicode,
-        _ => return Err(unsupported(&source)),
+        _ => return None,
     };
+    Some((element, width, kind.endianness() == Endianness::Big))
+}
+
+pub(super) fn read(mut source: Source) -> Result<Tensor> {
+    let header = header(&mut source)?;
+    let (element, width, big_endian) = element(&header).ok_or_else(|| {
+        source.bad(format!(
+            "it holds values of type {}; convert them with `astype(\"float32\")` or, for labels, \
+             `astype(str)`",
+            header.dtype().descr()
+        ))
+    })?;
     let dims: Vec<_> = header.shape().iter().map(|&size| size as usize).collect();
     let mut bytes = source.array_bytes(&dims, width)?;
     if header.order() == Order::Fortran && !bytes.is_empty() {
+        room::require(bytes.len() as u64, &source.origin)?;
         bytes = to_c_order(&bytes, width, &dims, header.strides());
     }
-    let big_endian = kind.endianness() == Endianness::Big;
     Ok(Tensor { origin: source.origin, dims, element, width, big_endian, bytes })
 }
 

@@ -4,24 +4,40 @@ use rayon::prelude::*;
 
 use crate::array::Array;
 use crate::dataset::Content;
-use crate::levels::{to_picture, usual_range};
-use crate::{Dataset, Error, Result, Shape, Size, Values};
+use crate::levels::{Extent, keeping_shades, to_picture};
+use crate::{Dataset, Error, Result, Shape, Size, room};
 
 pub(super) fn apply(
     mut dataset: Dataset<'static>,
     size: Option<Size>,
     transposed: bool,
 ) -> Result<Dataset<'static>> {
-    if let Content::Array(array) = &mut dataset.content {
-        reshape(array, size, transposed).map_err(|it| Error::bad_input(&dataset.origin, it))?;
+    let Content::Array(array) = &mut dataset.content else { return Ok(dataset) };
+    if size.is_none() && !transposed {
+        return Ok(dataset);
+    }
+    let shape = reshape(array, size, transposed);
+    let shape = shape.map_err(|problem| Error::bad_input(&dataset.origin, problem))?;
+    if let Some(size) = size.filter(|&size| size != Size::of(shape)) {
+        let bytes = array.len() as u64 * size.with_channels(shape.channels).size() as u64;
+        room::require(bytes, &dataset.origin)?;
+        // As with picture files, the encoding later finds the scale from each one's range.
+        let resized = |at| {
+            let range = keeping_shades(Extent::of(array.row(at)));
+            (to_picture(array.row(at), shape, None, range).resized(size), range)
+        };
+        let (pictures, ranges) = (0..array.len()).into_par_iter().map(resized).unzip();
+        (dataset.content, dataset.ranges) = (Content::Pictures(pictures), ranges);
     }
     Ok(dataset)
 }
 
-fn reshape(array: &mut Array<'static>, size: Option<Size>, transposed: bool) -> Result<(), String> {
-    if size.is_none() && !transposed {
-        return Ok(());
-    }
+/// Gives the array its shape, and returns that.
+fn reshape(
+    array: &mut Array<'static>,
+    size: Option<Size>,
+    transposed: bool,
+) -> Result<Shape, String> {
     array.require_pixels()?;
     let side = array.width.isqrt();
     let flat_size = size.unwrap_or(Size { height: side, width: side });
@@ -43,13 +59,5 @@ fn reshape(array: &mut Array<'static>, size: Option<Size>, transposed: bool) -> 
         shape = Shape { height: width, width: height, channels };
         *array = Array::new(array.values.reordered(&order), array.width, Some(shape));
     }
-    if let Some(size) = size.filter(|&size| size != Size::of(shape)) {
-        let [low, high] = array.extent();
-        let levels = usual_range(low, high).unwrap_or([low.min(0.0), high]);
-        let resized = |at| to_picture(array.row(at), shape, None, levels).resized(size).pixels;
-        let pixels: Vec<_> = (0..array.len()).into_par_iter().flat_map_iter(resized).collect();
-        let shape = size.with_channels(shape.channels);
-        *array = Array::new(Values::Bytes(pixels.into()), shape.size(), Some(shape));
-    }
-    Ok(())
+    Ok(shape)
 }

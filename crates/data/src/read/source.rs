@@ -7,7 +7,7 @@ use std::path::Path;
 use flate2::bufread::MultiGzDecoder;
 
 use crate::limits::MAX_BYTES;
-use crate::{Error, Result};
+use crate::{Error, Result, room};
 
 /// Enough of a file's start to tell its format.
 const HEAD: u64 = 4096;
@@ -64,6 +64,7 @@ impl<'a> Source<'a> {
         if claimed > MAX_BYTES {
             return Err(self.bad(format!("{claim}; the limit is 16 GiB")));
         }
+        room::require(claimed, &self.origin)?;
         let mut bytes = Vec::new();
         // One byte more shows a surplus, and makes gzip reach its checksum.
         bytes
@@ -81,10 +82,14 @@ impl<'a> Source<'a> {
 
     /// The rest of the file.
     pub fn rest(&mut self) -> Result<Vec<u8>> {
+        const STEP: u64 = 256 << 20;
         let mut bytes = Vec::new();
-        self.append(&mut bytes, MAX_BYTES + 1)?;
-        if bytes.len() as u64 > MAX_BYTES {
-            return Err(self.bad("it passes the limit of 16 GiB"));
+        // The length of a packed file or a pipe is not known ahead.
+        while self.append(&mut bytes, STEP)? as u64 == STEP {
+            if bytes.len() as u64 > MAX_BYTES {
+                return Err(self.bad("it passes the limit of 16 GiB"));
+            }
+            room::require(STEP, &self.origin)?;
         }
         Ok(bytes)
     }

@@ -55,10 +55,82 @@ fn idx_files_pair_up_under_any_name_or_stand_alone() {
 }
 
 #[test]
-fn emnist_is_turned_upright() {
+fn only_the_option_transposes_pictures() {
     let folder = Folder::new();
     let path = folder.write("emnist-images", idx(0x08, &[1, 2, 3], &[0, 1, 2, 3, 4, 255]));
-    assert_eq!(bytes_of(&frames(&read(&path).unwrap())), [0, 3, 1, 4, 2, 255]);
+    let stored = read(&path).unwrap();
+    assert_eq!(bytes_of(&frames(&stored)), [0, 1, 2, 3, 4, 255]);
+    assert!(stored.notes()[0].contains("data.read.transposed=true"));
+    let turned = read_with(&path, json!({"transposed": true})).unwrap();
+    assert_eq!(bytes_of(&frames(&turned)), [0, 3, 1, 4, 2, 255]);
+}
+
+#[test]
+fn a_list_of_classes_names_labels_however_they_are_counted() {
+    let names = ("classes", npy("|S3", false, &[3], b"oakashelm"));
+    let items = |name| (name, npy("|u1", false, &[3, 2], &[9; 6]));
+    let labels =
+        |name, numbers: [i8; 3]| (name, npy("|i1", false, &[3], &numbers.map(|it| it as u8)));
+    for (numbers, expected) in [
+        ([2, 0, 1], ["elm", "oak", "ash"]),
+        ([3, 1, 2], ["elm", "oak", "ash"]),
+        ([30, 10, 20], ["elm", "oak", "ash"]),
+        ([2, 2, -1], ["elm", "elm", ""]),
+        ([7, 7, 8], ["7", "7", "8"]),
+    ] {
+        let dataset = read_bytes(npz(&[items("x"), labels("y", numbers), names.clone()])).unwrap();
+        assert_eq!(class_of_each(&dataset), expected);
+    }
+    let splits =
+        [items("x_train"), labels("y_train", [1, 2, 2]), labels("y_test", [3, 3, 3]), names];
+    assert_eq!(class_of_each(&read_bytes(npz(&splits)).unwrap()), ["oak", "ash", "ash"]);
+}
+
+#[test]
+fn labels_of_every_type_keep_their_names() {
+    let long = [i64::MAX, i64::MAX - 1];
+    let cases = [
+        ("<i8", long.map(i64::to_le_bytes).concat(), long.map(|it| it.to_string())),
+        ("<u8", [u64::MAX, 7].map(u64::to_le_bytes).concat(), [u64::MAX.to_string(), "7".into()]),
+        (
+            "<f8",
+            [20240101.0, f64::NAN].map(f64::to_le_bytes).concat(),
+            ["20240101".into(), "".into()],
+        ),
+        ("<f4", [0.1, 7f32].map(f32::to_le_bytes).concat(), ["0.1".into(), "7".into()]),
+        ("|S3", b"7.0NaN".into(), ["7".into(), "".into()]),
+    ];
+    for (kind, bytes, expected) in cases {
+        let arrays =
+            [("x", npy("|u1", false, &[2, 1], &[1, 2])), ("y", npy(kind, false, &[2], &bytes))];
+        assert_eq!(class_of_each(&read_bytes(npz(&arrays)).unwrap()), expected);
+    }
+}
+
+#[test]
+fn unrelated_members_of_an_archive_are_named_and_left_out() {
+    let arrays = [
+        ("values", npy("|u1", false, &[2, 2], &[1, 2, 3, 4])),
+        ("labels", npy("|u1", false, &[2], &[8, 7])),
+        ("latest", npy("|O", false, &[2], b"pickle")),
+        ("label_smoothing", npy("<f4", false, &[], &[0; 4])),
+        ("mean_image", npy("|u1", false, &[2, 2], &[0; 4])),
+        ("files", npy("|S1", false, &[2, 2], b"abcd")),
+        ("records", npy("x', 'descr': [('a', '<i4')], 'b': 'c", false, &[2], &[0; 8])),
+    ];
+    let dataset = read_bytes(npz(&arrays)).unwrap();
+    assert_eq!(class_of_each(&dataset), ["8", "7"]);
+    let left_out = dataset.notes()[0].split_once("left out").unwrap().1;
+    assert!(arrays[2..].iter().all(|(name, _)| left_out.contains(name)), "{left_out}");
+}
+
+#[test]
+fn cifar_for_python_is_refused_with_the_right_download() {
+    for name in ["cifar-10-batches-py/data_batch_1", "train"] {
+        let folder = Folder::new();
+        folder.write(name, b"\x80\x02}q\x01(U\x04data");
+        assert_refused(read(folder.path()), &["pickle", "cifar-10-binary.tar.gz"]);
+    }
 }
 
 #[test]

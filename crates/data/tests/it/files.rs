@@ -66,6 +66,11 @@ pub fn bytes_of(frames: &Frames) -> Vec<u8> {
     bytes.to_vec()
 }
 
+/// The name of each item's class, or nothing.
+pub fn class_of_each<'a>(dataset: &'a Dataset) -> Vec<&'a str> {
+    dataset.labels().iter().map(|it| it.map_or("", |it| &dataset.classes()[it as usize])).collect()
+}
+
 #[track_caller]
 pub fn assert_refused<T>(result: Result<T>, words: &[&str]) {
     let error = result.err().expect("it was accepted");

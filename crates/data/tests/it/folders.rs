@@ -87,16 +87,143 @@ fn folders_within_a_class_and_videos_are_clips() {
     assert_eq!(read_with(folder.path(), json!({"clips": false})).unwrap().clip_starts(), [0, 1, 2]);
 }
 
-#[test]
-fn a_flat_folder_takes_its_labels_from_a_table_of_names() {
-    let folder = Folder::new();
-    for name in ["a", "b"] {
-        folder.write(&format!("{name}.png"), saved(grey(2, &[9; 4]), ImageFormat::Png));
+/// A folder with a digit in each file, and another digit in the next.
+fn folder_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> Folder {
+    let (folder, pixels) = (Folder::new(), digits().1);
+    for (name, digit) in names.into_iter().zip(pixels.chunks(784).cycle()) {
+        folder.write(name.as_ref(), saved(grey(28, digit), ImageFormat::Png));
     }
-    assert_eq!(read(folder.path()).unwrap().labels(), [None, None]);
-    let labels = folder.write("labels.csv", "file,label\nb,cat\na.png,dog\n");
-    let dataset = read_with(folder.path(), json!({"labels_file": labels})).unwrap();
-    assert_eq!(dataset.labels(), [Some(1), Some(0)]);
+    folder
+}
+
+fn for_model(path: &std::path::Path) -> areanet_data::Dataset<'static> {
+    fit(&digits().0).read(path, &Default::default(), &|_| {}).unwrap()
+}
+
+#[test]
+fn a_subfolder_is_a_clip_only_if_its_frames_look_like_one() {
+    let folder = folder_of((0..40).map(|at| format!("{}/writer{}/{at}.png", at / 20, at / 4)));
+    let stills = read(folder.path()).unwrap();
+    assert_eq!((stills.clip_starts(), stills.classes().len()), (&[][..], 2));
+    assert_eq!(stills.groups(), (0..40).map(|at| at / 4).collect::<Vec<_>>());
+    assert!(
+        stills.notes()[0].contains("10 of 10 subfolders") && stills.notes()[0].contains("stills")
+    );
+
+    let folder = Folder::new();
+    for (index, digit) in digits().1.chunks(784).enumerate() {
+        for frame in 0..3 {
+            let mut moved = image::GrayImage::new(28, 28);
+            let (across, down) =
+                ((frame - 1) * (index as i64 % 4), (frame - 1) * (index as i64 % 3));
+            image::imageops::overlay(&mut moved, &grey(28, digit).into_luma8(), across, down);
+            folder.write(
+                &format!("{}/{index}/{frame}.png", index / 4),
+                saved(moved, ImageFormat::Png),
+            );
+        }
+    }
+    let clips = read(folder.path()).unwrap();
+    assert_eq!(clips.clip_starts(), (0..120).step_by(3).collect::<Vec<_>>());
+    assert!(
+        clips.notes()[0].contains("40 of 40 subfolders") && clips.notes()[0].contains("a clip")
+    );
+}
+
+#[test]
+fn an_animation_is_a_clip() {
+    let (folder, pixels) = (Folder::new(), digits().1);
+    for (name, count) in [("a/moving.gif", 3), ("b/still.gif", 1)] {
+        let frame = |digit| image::Frame::new(grey(28, digit).into_rgba8());
+        let mut bytes = Vec::new();
+        let frames = pixels.chunks(784).take(count).map(frame);
+        image::codecs::gif::GifEncoder::new(&mut bytes).encode_frames(frames).unwrap();
+        folder.write(name, bytes);
+    }
+    let dataset = read(folder.path()).unwrap();
+    assert_eq!((dataset.clip_starts(), &*dataset.item_name(3)), (&[0, 3][..], "b/still.gif"));
+    assert_eq!(bytes_of(&frames(&dataset))[..3 * 784], pixels[..3 * 784]);
+}
+
+#[test]
+fn the_usual_layouts_give_the_classes_and_the_wanted_split() {
+    for (train, test) in [
+        ("training_set/CLASS", "test_set/CLASS"),
+        ("Train/CLASS/images", "Valid/CLASS/images"),
+        ("seg_train/seg_train/CLASS", "seg_test/seg_test/CLASS"),
+        ("archive/pets_train2017/CLASS", "archive/pets_val2017/CLASS"),
+        ("CLASS/trainset", "CLASS/TestData"),
+        ("images/train/CLASS", "images/test/CLASS"),
+    ] {
+        let names = [
+            (train, "cat", 1),
+            (train, "dog", 2),
+            (train, "dog", 3),
+            (test, "dog", 4),
+            (test, "cat", 5),
+        ];
+        let folder = folder_of(
+            names.map(|(at, class, n)| format!("{}/{n}.png", at.replace("CLASS", class))),
+        );
+        assert_eq!(class_of_each(&read(folder.path()).unwrap()), ["cat", "dog", "dog"], "{train}");
+        assert_eq!(class_of_each(&for_model(folder.path())), ["cat", "dog"], "{test}");
+    }
+    let folder = folder_of(["all/bullet_train/1.png", "all/test_tube/2.png"]);
+    for dataset in [read(folder.path()).unwrap(), for_model(folder.path())] {
+        assert_eq!(class_of_each(&dataset), ["bullet_train", "test_tube"]);
+    }
+    let flat = folder_of(["train/1.png", "train/2.png", "test/3.png"]);
+    assert_eq!(class_of_each(&read(flat.path()).unwrap()), ["", ""]);
+}
+
+#[test]
+fn a_model_meets_every_picture_and_training_names_what_it_leaves_out() {
+    let folder = folder_of(["loose.png", "cat/1.png", "dog/2.png", "dog/more/3.png", "dog/4.dat"]);
+    folder.write("cat/about.txt", "words");
+    assert_eq!(class_of_each(&for_model(folder.path())), ["cat", "dog", "dog", "dog", ""]);
+    let dataset = read(folder.path()).unwrap();
+    let notes = dataset.notes().concat();
+    assert!(dataset.len() == 4 && notes.contains("loose.png") && notes.contains("cat/about.txt"));
+}
+
+#[test]
+fn damaged_pictures_are_skipped_and_named_unless_they_are_many() {
+    let folder = folder_of((0..40).map(|at| format!("{}/{at}.png", at % 2)));
+    let damaged = |at| folder.write(&format!("1/cut{at}.png"), b"\x89PNG\r\n\x1a\n\0\0");
+    (0..5).for_each(|at| drop(damaged(at)));
+    let dataset = read(folder.path()).unwrap();
+    assert_eq!((dataset.len(), dataset.notes().len()), (40, 5));
+    assert!((0..5).all(|at| dataset.notes()[at].contains(&format!("1/cut{at}.png"))));
+    damaged(5);
+    assert_refused(read(folder.path()), &["6 of its 46", "1/cut0.png"]);
+}
+
+#[test]
+fn a_file_of_labels_is_matched_by_its_headings_and_names() {
+    let folder = folder_of(["0.png", "1.png", "02.png"]);
+    let with = |text: &str, column: Option<&str>| {
+        let labels = folder.write("labels.csv", text);
+        read_with(folder.path(), json!({"labels_file": labels, "label_column": column}))
+    };
+    assert_eq!(read(folder.path()).unwrap().labels(), [None; 3]);
+    for text in [
+        "file,label\n1,cat\n0.png,dog\n2,ox\n",
+        "02.png,ox\n1.png,cat\n0.png,dog\n",
+        "02.png ox\n1.png cat\n0.png dog\n",
+        "label,image,split\nox,02.png,val\ncat,1.png,train\ndog,0.png,train\n",
+        ",id,animal\n0,2,ox\n1,1,cat\n2,0,dog\n",
+        "Pets\n\nClass;Path;Size\nemu;C:\\p\\9.png;1\nox;C:\\p\\02.PNG;2\ncat;./1.png;3\ndog;p/0.png;3\n",
+        "Pets\nlabel\ndog\ncat\nox\n",
+    ] {
+        assert_eq!(class_of_each(&with(text, None).unwrap()), ["dog", "cat", "ox"], "{text}");
+    }
+    let unclear = "file,kind,colour\n0.png,dog,red\n1.png,cat,tan\n";
+    assert_refused(with(unclear, None), &["label_column", "colour"]);
+    let partial = with(unclear, Some("Kind")).unwrap();
+    assert_eq!(class_of_each(&partial), ["dog", "cat", ""]);
+    assert!(partial.notes().concat().contains("no row for \"02.png\""));
+    assert_refused(with("0.png,dog\n1.png,cat\n0.png,ox\n", None), &["0.png", "two labels"]);
+    assert_refused(with("a.png,dog\nb.png,cat\n", None), &["name the items", "0.png"]);
 }
 
 #[test]

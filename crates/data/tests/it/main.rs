@@ -4,6 +4,7 @@ mod arrays;
 mod encoding;
 mod files;
 mod folders;
+mod levels;
 mod mutations;
 mod named;
 mod tables;
