@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use areanet::data::named::{self, Split};
 use areanet::{Config, Model, Row};
-use areanet_rules::Isa;
-use areanet_scheduler::graph::Field;
+use areanet_kernels::Isa;
+use areanet_network::graph::Field;
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
 
 fn tiles_against_lists(criterion: &mut Criterion) {
@@ -16,7 +16,8 @@ fn tiles_against_lists(criterion: &mut Criterion) {
     let model = Model::new(&Config::default(), &data, 1).unwrap();
     let frames = model.encode(&data).unwrap();
     let Row::Bytes(digit) = frames.frame(0).values else { unreachable!("the sample is bytes") };
-    let isa = Isa::best(std::env::var("AREANET_SIMD").ok().as_deref()).unwrap();
+    let isa =
+        std::env::var("AREANET_SIMD").ok().and_then(|it| Isa::at_most(&it)).unwrap_or(Isa::best());
 
     for (name, field, size) in [("moving", common::window(7, 4), 64), ("whole", Field::All, 1024)] {
         let mut group = criterion.benchmark_group(name);

@@ -8,7 +8,7 @@ mod common;
 use std::hint::black_box;
 use std::time::Instant;
 
-use areanet_rules::Isa;
+use areanet_kernels::Isa;
 
 /// The most calls of `work` in a second, over a few tries.
 fn rate<T>(mut work: impl FnMut() -> T) -> f64 {

@@ -1,25 +1,26 @@
-//! Adds a learning rule, and compares it with the built-in one.
+//! Adds a learning rule, which any config of this program can then name.
 //!
 //! `cargo run --release --example new_rule`
 
 use std::sync::Arc;
 
 use areanet::data::named::{self, Split};
-use areanet::{Centroid, Config, Control, LearningRule, Model};
+use areanet::{Config, Control, LearningRule, Model, Named, Setting};
 
-/// Oja's rule: `w += rate · y · (pattern − y · w)`, with `y = w · pattern`. A winner's weights turn
-/// towards the first principal component of the patterns that it wins, rather than their mean.
-struct Oja;
+areanet::register!(Named::rule("clipped", "k-means with steps of at most `limit`.", |settings| {
+    Ok(Arc::new(Clipped { limit: settings.number("limit", 0.1, 0.0..=1.0)? }))
+}));
 
-impl LearningRule for Oja {
+/// `w += rate · clip(pattern − w)`, so that an outlier moves a kernel no further than any other.
+struct Clipped {
+    limit: f32,
+}
+
+impl LearningRule for Clipped {
     fn learn(&self, weights: &mut [f32], pattern: &[f32], rate: f32) {
-        let response: f32 = weights.iter().zip(pattern).map(|(weight, seen)| weight * seen).sum();
-        if response == 0.0 {
-            // Weights start at zero, where the rule would leave them.
-            return Centroid.learn(weights, pattern, rate);
-        }
-        for (weight, seen) in weights.iter_mut().zip(pattern) {
-            *weight += rate * response * (seen - response * *weight);
+        let limit = if rate < 1.0 { self.limit } else { f32::MAX };
+        for (weight, target) in weights.iter_mut().zip(pattern) {
+            *weight += rate * (target - *weight).clamp(-limit, limit);
         }
     }
 }
@@ -27,16 +28,11 @@ impl LearningRule for Oja {
 fn main() -> areanet::Result<()> {
     let train = named::load("sample", Split::Train, &|_| {})?;
     let test = named::load("sample", Split::Test, &|_| {})?;
-    let (config, control) = (Config::load("sample")?, Control::default());
-
-    let rules: [(_, Arc<dyn LearningRule>); 2] =
-        [("centroid", Arc::new(Centroid)), ("Oja", Arc::new(Oja))];
-    for (name, rule) in rules {
-        let mut model = Model::new(&config, &train, areanet::available_threads())?;
-        model.engine_mut()?.set_rule(rule);
-        model.learn(&train, control)?;
-        let accuracy = model.evaluate(&test, control)?.score.accuracy;
-        println!("{name}, model {}, accuracy: {accuracy:.3}", model.digest());
+    for rule in ["centroid", "clipped"] {
+        let config = Config::load("sample")?.with(&[Setting::new("layers.0.rule", rule)])?;
+        let (mut model, _) = Model::fit(&config, &train, 2, Control::default())?;
+        let accuracy = model.evaluate(&test, Control::default())?.score.accuracy;
+        println!("{rule}, model {}, accuracy: {accuracy:.3}", model.digest());
     }
     Ok(())
 }

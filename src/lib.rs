@@ -20,23 +20,17 @@
 //! | train and predict | [`Model::fit`], [`Model::learn_part`], [`Model::predict`] |
 //! | feed one frame | [`Model::encode`], then [`Model::step`] |
 //! | read or clamp a layer | [`Model::engine`] and [`Model::engine_mut`] give the [`Engine`] |
-//! | change how winners learn | a [`LearningRule`], given to [`Engine::set_rule`] |
+//! | add a rule, an activation or a head | [`register!`] a [`Named`] one |
 //! | watch or stop long work | [`Control`] |
 //! | fill a run's folder | [`Recipe`] and [`Run`] |
 
+pub use areanet_backprop as backprop;
+pub use areanet_data as data;
 pub use areanet_data::{Dataset, Frame, Frames, Row, Shape, Values};
-pub use areanet_experiment::{
-    Config, Control, Error, Evaluation, Event, History, Model, Prediction, Recipe, Result, Run,
-    Score, Setting, Stage, Summary, available_threads,
+pub use areanet_experiment::*;
+pub use areanet_network as network;
+pub use areanet_network::{
+    Centroid, Codes, Engine, Head, LearningArea, LearningRule, Levels, Named, Sample, graph,
+    register,
 };
-pub use areanet_scheduler::{Centroid, Engine, LearningRule};
-
-/// Reading files and the named data sets.
-pub mod data {
-    pub use areanet_data::{Encoding, Error, ReadOptions, named, read};
-}
-
-/// Neurons and their connections, as [`Engine::graph`] gives them.
-pub mod graph {
-    pub use areanet_scheduler::graph::{Graph, Grid, Layer, NeuronId, Projection, WeightId};
-}
+pub use serde_json;

@@ -1,7 +1,7 @@
 //! One area with random kernels on one picture, to time its `up` alone.
 
-use areanet_rules::{Codes, Floats, Isa, Match, Matching, Precision, Tile, Up, UpScratch, View};
-use areanet_scheduler::graph::{Bank, Field, Fields, Grid, Window};
+use areanet_kernels::{Codes, Floats, Isa, Match, Matching, Precision, Tile, Up, UpScratch, View};
+use areanet_network::graph::{Bank, Field, Fields, Grid, Window};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -23,13 +23,13 @@ pub fn area(
     let (input, own) =
         (Grid { height: 28, width: 28, size: 1 }, Grid { height: 1, width: 1, size });
     let fields = Fields::new(field, input, own, &mut rng);
-    let mut bank = Bank::full(size, fields.slots(), false);
+    let mut bank = Bank::full(size, fields.slots());
     for neuron in 0..size {
         bank.weights_mut(neuron).fill_with(|| rng.random());
         while bank.sort_sources(neuron).unordered > 0 {}
     }
     let kept = |draw: f64| (density * fields.slots() as f64 + draw) as usize;
-    bank.cut(
+    let bank = bank.cut(
         &(0..size).map(|_| fields.slots().saturating_sub(kept(rng.random()))).collect::<Vec<_>>(),
     );
 

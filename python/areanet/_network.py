@@ -167,6 +167,10 @@ class Network:
         """The latest frame's free activations, as `(areas, area_size)`."""
         return self._probe.activations(layer)
 
+    def answer(self, head: str) -> NDArray[np.float32]:
+        """The scores that one of the config's `heads`, such as `head0`, gave the latest frame."""
+        return self._probe.answer(head)
+
     def winners(self, layer: str) -> NDArray[np.int64]:
         """Each area's winner on the latest frame, or -1 where the area is silent."""
         return self._probe.winners(layer)

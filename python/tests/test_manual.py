@@ -90,7 +90,7 @@ def test_the_notebook_runs_and_draws():
     assert kinds.count("image/png") == 4
 
 
-@pytest.mark.parametrize("example", ["train", "stream", "new_rule"])
+@pytest.mark.parametrize("example", ["train", "stream", "new_rule", "new_activation", "new_head"])
 def test_a_rust_example_learns(example):
     printed = subprocess.check_output([BUILT / "examples" / example], text=True)
     assert float(re.findall(r"accuracy: ([\d.]+)", printed)[-1]) > 0.85

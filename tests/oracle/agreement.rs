@@ -4,12 +4,15 @@
 //! could have caused it or is itself unstable there, and each test bounds how often that happens.
 
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
-use areanet_rules::{Matching, Tile};
-use areanet_scheduler::graph::{Counters, Indices};
-use areanet_scheduler::*;
+use areanet_kernels::{Matching, Tile};
+use areanet_network::graph::Indices;
+use areanet_network::*;
 
-use crate::cases::{Case, Dice, SMALL, Scale, pruning, whiten};
+use crate::cases::{Case, Dice, SMALL, Scale, delay, pruning, vary_rules, whiten};
 use crate::model::{Decision, Difference, Memory, Oracle, Stage};
 
 /// The largest difference that counts as agreement.
@@ -21,7 +24,7 @@ const DRIFT: f64 = 2e-6;
 
 /// What a test's cases have been through.
 #[derive(Debug, Default)]
-struct Tally {
+struct Coverage {
     frames: usize,
     excused: usize,
     /// Frames that agreed in all but which of two level neurons is called the winner.
@@ -37,7 +40,7 @@ struct Tally {
     walking: usize,
 }
 
-impl Tally {
+impl Coverage {
     /// The test did not pass by skipping, by copying the engine, or by comparing silence.
     fn assert_telling(&self) {
         self.assert_telling_with(0.2);
@@ -53,7 +56,7 @@ impl Tally {
     }
 }
 
-fn compare(case: &Case, prepare: Option<fn(&mut Engine)>, tally: &mut Tally) {
+fn compare(case: &Case, prepare: Option<fn(&mut Engine)>, coverage: &mut Coverage) {
     let dice = &mut Dice::new(case.seed);
     let mut engine = case.engine(dice.pick(&[1, 2, 5]), dice.pick(&Isa::available()));
     let mut oracle = Oracle::new(&case.config, engine.graph(), case.seed);
@@ -89,20 +92,20 @@ fn compare(case: &Case, prepare: Option<fn(&mut Engine)>, tally: &mut Tally) {
             );
             let mut large = differences.iter().filter(|found| found.size > TOLERANCE);
             let is_tie = large.all(|found| found.about.starts_with("winners"));
-            *(if is_tie { &mut tally.tied } else { &mut tally.excused }) += 1;
+            *(if is_tie { &mut coverage.tied } else { &mut coverage.excused }) += 1;
             oracle.memory = theirs;
         } else if differences.iter().any(|found| found.size > DRIFT) || !oracle.rounds_like(&theirs)
         {
-            tally.realigned += 1;
+            coverage.realigned += 1;
             oracle.memory = theirs;
         }
-        tally.frames += 1;
-        tally.answered += usize::from(engine.winners(label)[0].is_some());
-        tally.cutting += usize::from(connections(&engine) < before);
-        tally.regrowing += usize::from(connections(&engine) > before);
+        coverage.frames += 1;
+        coverage.answered += usize::from(engine.winners(label)[0].is_some());
+        coverage.cutting += usize::from(connections(&engine) < before);
+        coverage.regrowing += usize::from(connections(&engine) > before);
     }
     engine.check().unwrap_or_else(|fault| panic!("{fault} in {case}"));
-    tally.walking += usize::from(walks_lists(case, &engine));
+    coverage.walking += usize::from(walks_lists(case, &engine));
 }
 
 /// Whether the oracle itself ends up about that far away when it takes the frame again from the
@@ -122,15 +125,16 @@ fn is_unstable(
     moved.any(|moved| moved.about == difference.about && moved.size >= difference.size / 3.0)
 }
 
-fn connections(engine: &Engine) -> usize {
-    let graph = engine.graph();
-    (0..graph.projections.len()).flat_map(|link| graph.banks(link)).map(|bank| bank.live()).sum()
+fn connections(engine: &Engine) -> u64 {
+    engine.graph().connections().1
 }
 
 fn walks_lists(case: &Case, engine: &Engine) -> bool {
     let graph = engine.graph();
     graph.projections.iter().enumerate().any(|(number, link)| {
-        let Some(layer) = case.config.layers.get(link.destination - 1) else { return false };
+        let Some(layer) = case.config.layers.get(link.destination.index() - 1) else {
+            return false;
+        };
         let matching = Matching { form: layer.matching, epsilon: layer.epsilon };
         graph.banks(number).enumerate().any(|(area, bank)| {
             Tile::new(engine.isa(), bank, &link.fields, area, matching, case.config.precision)
@@ -143,11 +147,11 @@ fn agree(
     seeds: Range<u64>,
     scale: &Scale,
     adjust: impl Fn(&mut NetworkConfig, &mut Dice),
-) -> Tally {
-    let mut tally = Tally::default();
-    seeds.for_each(|seed| compare(&Case::draw(seed, scale, &adjust), None, &mut tally));
-    tally.assert_telling();
-    tally
+) -> Coverage {
+    let mut coverage = Coverage::default();
+    seeds.for_each(|seed| compare(&Case::draw(seed, scale, &adjust), None, &mut coverage));
+    coverage.assert_telling();
+    coverage
 }
 
 #[test]
@@ -171,22 +175,22 @@ fn areas_of_many_vectors() {
 #[test]
 fn long_streams_sample_the_margin_average() {
     let scale = Scale { hidden_layers: 0..=1, work: 3000, frames: 700, ..SMALL };
-    agree(2000..2008, &scale, |config, _| config.label.rule = LabelRule::Margin);
+    agree(2000..2008, &scale, |config, _| config.label.rule = "margin".into());
 }
 
 #[test]
 fn retinas_and_normalised_sources() {
     let scale = Scale { hidden_layers: 1..=3, ..SMALL };
-    let mut tally = Tally::default();
+    let mut coverage = Coverage::default();
     for seed in 5000..5040 {
         compare(
             &Case::draw(seed, &scale, |config, dice| whiten(config, dice, 0.7)),
             None,
-            &mut tally,
+            &mut coverage,
         );
     }
     // Whitening magnifies rounding, so the two drift apart sooner.
-    tally.assert_telling_with(0.33);
+    coverage.assert_telling_with(0.33);
 }
 
 #[test]
@@ -204,10 +208,64 @@ fn tied_layers_that_pool_row_by_row() {
 }
 
 #[test]
+fn delayed_and_lateral_links() {
+    let scale = Scale { hidden_layers: 1..=3, slots: 3, ..SMALL };
+    agree(7000..7060, &scale, delay);
+}
+
+#[test]
+fn several_winners_pushed_losers_and_ojas_rule() {
+    agree(8000..8060, &Scale { hidden_layers: 1..=2, ..SMALL }, vary_rules);
+}
+
+/// How often an area was activated, and how often one learned, on a helper thread.
+static ON_HELPERS: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
+
+/// A test's own thread has a name. It dawdles, or it would take every share back on a busy machine.
+fn watch(stage: usize) {
+    match std::thread::current().name() {
+        Some(_) => std::thread::sleep(Duration::from_micros(20)),
+        None => _ = ON_HELPERS[stage].fetch_add(1, Ordering::Relaxed),
+    }
+}
+
+register!(Named::activation("watched", "`graded`, as a plain function.", |scores, levels| {
+    watch(0);
+    scores.iter_mut().for_each(|score| *score -= levels.theta);
+}));
+
+struct Watched;
+
+impl LearningRule for Watched {
+    fn learn(&self, weights: &mut [f32], pattern: &[f32], rate: f32) {
+        watch(1);
+        Centroid.learn(weights, pattern, rate);
+    }
+}
+
+#[test]
+fn helper_threads_settle_and_learn_their_share() {
+    let (scale, mut coverage) = (Scale { hidden_layers: 1..=2, ..SMALL }, Coverage::default());
+    for seed in 9000..9012 {
+        let case = Case::draw(seed, &scale, |config, _| {
+            config.schedule.order = Order::Area;
+            config.layers.iter_mut().for_each(|layer| layer.activation = "watched".into());
+        });
+        let prepare = |engine: &mut Engine| {
+            engine.set_threads(3);
+            engine.set_rule(Arc::new(Watched));
+        };
+        compare(&case, Some(prepare), &mut coverage);
+    }
+    coverage.assert_telling();
+    assert!(ON_HELPERS.iter().all(|it| it.load(Ordering::Relaxed) > 100), "{ON_HELPERS:?}");
+}
+
+#[test]
 fn sorting_cutting_and_regrowth() {
     let scale = Scale { frames: 80, work: 20_000, ..SMALL };
-    let tally = agree(3000..3060, &scale, |config, dice| config.pruning = pruning(dice));
-    assert!(tally.cutting > 200 && tally.regrowing > 100, "{tally:?}");
+    let coverage = agree(3000..3060, &scale, |config, dice| config.pruning = pruning(dice));
+    assert!(coverage.cutting > 200 && coverage.regrowing > 100, "{coverage:?}");
 }
 
 /// Sorts every source list and establishes every neuron, which would take thousands of frames.
@@ -243,7 +301,7 @@ fn banks_so_sparse_that_lists_are_walked() {
     {
         let wide = Scale { areas: 2, side: 16, work: 300_000, frames: 25, ..SMALL };
         let scale = Scale { hidden_layers: 1..=1, area_sizes, slots, ..wide };
-        let mut tally = Tally::default();
+        let mut coverage = Coverage::default();
         for seed in 4000..4016 {
             let case = Case::draw(seed, &scale, |config, dice| {
                 (config.precision, config.schedule.order) = (precision, Order::Area);
@@ -251,9 +309,9 @@ fn banks_so_sparse_that_lists_are_walked() {
                 let at_once = Pruning { start: 1, ramp: 0, budget: None, ..pruning(dice) };
                 config.pruning = Pruning { threshold, regrow_below: 0.0, ..at_once };
             });
-            compare(&case, Some(mature), &mut tally);
+            compare(&case, Some(mature), &mut coverage);
         }
-        tally.assert_telling();
-        assert!(tally.walking >= 3, "{tally:?}");
+        coverage.assert_telling();
+        assert!(coverage.walking >= 3, "{coverage:?}");
     }
 }

@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use areanet_scheduler::graph::{Graph, Grid};
-use areanet_scheduler::*;
+use areanet_network::graph::{Graph, Grid};
+use areanet_network::*;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -136,7 +136,7 @@ impl Case {
             let mut config = network(dice, scale, input, depth);
             config.schedule.order = order;
             adjust(&mut config, dice);
-            let engine = Engine::new(&config, input, classes, seed, 1, Isa::available()[0]);
+            let engine = Engine::new(&config, input, classes, seed, 1, Isa::best());
             if engine.is_ok_and(|engine| scale.fits(&config, engine.graph())) {
                 let frames = stream(dice, input, classes, scale.frames as usize);
                 return Self { seed, config, input, classes, frames };
@@ -166,7 +166,7 @@ fn network(dice: &mut Dice, scale: &Scale, input: Grid, depth: u32) -> NetworkCo
         below.push((format!("layer{number}"), areas));
     }
     config.label = LabelConfig {
-        rule: dice.pick(&[LabelRule::Margin, LabelRule::Winner]),
+        rule: dice.pick(&["margin", "winner"]).into(),
         standardise: dice.chance(0.3),
         carry: dice.chance(0.3),
         enough: dice.chance(0.3).then(|| dice.real(0.05..=1.0)),
@@ -211,6 +211,46 @@ pub fn whiten(config: &mut NetworkConfig, dice: &mut Dice, chance: f64) {
     }
 }
 
+/// Gives each layer delayed links, from any layer.
+pub fn delay(config: &mut NetworkConfig, dice: &mut Dice) {
+    let sides =
+        |layer: &LayerConfig| if let Extent::Two(sides) = layer.areas { sides } else { [1; 2] };
+    let hidden =
+        config.layers.iter().enumerate().map(|(number, it)| (format!("layer{number}"), sides(it)));
+    let sources: Vec<_> =
+        hidden.chain([("input".into(), [3; 2]), ("label".into(), [1; 2])]).collect();
+    for layer in &mut config.layers {
+        for _ in 0..dice.whole(1..=2) {
+            let (source, delay) = (dice.pick(&sources), dice.whole(1..=3));
+            let mut link = FieldConfig {
+                delay,
+                taught_by: TaughtBy::Destination,
+                ..field(dice, &source, layer.tied)
+            };
+            if source.0 == "label" {
+                link.kind = FieldKind::All;
+            } else if layer.matching == Match::Centred && dice.chance(0.2) {
+                link.normalise = Normalise::Standardise;
+            }
+            layer.more_fields.push(link);
+        }
+    }
+}
+
+/// Gives each layer a rule other than the usual one.
+pub fn vary_rules(config: &mut NetworkConfig, dice: &mut Dice) {
+    for layer in &mut config.layers {
+        let (count, share) = (dice.whole(1..=4) as f32, dice.real(0.05..=0.6));
+        let (rule, settings): (_, &[_]) = match dice.below(3) {
+            0 => ("oja", &[]),
+            1 => ("neural_gas", &[("winners", count + 1.0), ("falloff", share)]),
+            _ => ("rival_penalised", &[("rivals", count), ("push", share / 4.0)]),
+        };
+        layer.rule = rule.into();
+        layer.rule_settings = settings.iter().map(|&(key, value)| (key.into(), value)).collect();
+    }
+}
+
 const MATCHES: [Match; 3] = [Match::Cosine, Match::Centred, Match::Sum];
 const TEACHERS: [TaughtBy; 3] = [TaughtBy::Destination, TaughtBy::Source, TaughtBy::Both];
 
@@ -232,7 +272,7 @@ fn layer(dice: &mut Dice, scale: &Scale, below: &Below) -> LayerConfig {
         matching: dice.pick(&MATCHES),
         pooling: if dice.chance(0.2) { Pooling::Mean } else { Pooling::Max },
         epsilon: dice.real(0.02..=0.5),
-        activation: dice.pick(&[Activation::Graded, Activation::Scaled, Activation::Softmax]),
+        activation: dice.pick(&["graded", "scaled", "softmax"]).into(),
         threshold: dice.real(0.0..=0.7),
         temperature: dice.real(0.1..=1.0),
         expectation: dice.pick(&[0.0, 1.0, 1.0]) * dice.real(0.05..=1.0),

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use areanet_scheduler::*;
+use areanet_network::*;
 
-use crate::cases::{Case, Dice, Frame, SMALL, Scale, inputs, stream};
+use crate::cases::{Case, Dice, Frame, SMALL, Scale, delay, inputs, stream, vary_rules};
 
 /// Small networks with nothing left out for the oracle's sake.
 const TINY: Scale = Scale { area_sizes: &[1, 2, 3, 5, 16, 17], slots: 1, frames: 90, ..SMALL };
@@ -24,10 +24,6 @@ const LARGE: Scale = Scale {
     frames: 200,
 };
 
-fn fastest() -> Isa {
-    Isa::available()[0]
-}
-
 /// Each kind of network, and more whose hidden layers stop learning, so that frames settle side by side.
 fn cases(first_seed: u64, tiny: u64, large: u64) -> impl Iterator<Item = Case> {
     (0..tiny + large).map(move |number| {
@@ -37,8 +33,15 @@ fn cases(first_seed: u64, tiny: u64, large: u64) -> impl Iterator<Item = Case> {
                 (config.schedule.sweeps, config.precision) = (Some(1), Precision::Float);
                 config.layers.iter_mut().for_each(|layer| layer.area_size = 12);
             }
+            if number % 3 == 0 {
+                delay(config, dice);
+                vary_rules(config, dice);
+                config
+                    .heads
+                    .push(HeadConfig { standardise: dice.chance(0.5), ..HeadConfig::default() });
+            }
             if number % 2 == 0 {
-                config.label.rule = LabelRule::Margin;
+                config.label.rule = "margin".into();
                 config.pruning.regrow_below = 0.0;
                 for layer in &mut config.layers {
                     layer.learn_frames = Some(dice.whole(5..=30).into());
@@ -116,9 +119,9 @@ impl Trace {
 #[test]
 fn any_number_of_threads() {
     for case in cases(100, 0, 6) {
-        let alone = Trace::whole(&case, 1, fastest());
+        let alone = Trace::whole(&case, 1, Isa::best());
         for threads in [2, 5] {
-            let shared = Trace::whole(&case, threads, fastest());
+            let shared = Trace::whole(&case, threads, Isa::best());
             alone.assert_equals(&shared, &format!("on {threads} threads"), &case);
         }
     }
@@ -142,7 +145,7 @@ impl LearningRule for Watched {
 #[test]
 fn the_large_cases_do_run_on_threads() {
     let is_shared = |case: &Case| {
-        let (mut engine, rule) = (case.engine(2, fastest()), Arc::new(Watched::default()));
+        let (mut engine, rule) = (case.engine(2, Isa::best()), Arc::new(Watched::default()));
         engine.set_rule(rule.clone());
         learn(&mut engine, &case.frames);
         rule.0.lock().unwrap().len() > 1
@@ -153,7 +156,7 @@ fn the_large_cases_do_run_on_threads() {
 #[test]
 fn any_instruction_set() {
     for case in cases(200, 40, 0) {
-        let best = Trace::whole(&case, 1, fastest());
+        let best = Trace::whole(&case, 1, Isa::best());
         for isa in Isa::available().into_iter().skip(1) {
             best.assert_equals(&Trace::whole(&case, 1, isa), &format!("on {}", isa.name()), &case);
         }
@@ -163,10 +166,10 @@ fn any_instruction_set() {
 #[test]
 fn any_cut_into_calls() {
     for case in cases(300, 40, 2) {
-        let (whole, dice) = (Trace::whole(&case, 2, fastest()), &mut Dice::new(case.seed));
-        let singly = Trace::of(&case, case.engine(1, fastest()), |_, _| 1);
+        let (whole, dice) = (Trace::whole(&case, 2, Isa::best()), &mut Dice::new(case.seed));
+        let singly = Trace::of(&case, case.engine(1, Isa::best()), |_, _| 1);
         whole.assert_equals(&singly, "frame by frame", &case);
-        let unevenly = Trace::of(&case, case.engine(1, fastest()), |engine, _| {
+        let unevenly = Trace::of(&case, case.engine(1, Isa::best()), |engine, _| {
             engine.check().unwrap_or_else(|fault| panic!("{fault} in {case}"));
             engine.set_threads(dice.pick(&[1, 3]));
             dice.pick(&[0, 1, 2, 7, 30, 80])
@@ -179,7 +182,7 @@ fn any_cut_into_calls() {
 fn saving_and_loading_anywhere() {
     for case in cases(400, 60, 0) {
         let dice = &mut Dice::new(case.seed);
-        let resumed = Trace::of(&case, case.engine(1, fastest()), |engine, _| {
+        let resumed = Trace::of(&case, case.engine(1, Isa::best()), |engine, _| {
             let (saved, classes, isa) =
                 (engine.save(), engine.classes(), dice.pick(&Isa::available()));
             *engine = Engine::new(&case.config, case.input, classes, case.seed, 1, isa).unwrap();
@@ -187,14 +190,14 @@ fn saving_and_loading_anywhere() {
             assert!(engine.save() == saved, "loading changed something in {case}");
             1 + dice.below(case.frames.len() / 4)
         });
-        Trace::whole(&case, 1, fastest()).assert_equals(&resumed, "after loading", &case);
+        Trace::whole(&case, 1, Isa::best()).assert_equals(&resumed, "after loading", &case);
     }
 }
 
 #[test]
 fn health_is_measured_alike_after_loading() {
     for case in cases(800, 20, 0) {
-        let (mut whole, mut resumed) = (case.engine(2, fastest()), case.engine(1, fastest()));
+        let (mut whole, mut resumed) = (case.engine(2, Isa::best()), case.engine(1, Isa::best()));
         learn(&mut whole, &case.frames[..10]);
         whole.measure_layers();
         learn(&mut whole, &case.frames[10..50]);
@@ -210,7 +213,7 @@ fn health_is_measured_alike_after_loading() {
 #[test]
 fn a_new_class_changes_no_known_weight() {
     for case in cases(500, 40, 0) {
-        let mut engine = case.engine(1, fastest());
+        let mut engine = case.engine(1, Isa::best());
         learn(&mut engine, &case.frames);
         let before = engine.graph().clone();
         engine.grow(case.classes + 3).unwrap();
@@ -219,8 +222,13 @@ fn a_new_class_changes_no_known_weight() {
         for link in 0..before.projections.len() {
             for (old, new) in before.banks(link).zip(engine.graph().banks(link)) {
                 for neuron in 0..old.neurons() {
-                    assert!(old.sources(neuron).eq(new.sources(neuron)), "{case}");
-                    assert_eq!(old.kernel(neuron).weights, new.kernel(neuron).weights, "{case}");
+                    // A link from the label gains sources, at the tail.
+                    let (sources, weights) = (new.sources(neuron), new.kernel(neuron).weights);
+                    assert!(
+                        old.sources(neuron).eq(sources.filter(|&it| it < old.slots())),
+                        "{case}"
+                    );
+                    assert!(weights.starts_with(old.kernel(neuron).weights), "{case}");
                 }
             }
         }
@@ -230,7 +238,7 @@ fn a_new_class_changes_no_known_weight() {
 #[test]
 fn a_still_gets_the_same_answer_anywhere() {
     for case in cases(600, 40, 1) {
-        let mut engine = case.engine(2, fastest());
+        let mut engine = case.engine(2, Isa::best());
         learn(&mut engine, &case.frames);
         let (learned, mut stills) = (engine.graph().clone(), case.frames.clone());
         stills.iter_mut().for_each(|frame| frame.reset = true);
@@ -247,7 +255,7 @@ fn a_prediction_never_sees_its_own_label() {
     let mut later_scores_changed = 0;
     for case in cases(700, 60, 0) {
         let dice = &mut Dice::new(case.seed);
-        let (mut truthful, mut misled) = (case.engine(1, fastest()), case.engine(1, fastest()));
+        let (mut truthful, mut misled) = (case.engine(1, Isa::best()), case.engine(1, Isa::best()));
         let (mut frames, from) = (case.frames.clone(), dice.below(case.frames.len()));
         let another = |label: u32| (label + 1) % case.classes as u32;
         for frame in &mut frames[from..] {

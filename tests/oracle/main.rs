@@ -4,5 +4,6 @@ mod agreement;
 mod cases;
 mod identity;
 mod model;
+mod parts;
 mod recruiting;
 mod refusals;

@@ -1,7 +1,7 @@
 //! A frame that comes again and again takes one neuron, and leaves the rest for later.
 
-use areanet_scheduler::graph::Grid;
-use areanet_scheduler::*;
+use areanet_network::graph::Grid;
+use areanet_network::*;
 
 const SIDE: usize = 8;
 
@@ -27,14 +27,14 @@ fn a_still_camera_does_not_use_up_an_area() {
         let layer = LayerConfig { areas, area_size, field, matching, ..LayerConfig::default() };
         let config = NetworkConfig { layers: vec![layer], ..NetworkConfig::default() };
         let input = Grid { height: SIDE, width: SIDE, size: 1 };
-        let mut engine = Engine::new(&config, input, SIDE, 0, 1, Isa::available()[0]).unwrap();
+        let mut engine = Engine::new(&config, input, SIDE, 0, 1, Isa::best()).unwrap();
         for frame in 0..200 {
             let mut flickering = still.clone();
             flickering[frame % still.len()] += 2;
             learn(&mut engine, &flickering, None);
         }
-        for area in &engine.graph().layers[1].areas {
-            let used = area.counters.wins.iter().filter(|&&wins| wins > 0).count();
+        for wins in engine.counters(1).wins.chunks(12) {
+            let used = wins.iter().filter(|&&wins| wins > 0).count();
             assert_eq!(used, 1, "{matching:?}");
         }
         // Seven is odd, so each of the four areas gets its turn at every class.

@@ -2,10 +2,10 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use areanet_scheduler::graph::Grid;
-use areanet_scheduler::*;
+use areanet_network::graph::Grid;
+use areanet_network::*;
 
-use crate::cases::{Case, Dice, Frame, SMALL, Scale, inputs, stream};
+use crate::cases::{Case, Dice, Frame, SMALL, Scale, delay, inputs, stream};
 
 /// Learns and predicts, and is left with an engine that is whole and can be saved and loaded.
 fn assert_works(engine: &mut Engine, frames: &[Frame]) {
@@ -56,8 +56,14 @@ fn damage(arrays: &mut Arrays, dice: &mut Dice) -> String {
 fn damaged_arrays() {
     let (mut refused, mut loaded) = (0, 0);
     for seed in 0..30 {
-        let (case, dice) = (Case::draw(seed, &SMALL, |_, _| ()), &mut Dice::new(seed));
-        let mut engine = case.engine(1, Isa::available()[0]);
+        let case = Case::draw(seed, &SMALL, |config, dice| {
+            if seed % 3 == 0 {
+                delay(config, dice);
+                config.heads.push(HeadConfig::default());
+            }
+        });
+        let dice = &mut Dice::new(seed);
+        let mut engine = case.engine(1, Isa::best());
         assert_works(&mut engine, &case.frames);
         let saved = engine.save();
         for _ in 0..60 {
@@ -86,7 +92,7 @@ fn make_wild(config: &mut NetworkConfig, dice: &mut Dice) {
     let name = dice.pick(&["input", "layer0", "layer2", "label", ""]).to_string();
     let place = dice.below(config.layers.len());
     let (layer, pruning) = (&mut config.layers[place], &mut config.pruning);
-    match dice.below(39) {
+    match dice.below(42) {
         0 => layer.areas = extent,
         1 => layer.area_size = whole,
         2 => layer.epsilon = real,
@@ -112,6 +118,13 @@ fn make_wild(config: &mut NetworkConfig, dice: &mut Dice) {
         36 => config.retina.get_or_insert_default().size = whole,
         37 => config.retina.get_or_insert_default().floor = real,
         38 => config.label.enough = Some(real),
+        39 => layer.field.delay = whole,
+        40 => (layer.field.from, layer.field.delay) = (Some(name), 1),
+        41 => config.heads.push(HeadConfig {
+            from: vec![name],
+            enough: Some(real),
+            ..Default::default()
+        }),
         20 => layer.field.taught_by = TaughtBy::Both,
         21 => layer.tied = true,
         22 => config.label.from.push(name),
@@ -138,11 +151,11 @@ fn wild_configs() {
         case.config.pruning.enabled = dice.chance(0.5);
         (0..dice.whole(1..=2)).for_each(|_| make_wild(&mut case.config, dice));
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            let isa = Isa::available()[0];
+            let isa = Isa::best();
             let mut engine = Engine::new(&case.config, case.input, case.classes, seed, 1, isa)?;
             let is_quick = engine.graph().layers.iter().all(|layer| layer.grid.neurons() < 1000);
             assert_works(&mut engine, &case.frames[..if is_quick { 12 } else { 0 }]);
-            Ok::<_, String>(())
+            Ok::<_, Error>(())
         }));
         match outcome {
             Ok(Ok(())) => ran += 1,
@@ -158,7 +171,7 @@ fn shapes_too_large_to_hold_are_refused() {
     let refuses = |layers: &[LayerConfig], [height, width, size]: [usize; 3], classes| {
         let config = NetworkConfig { layers: layers.to_vec(), ..NetworkConfig::default() };
         let input = Grid { height, width, size };
-        Engine::new(&config, input, classes, 0, 1, Isa::available()[0]).is_err()
+        Engine::new(&config, input, classes, 0, 1, Isa::best()).is_err()
     };
     let layer = |areas, area_size| LayerConfig {
         areas: Extent::One(areas),
@@ -170,7 +183,7 @@ fn shapes_too_large_to_hold_are_refused() {
     for input in [[0, 28, 1], [28, 28, 0], [1 << 20, 1 << 20, 3], [usize::MAX, 2, 2]] {
         assert!(refuses(&[], input, 10), "{input:?}");
     }
-    for classes in [0, 1 << 30, usize::MAX] {
+    for classes in [1 << 30, usize::MAX] {
         assert!(refuses(&[], [28, 28, 1], classes), "{classes}");
     }
     for (areas, area_size) in [(1 << 20, 1 << 20), (1 << 20, 16), (16, 1 << 20)] {
@@ -210,14 +223,14 @@ fn layers_that_drive_each_other_stay_finite() {
     (config.precision, config.label.standardise) = (Precision::Float, true);
     config.schedule.sweeps = Some(50);
     let input = Grid { height: 4, width: 4, size: 1 };
-    let mut engine = Engine::new(&config, input, 3, 0, 1, Isa::available()[0]).unwrap();
+    let mut engine = Engine::new(&config, input, 3, 0, 1, Isa::best()).unwrap();
     assert_works(&mut engine, &stream(&mut Dice::new(0), input, 3, 60));
 }
 
 #[test]
 fn a_refused_number_of_classes_leaves_the_engine_as_it_was() {
     let case = Case::draw(1, &SMALL, |_, _| ());
-    let mut engine = case.engine(1, Isa::available()[0]);
+    let mut engine = case.engine(1, Isa::best());
     assert_works(&mut engine, &case.frames);
     let saved = engine.save();
     for classes in [1 << 27, usize::MAX] {

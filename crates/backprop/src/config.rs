@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::error::Error;
+
 const MOST_LAYERS: usize = 64;
 const WIDEST_LAYER: usize = 1 << 16;
 const LARGEST_BATCH: usize = 1 << 14;
@@ -80,9 +82,9 @@ pub enum Init {
 
 impl BackpropConfig {
     /// Refuses settings out of range, with a message that starts with the setting's key.
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), Error> {
         let refuse = |key: &str, found: &dyn std::fmt::Display, allowed: String| {
-            Err(format!("{key}: found {found}, but it must be {allowed}"))
+            Err(Error::Config(format!("{key}: found {found}, but it must be {allowed}")))
         };
         if self.hidden.len() > MOST_LAYERS {
             return refuse("hidden", &self.hidden.len(), format!("at most {MOST_LAYERS} layers"));

@@ -1,6 +1,7 @@
 //! The backpropagation baseline that areanet is compared with.
 
 mod config;
+mod error;
 mod formulas;
 mod layer;
 mod saved;
@@ -11,6 +12,7 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 pub use config::{BackpropConfig, Cost, Init, Unit};
+pub use error::Error;
 use layer::Layer;
 pub use saved::{Saved, SavedLayer};
 
@@ -48,7 +50,7 @@ impl Backprop {
         inputs: usize,
         classes: usize,
         seed: u64,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Error> {
         config.check()?;
         let sizes = [&[inputs], &config.hidden[..], &[classes]].concat();
         let sum =
@@ -57,7 +59,9 @@ impl Backprop {
         let activations = sizes.iter().sum::<usize>().saturating_mul(config.batch_size);
         for (key, count) in [("hidden", weights), ("batch_size", activations)] {
             if count > MOST_VALUES {
-                return Err(format!("{key}: needs {count} values, but at most {MOST_VALUES} fit"));
+                return Err(Error::Config(format!(
+                    "{key}: needs {count} values, but at most {MOST_VALUES} fit"
+                )));
             }
         }
         let layers = sizes.windows(2).enumerate().map(|(index, pair)| {

@@ -2,6 +2,7 @@
 
 use ndarray::s;
 
+use crate::error::Error;
 use crate::{Backprop, forward};
 
 /// All that a network needs, beside its config, to go on exactly as it would have.
@@ -49,7 +50,7 @@ impl Backprop {
 
     /// Takes the state of a network with the same config, inputs and classes. If it does not fit,
     /// nothing changes, and the error names the array.
-    pub fn load(&mut self, saved: Saved) -> Result<(), String> {
+    pub fn load(&mut self, saved: Saved) -> Result<(), Error> {
         self.check_saved(&saved)?;
         for (layer, saved) in self.layers.iter_mut().zip(saved.layers) {
             layer.weights.iter_mut().zip(saved.weights).for_each(|(to, from)| *to = from);
@@ -61,10 +62,12 @@ impl Backprop {
         Ok(())
     }
 
-    fn check_saved(&self, saved: &Saved) -> Result<(), String> {
+    fn check_saved(&self, saved: &Saved) -> Result<(), Error> {
         if saved.layers.len() != self.depth() {
             let (found, wanted) = (saved.layers.len(), self.depth());
-            return Err(format!("found {found} layers, but the config has {wanted}"));
+            return Err(Error::Damaged(format!(
+                "found {found} layers, but the config has {wanted}"
+            )));
         }
         for (index, (layer, saved)) in self.layers.iter().zip(&saved.layers).enumerate() {
             check_values(&format!("layers.{index}.weights"), &saved.weights, layer.weights.len())?;
@@ -72,26 +75,37 @@ impl Backprop {
         }
         let (waiting, full) = (saved.waiting_labels.len(), self.config.batch_size);
         if waiting >= full {
-            return Err(format!("waiting_labels has {waiting} values, but must have under {full}"));
+            return Err(Error::Damaged(format!(
+                "waiting_labels has {waiting} values, but must have under {full}"
+            )));
         }
         let classes = self.classes();
         if let Some(label) = saved.waiting_labels.iter().find(|&&label| label as usize >= classes) {
-            return Err(format!("waiting_labels holds {label}, but there are {classes} classes"));
+            return Err(Error::Damaged(format!(
+                "waiting_labels holds {label}, but there are {classes} classes"
+            )));
         }
         check_values("waiting_inputs", &saved.waiting_inputs, waiting * self.batch[0].ncols())?;
         match saved.waiting_inputs.iter().find(|value| !(0.0..=1.0).contains(*value)) {
-            Some(value) => Err(format!("waiting_inputs holds {value}, but must lie from 0 to 1")),
+            Some(value) => Err(Error::Damaged(format!(
+                "waiting_inputs holds {value}, but must lie from 0 to 1"
+            ))),
             None => Ok(()),
         }
     }
 }
 
-fn check_values(name: &str, values: &[f32], wanted: usize) -> Result<(), String> {
+fn check_values(name: &str, values: &[f32], wanted: usize) -> Result<(), Error> {
     if values.len() != wanted {
-        return Err(format!("{name} has {} values, but the config needs {wanted}", values.len()));
+        return Err(Error::Damaged(format!(
+            "{name} has {} values, but the config needs {wanted}",
+            values.len()
+        )));
     }
     match values.iter().find(|value| !value.is_finite()) {
-        Some(value) => Err(format!("{name} holds {value}, but every value must be finite")),
+        Some(value) => {
+            Err(Error::Damaged(format!("{name} holds {value}, but every value must be finite")))
+        }
         None => Ok(()),
     }
 }

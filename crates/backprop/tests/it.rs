@@ -206,7 +206,7 @@ fn damaged_state_is_refused_by_name() {
     let mut refused = |name: &str, damage: fn(&mut Saved)| {
         let mut saved = whole.clone();
         damage(&mut saved);
-        let message = network.load(saved).unwrap_err();
+        let message = network.load(saved).unwrap_err().to_string();
         assert!(message.contains(name), "{message}");
         assert_eq!(network.save(), whole);
     };
@@ -225,7 +225,7 @@ fn bad_settings_are_refused_by_key() {
         let mut config = BackpropConfig::default();
         change(&mut config);
         let message = Backprop::new(&config, 4, CLASSES, 0).err().unwrap();
-        assert!(message.starts_with(&format!("{key}: ")), "{message}");
+        assert!(message.to_string().starts_with(&format!("{key}: ")), "{message}");
     };
     refused("hidden.1", |config| config.hidden = vec![3, 0]);
     refused("hidden", |config| config.hidden = vec![65_536; 2]);

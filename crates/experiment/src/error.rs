@@ -43,6 +43,12 @@ impl From<areanet_data::Error> for Error {
     }
 }
 
+impl From<areanet_network::Error> for Error {
+    fn from(error: areanet_network::Error) -> Self {
+        Self::Input(error.to_string())
+    }
+}
+
 impl Error {
     /// Whether different arguments or input would have worked.
     pub fn is_bad_input(&self) -> bool {

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use areanet_data::{Dataset, Shape};
-use areanet_scheduler::graph::Graph;
+use areanet_network::graph::{Graph, LayerId};
 use npyz::WriterBuilder;
 use serde::Serialize;
 use zip::write::SimpleFileOptions;
@@ -190,7 +190,7 @@ impl Export {
             let mut csv = csv::Writer::from_writer(file);
             csv.write_record(["source", "destination", "weight"])?;
             for (index, link) in graph.projections.iter().enumerate() {
-                let id = |layer, index| graph.neuron_id(layer, index).0;
+                let id = |layer: LayerId, index| graph.neuron_id(layer, index).0;
                 for (source, destination, weight) in connections(graph, index) {
                     let source = source.map(|source| id(link.source, source));
                     csv.serialize((source, id(link.destination, destination), weight))?;

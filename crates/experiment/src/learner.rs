@@ -1,8 +1,9 @@
 //! The one trait through which a run drives a network, so every kind shares every command.
 
 use areanet_data::Frame;
-pub use areanet_scheduler::{Array, Arrays, Engine};
+pub use areanet_network::{Array, Arrays, Engine};
 
+use crate::Result;
 use crate::record::{KernelSheet, LayerWins, Profile};
 
 /// How large a learner is.
@@ -28,15 +29,15 @@ pub trait Learner: Send + Sync {
     /// Scores each frame and learns nothing. Only the state within a clip changes.
     fn predict(&mut self, frames: &[Frame], scores: &mut [f32]);
 
-    /// Makes room for new classes after the known ones, `classes` in all.
-    fn grow(&mut self, classes: usize);
+    /// Makes room for new classes after the known ones, `classes` in all, unless that is too many.
+    fn grow(&mut self, classes: usize) -> Result<()>;
 
     /// The learner as arrays. Loading them gives a learner that goes on exactly as this one would.
     fn save(&self) -> Arrays;
 
     /// Replaces all that was learned by what `save` gave for the same config, or says which array
     /// is damaged and how.
-    fn load(&mut self, arrays: Arrays) -> Result<(), String>;
+    fn load(&mut self, arrays: Arrays) -> Result<()>;
 
     /// How large it is now.
     fn size(&self) -> Size;

@@ -10,6 +10,7 @@ mod control;
 mod dry_run;
 mod error;
 mod files;
+mod health;
 pub mod inspect;
 pub mod learner;
 mod learners;

@@ -1,7 +1,7 @@
 //! What a run measures and keeps for its report.
 
 use areanet_data::Shape;
-pub use areanet_scheduler::{LayerProfile, ProjectionProfile};
+pub use areanet_network::{HeadProfile, LayerProfile, ProjectionProfile};
 use serde::{Deserialize, Serialize};
 
 /// The state of a network at the end of an interval.
@@ -14,6 +14,9 @@ pub struct Profile {
     pub projections: Vec<ProjectionProfile>,
     /// A row for each hidden layer.
     pub layers: Vec<LayerProfile>,
+    /// A row for each of the config's `heads`.
+    #[serde(default)]
+    pub heads: Vec<HeadProfile>,
 }
 
 /// A small picture with 1 or 3 channels.

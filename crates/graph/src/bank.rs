@@ -4,6 +4,17 @@ use std::ops::Range;
 
 use crate::indices::{Indices, at_its_width, heap_bytes};
 
+/// No rule gives a weight near this, and sums of squares below it cannot overflow.
+pub const LARGEST_WEIGHT: f32 = 1e12;
+
+/// The nearest weight that a bank may hold, and zero for what is not a number. A weight that only
+/// decays would turn subnormal in a long stream and slow every sum, so tiny ones are zero too.
+#[inline]
+pub fn valid_weight(weight: f32) -> f32 {
+    let kept = if weight > 1e-12 { weight } else { 0.0 };
+    if kept < LARGEST_WEIGHT { kept } else { LARGEST_WEIGHT }
+}
+
 /// The stored form of a [`Bank`]. Each list holds one entry for each live connection.
 #[derive(Clone, Debug, PartialEq)]
 pub struct BankParts {
@@ -11,8 +22,6 @@ pub struct BankParts {
     pub slots: Indices,
     /// Each connection's weight, in the same order.
     pub weights: Vec<f32>,
-    /// The `margin` rule's working value beside each weight. Empty under other rules.
-    pub working: Vec<f32>,
     /// Neuron by neuron, its source list: places among its own weights, in bubble order.
     pub source_order: Indices,
     /// Slot by slot, its destination list: neurons, in bubble order.
@@ -95,7 +104,7 @@ impl Kernel<'_> {
 
 impl Bank {
     /// Connects every slot to every neuron with weight zero.
-    pub fn full(neurons: usize, slots: usize, with_working: bool) -> Self {
+    pub fn full(neurons: usize, slots: usize) -> Self {
         let count = neurons * slots;
         Self {
             neuron_starts: (0..=neurons).map(|neuron| (neuron * slots) as u32).collect(),
@@ -103,7 +112,6 @@ impl Bank {
             parts: BankParts {
                 slots: Indices::with_capacity(slots, 0),
                 weights: vec![0.0; count],
-                working: vec![0.0; if with_working { count } else { 0 }],
                 source_order: Indices::counting(slots, neurons),
                 destination_order: Indices::counting(neurons, slots),
             },
@@ -164,16 +172,13 @@ impl Bank {
         &mut self.parts.weights[span]
     }
 
-    /// Lends out the working values, so that they can change while the rest is read.
-    /// [`Bank::put_working`] must follow before the bank changes or is saved.
-    pub fn take_working(&mut self) -> Vec<f32> {
-        std::mem::take(&mut self.parts.working)
-    }
-
-    /// Takes back what [`Bank::take_working`] lent.
-    pub fn put_working(&mut self, working: Vec<f32>) {
-        assert_eq!(working.len(), self.live(), "one working value for each weight");
-        self.parts.working = working;
+    /// Replaces each of a neuron's weights by `new(slot, weight)`, brought into the valid range.
+    pub fn update(&mut self, neuron: usize, mut new: impl FnMut(usize, f32) -> f32) {
+        let (span, is_full) = (self.span(neuron), self.kernel(neuron).is_full());
+        for (place, weight) in self.parts.weights[span.clone()].iter_mut().enumerate() {
+            let slot = if is_full { place } else { self.parts.slots.get(span.start + place) };
+            *weight = valid_weight(new(slot, *weight));
+        }
     }
 
     /// The weight from `slot` to `neuron`, unless it is cut. O(log n).
@@ -201,11 +206,10 @@ impl Bank {
 
     /// The memory it has allocated.
     pub fn bytes(&self) -> usize {
-        let BankParts { slots, weights, working, source_order, destination_order } = &self.parts;
+        let BankParts { slots, weights, source_order, destination_order } = &self.parts;
         heap_bytes(&self.neuron_starts)
             + heap_bytes(&self.slot_starts)
             + heap_bytes(weights)
-            + heap_bytes(working)
             + slots.bytes()
             + source_order.bytes()
             + destination_order.bytes()

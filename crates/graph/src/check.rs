@@ -1,19 +1,25 @@
 //! The invariant checker. Loading a model goes through it.
 
-use crate::bank::{Bank, BankParts, starts};
-use crate::graph::{Area, Graph, Layer};
+use crate::bank::{Bank, BankParts, LARGEST_WEIGHT, starts};
+use crate::graph::Graph;
 
-/// No rule gives a weight near this, and sums of squares below it cannot overflow.
-const LARGEST_WEIGHT: f32 = 1e12;
+/// An invariant that does not hold.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct InvalidGraph(String);
 
-fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(otherwise()) }
+fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), InvalidGraph> {
+    if holds { Ok(()) } else { Err(InvalidGraph(otherwise())) }
 }
 
 impl Bank {
     /// Builds a bank from its stored form and each neuron's number of connections, or says what
     /// is wrong with them.
-    pub fn from_parts(slots: usize, lengths: &[u32], parts: BankParts) -> Result<Self, String> {
+    pub fn from_parts(
+        slots: usize,
+        lengths: &[u32],
+        parts: BankParts,
+    ) -> Result<Self, InvalidGraph> {
         let live = parts.weights.len();
         let listed: u64 = lengths.iter().copied().map(u64::from).sum();
         require(
@@ -23,18 +29,18 @@ impl Bank {
         let mut fan_outs =
             vec![if parts.slots.is_empty() { lengths.len() as u32 } else { 0 }; slots];
         for slot in parts.slots.iter(0..parts.slots.len()) {
-            *fan_outs.get_mut(slot).ok_or_else(|| format!("slot {slot} is not in its field"))? += 1;
+            require(slot < slots, || format!("slot {slot} is not in its field"))?;
+            fan_outs[slot] += 1;
         }
         let bank = Self { neuron_starts: starts(lengths), slot_starts: starts(&fan_outs), parts };
         bank.check().map(|()| bank)
     }
 
     /// Checks that every weight is valid and stands exactly once in a list at each of its ends.
-    pub fn check(&self) -> Result<(), String> {
-        let BankParts { slots, weights, working, source_order, destination_order } = &self.parts;
+    pub fn check(&self) -> Result<(), InvalidGraph> {
+        let BankParts { slots, weights, source_order, destination_order } = &self.parts;
         let live = self.live();
         let lengths_agree = slots.len() == if self.is_full() { 0 } else { live }
-            && (working.is_empty() || working.len() == live)
             && [source_order.len(), destination_order.len()] == [live; 2]
             && self.neuron_starts.last() == Some(&(live as u32))
             && self.slot_starts.last() == Some(&(live as u32));
@@ -44,10 +50,7 @@ impl Bank {
             && destination_order.fits(self.neurons());
         require(widths_agree, || "a list has the wrong integer type".into())?;
         let valid = |weight: &f32| weight.is_sign_positive() && *weight <= LARGEST_WEIGHT;
-        require(
-            weights.iter().all(valid) && working.iter().all(|value| valid(&value.abs())),
-            || "a weight is negative, huge or not a number".into(),
-        )?;
+        require(weights.iter().all(valid), || "a weight is negative, huge or not a number".into())?;
 
         let mut unlisted = vec![true; live];
         for neuron in 0..self.neurons() {
@@ -82,34 +85,19 @@ impl Bank {
 }
 
 impl Graph {
-    /// Checks every bank and counter, and that each has the size its layer and field give it.
-    pub fn check(&self) -> Result<(), String> {
-        for (index, layer) in self.layers.iter().enumerate() {
-            for (number, area) in layer.areas.iter().enumerate() {
-                self.check_area(layer, area)
-                    .map_err(|fault| format!("area {number} of layer {index}: {fault}"))?;
+    /// Checks every bank, and that each has the size its layer and field give it.
+    pub fn check(&self) -> Result<(), InvalidGraph> {
+        for (number, projection) in self.projections.iter().enumerate() {
+            let size = self.layers[projection.destination].grid.size;
+            let slots = projection.fields.slots();
+            for (area, bank) in self.banks(number).enumerate() {
+                let fits = require((bank.neurons(), bank.slots()) == (size, slots), || {
+                    format!("its bank does not join {slots} slots to {size} neurons")
+                });
+                fits.and_then(|()| bank.check()).map_err(|fault| {
+                    InvalidGraph(format!("area {area} of projection {number}: {fault}"))
+                })?;
             }
-        }
-        Ok(())
-    }
-
-    fn check_area(&self, layer: &Layer, area: &Area) -> Result<(), String> {
-        let (size, counters) = (layer.grid.size, &area.counters);
-        let sized = [counters.wins.len(), counters.win_rates.len(), counters.passes.len()]
-            == [size; 3]
-            && [0, size].contains(&counters.idle.len());
-        require(sized && area.banks.len() == layer.incoming.len(), || {
-            format!("it does not have counters and banks for {size} neurons")
-        })?;
-        require(counters.win_rates.iter().all(|rate| (0.0..=1.0).contains(rate)), || {
-            "a win rate is outside 0..1".into()
-        })?;
-        for (bank, &projection) in area.banks.iter().zip(&layer.incoming) {
-            let slots = self.projections[projection].fields.slots();
-            require((bank.neurons(), bank.slots()) == (size, slots), || {
-                format!("a bank does not join {slots} slots to {size} neurons")
-            })?;
-            bank.check()?;
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! What each area sees of a source layer, and the move table.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use rand::seq::index;
 use rand::{Rng, RngExt};
@@ -68,6 +69,23 @@ pub enum Field {
     },
 }
 
+impl Field {
+    /// How many sources a kernel has.
+    pub fn slots(self, source: Grid) -> usize {
+        source.size
+            * match self {
+                Self::All => source.areas(),
+                Self::Window(window) => window.kernel[0] * window.kernel[1],
+                Self::Random(count) | Self::Gaussian { count, .. } => count,
+            }
+    }
+
+    /// How many places a kernel tries.
+    pub fn moves(self) -> usize {
+        if let Self::Window(window) = self { window.moves[0] * window.moves[1] } else { 1 }
+    }
+}
+
 /// The fields of all areas of one projection.
 ///
 /// A *cell* is a position in the padded source. An area's slot `rank · size + neuron` reads that
@@ -83,6 +101,18 @@ pub struct Fields {
     /// Ascending cell offsets: one list for all areas, or one for each.
     cells: Vec<Vec<u32>>,
     moves: Vec<u32>,
+    readers: Readers,
+}
+
+/// For each source area, the areas that see it. Most projections never need them.
+#[derive(Clone, Debug, Default)]
+struct Readers(OnceLock<Vec<Vec<u32>>>);
+
+/// They follow from the rest, whether or not they have been worked out.
+impl PartialEq for Readers {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Fields {
@@ -105,8 +135,8 @@ impl Fields {
                 .collect(),
         };
         cells.iter_mut().for_each(|cells| cells.sort_unstable());
-        let origins = vec![0; destination.areas()];
-        Self { field, source, padded: source, margin: [0; 2], origins, cells, moves: vec![0] }
+        let (origins, moves, readers) = (vec![0; destination.areas()], vec![0], Readers::default());
+        Self { field, source, padded: source, margin: [0; 2], origins, cells, moves, readers }
     }
 
     /// The same for a window, which needs no random numbers.
@@ -133,6 +163,7 @@ impl Fields {
             ),
             cells: vec![lattice(kernel, [1; 2], 0)],
             moves: lattice(moves, [step; 2], 0),
+            readers: Readers::default(),
         }
     }
 
@@ -224,8 +255,21 @@ impl Fields {
         Some(rank * self.source.size..(rank + 1) * self.source.size)
     }
 
-    /// For each source area, the areas that see it under some move, ascending.
-    pub fn readers(&self) -> Vec<Vec<u32>> {
+    /// The areas that see a source area under some move, ascending. O(1) after the first call.
+    pub fn readers(&self, source_area: usize) -> impl Iterator<Item = usize> {
+        let readers = self.readers.0.get_or_init(|| self.find_readers());
+        readers[source_area].iter().map(|&area| area as usize)
+    }
+
+    /// Each `(area, slot)` that reads a source neuron under the home move.
+    pub fn slots_fed_by(&self, source_neuron: usize) -> impl Iterator<Item = (usize, usize)> {
+        let (below, neuron) = (source_neuron / self.source.size, source_neuron % self.source.size);
+        self.readers(below).filter_map(move |area| {
+            Some((area, self.slots_on(area, self.home_move(), below)?.start + neuron))
+        })
+    }
+
+    fn find_readers(&self) -> Vec<Vec<u32>> {
         let size = self.source.size;
         let mut readers = vec![Vec::new(); self.source.areas()];
         for area in 0..self.areas() {

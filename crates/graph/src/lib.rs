@@ -4,16 +4,21 @@
 //! sources each area sees, and number them as *slots*. The connections from an area's slots to its
 //! neurons lie in a [`Bank`], which holds each weight once and a list at either end.
 
+#![forbid(unsafe_code)]
+
 mod bank;
 mod check;
 mod field;
 mod graph;
+mod ids;
 mod indices;
 mod ordering;
 mod rewire;
 
-pub use bank::{Bank, BankParts, Kernel};
+pub use bank::{Bank, BankParts, Kernel, LARGEST_WEIGHT, valid_weight};
+pub use check::InvalidGraph;
 pub use field::{Field, Fields, Grid, Window};
-pub use graph::{Area, Counters, Graph, Layer, Moments, NeuronId, Projection, WeightId};
+pub use graph::{Area, Graph, Layer, Projection};
+pub use ids::{LayerId, NeuronId, ProjectionId, WeightId};
 pub use indices::Indices;
 pub use ordering::Pairs;

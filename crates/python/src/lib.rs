@@ -1,5 +1,7 @@
 //! `areanet._native`: arrays in, results out. `python/areanet/_native.pyi` has its types.
 
+#![allow(unnameable_types, reason = "it is for Python, and no Rust library")]
+
 mod items;
 mod model;
 mod probe;

@@ -2,8 +2,8 @@
 
 use areanet_data::{Frame, Row, Values};
 use areanet_experiment::{Error, inspect};
-use areanet_scheduler::Engine;
-use areanet_scheduler::graph::{Field, Graph, Grid, NeuronId, WeightId};
+use areanet_network::Engine;
+use areanet_network::graph::{Field, Graph, Grid, NeuronId, WeightId};
 use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 
@@ -26,11 +26,12 @@ impl Probe {
         &self,
         py: Python,
         name: &str,
-        work: impl FnOnce(&mut Engine, usize) -> Result<T, String> + Send,
+        work: impl FnOnce(&mut Engine, usize) -> areanet_experiment::Result<T> + Send,
     ) -> PyResult<T> {
         self.0.with(py, |model| {
             let engine = model.engine_mut()?;
-            engine.layer_index(name).and_then(|layer| work(engine, layer)).map_err(Error::Input)
+            let layer = engine.layer_index(name)?;
+            work(engine, layer)
         })
     }
 
@@ -58,7 +59,8 @@ impl Probe {
             let graph = engine.graph();
             let neurons = graph.layers[layer].grid.neurons();
             if index >= neurons {
-                return Err(format!("{name} has neurons 0 to {}, not {index}", neurons - 1));
+                let problem = format!("{name} has neurons 0 to {}, not {index}", neurons - 1);
+                return Err(Error::Input(problem));
             }
             let describe = |(other, weight)| {
                 let (layer, index) = graph.locate(other)?;
@@ -144,9 +146,14 @@ impl Probe {
         Ok(PyArray1::from_iter(py, winners.iter().map(|winner| winner.map_or(-1, i64::from))))
     }
 
+    fn answer<'py>(&self, py: Python<'py>, head: &str) -> PyResult<Vector<'py, f32>> {
+        let scores = self.0.with(py, |model| Ok(model.engine()?.answer(head)?.to_vec()))?;
+        Ok(PyArray1::from_vec(py, scores))
+    }
+
     fn clamp(&self, py: Python, layer: &str, activations: PyReadonlyArray1<f32>) -> PyResult<()> {
         let activations = activations.as_slice()?;
-        self.with_layer(py, layer, |engine, layer| engine.clamp(layer, activations))
+        self.with_layer(py, layer, |engine, layer| Ok(engine.clamp(layer, activations)?))
     }
 
     fn release(&self, py: Python, layer: &str) -> PyResult<()> {

@@ -1,43 +1,13 @@
-//! Runs an areanet network over frames, in random order and on threads.
+//! Decides what runs when, and on which thread. It knows no formula, config or label.
 //!
-//! To follow one frame, read [`Engine::learn`], then `Network::settle` and `Network::teach`.
+//! Within a frame, a [`Schedule`] gives the random order of updates as [`Wave`]s, which [`Workers`]
+//! share. Across frames, [`States`] runs whole clips side by side.
 
-mod adapt;
-#[macro_use]
-mod arrays;
-mod blocks;
-mod config;
-mod crew;
-mod drive;
-mod engine;
-mod health;
-mod imagine;
-mod label;
-mod layout;
-mod limits;
-mod measure;
-mod network;
+mod clips;
+mod mailbox;
 mod order;
-mod plan;
-mod probe;
-mod pruning;
-mod pupil;
-mod settle;
-mod solo;
-mod state;
-mod store;
-mod store_extras;
-mod tally;
-mod teach;
-mod train;
+mod workers;
 
-pub use areanet_graph as graph;
-pub use areanet_rules::{Centroid, Isa, LearningRule};
-pub use arrays::{Array, Arrays};
-pub use config::*;
-pub use engine::{Engine, Input, Values};
-pub use health::LayerProfile;
-pub use imagine::Imagined;
-pub use measure::ProjectionProfile;
-pub use order::{Unit, shuffled_units};
-pub use pruning::return_freed_memory;
+pub use clips::{Clipped, States};
+pub use order::{Schedule, Sweep, Unit, Wave};
+pub use workers::{Strided, ThreadPool, Workers};

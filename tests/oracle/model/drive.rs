@@ -1,6 +1,6 @@
 //! Drive from below and from above.
 
-use areanet_scheduler::{Match, Pooling};
+use areanet_network::{Match, Pooling};
 
 use super::Oracle;
 use super::doubt::first_best;

@@ -1,6 +1,6 @@
 //! The formulas of `docs/model.md`, on plain lists of numbers.
 
-use areanet_scheduler::{Activation, Fairness, LayerConfig, Match, Pooling};
+use areanet_network::{Fairness, LayerConfig, Match, Pooling};
 
 use super::doubt::Doubt;
 use super::memory::Counters;
@@ -101,9 +101,9 @@ pub fn activate(layer: &LayerConfig, cuts: bool, scores: &[f64], doubt: &Doubt) 
         doubt.note("level scores", (best - theta) / size / 300.0);
         scores.iter().for_each(|score| doubt.note("a score at θ", (score - theta) / size));
     }
-    match layer.activation {
-        Activation::Graded => (scores.iter().map(above).collect(), size),
-        Activation::Scaled => {
+    match &*layer.activation {
+        "graded" | "watched" => (scores.iter().map(above).collect(), size),
+        "scaled" => {
             let scale = |score: &f64| match above(score) {
                 _ if *score == best => 1.0,
                 0.0 => 0.0,
@@ -111,7 +111,7 @@ pub fn activate(layer: &LayerConfig, cuts: bool, scores: &[f64], doubt: &Doubt) 
             };
             (scores.iter().map(scale).collect(), size / (best - theta).max(1e-3))
         }
-        Activation::Softmax => {
+        "softmax" => {
             let temperature = f64::from(layer.temperature);
             let share = |&score: &f64| {
                 let exponent = (score - best) / temperature;
@@ -121,6 +121,7 @@ pub fn activate(layer: &LayerConfig, cuts: bool, scores: &[f64], doubt: &Doubt) 
             let total: f64 = scores.iter().map(share).sum();
             (scores.iter().map(|score| share(score) / total).collect(), size / temperature / 4.0)
         }
+        other => panic!("the oracle does not know the activation {other}"),
     }
 }
 
@@ -154,8 +155,33 @@ pub fn pattern_scale(matching: Match, energy: f64) -> f64 {
     if matching == Match::Sum { 1.0 } else { 1.0 / energy.sqrt() }
 }
 
-/// `w + max(min_rate, 1 / wins) · (pattern − w)`.
-pub fn moved(weight: f64, pattern: f64, wins: u32, min_rate: f32) -> f64 {
-    let rate = f64::from(min_rate).max(1.0 / f64::from(wins));
-    flush(weight + rate * (pattern - weight))
+/// `max(min_rate, 1 / wins)`.
+pub fn rate(wins: u32, min_rate: f32) -> f64 {
+    f64::from(min_rate).max(1.0 / f64::from(wins))
+}
+
+/// One neuron's `weights` after a step of `rate` under a layer's rule. A negative rate pushes it away.
+pub fn moved(rule: &str, weights: &[f64], pattern: &[f64], rate: f64) -> Vec<f64> {
+    let (response, energy) = (dot(weights, pattern), dot(pattern, pattern).max(1.0));
+    let step = |(w, a): (&f64, &f64)| match rule {
+        "oja" if response > 0.0 => w + rate / energy * response * (a - response * w),
+        "oja" => w + rate / energy.sqrt() * (a - w),
+        _ => w + rate * (a - w),
+    };
+    let moved: Vec<f64> = weights.iter().zip(pattern).map(step).map(|it| it.max(0.0)).collect();
+    let scale = if rate < 0.0 { (dot(weights, weights) / dot(&moved, &moved)).sqrt() } else { 1.0 };
+    moved.iter().map(|weight| flush(weight * scale)).collect()
+}
+
+/// What the rates of an area's runners-up are multiplied by, the best first.
+pub fn shares_of_runners_up(layer: &LayerConfig) -> Vec<f64> {
+    let setting =
+        |key: &str, usual: f32| f64::from(*layer.rule_settings.get(key).unwrap_or(&usual));
+    match &*layer.rule {
+        "neural_gas" => (1..setting("winners", 3.0) as i32)
+            .map(|rank| setting("falloff", 0.1).powi(rank))
+            .collect(),
+        "rival_penalised" => vec![-setting("push", 0.05); setting("rivals", 1.0) as usize],
+        _ => Vec::new(),
+    }
 }

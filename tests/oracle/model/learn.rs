@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use areanet_scheduler::{Match, Pooling, Recruit, TaughtBy};
+use areanet_network::{Match, Pooling, Recruit, TaughtBy};
 
 use super::drive::Landing;
 use super::formulas::*;
@@ -104,20 +104,55 @@ impl Oracle {
         if patterns.iter().all(|pattern| max(pattern) == 0.0) {
             return None;
         }
-        let (settings, owner) = (&self.wiring.settings[layer], self.wiring.owner(layer, area));
-        let wins = self.memory.counters[layer][owner].count_win(learner);
-        for (link, pattern) in links.into_iter().zip(patterns) {
-            if self.wiring.links[link].taught_by == TaughtBy::Source || max(&pattern) == 0.0 {
-                continue;
-            }
-            let scale = pattern_scale(settings.matching, dot(&pattern, &pattern));
-            let bank = &mut self.memory.banks[link][owner];
-            for &slot in &bank.sources[learner] {
-                let weight = &mut bank.weights[learner][slot];
-                *weight = moved(*weight, scale * pattern[slot], wins, settings.min_rate);
-            }
+        let (owner, span) = (self.wiring.owner(layer, area), self.span(layer, area));
+        self.memory.counters[layer][owner].count_win(learner);
+        self.teach_neuron((layer, owner, learner), &patterns, 1.0);
+
+        let (scores, wins) =
+            (&scores[span.clone()], self.memory.counters[layer][owner].wins.clone());
+        let competes = |&other: &usize| other != learner && wins[other] > 0 && scores[other] > 0.0;
+        let mut others: Vec<usize> = (0..scores.len()).filter(competes).collect();
+        for share in
+            shares_of_runners_up(&self.wiring.settings[layer]).into_iter().take(others.len())
+        {
+            let their_scores: Vec<f64> = others.iter().map(|&other| scores[other]).collect();
+            let next = others.remove(self.doubt.best("a runner-up", &their_scores));
+            let pattern = |&link: &usize| {
+                self.doubt.note("a runner-up's move", frame.move_leads[link][span.start + next]);
+                self.seen(link, area, self.memory.moves[link][span.start + next])
+            };
+            self.teach_neuron(
+                (layer, owner, next),
+                &links.iter().map(pattern).collect::<Vec<_>>(),
+                share,
+            );
         }
         Some(learner)
+    }
+
+    /// Moves a neuron's incoming weights at `share` times its rate, given a pattern for each link.
+    fn teach_neuron(
+        &mut self,
+        (layer, owner, neuron): (usize, usize, usize),
+        patterns: &[Vec<f64>],
+        share: f64,
+    ) {
+        let settings = &self.wiring.settings[layer];
+        let rate = share * rate(self.memory.counters[layer][owner].wins[neuron], settings.min_rate);
+        for (link, pattern) in self.wiring.incoming(layer).into_iter().zip(patterns) {
+            if self.wiring.links[link].taught_by == TaughtBy::Source || max(pattern) == 0.0 {
+                continue;
+            }
+            let scale = pattern_scale(settings.matching, dot(pattern, pattern));
+            let bank = &mut self.memory.banks[link][owner];
+            let (slots, weights) = (&bank.sources[neuron], &mut bank.weights[neuron]);
+            let (live, seen): (Vec<_>, Vec<_>) =
+                slots.iter().map(|&it| (weights[it], scale * pattern[it])).unzip();
+            slots
+                .iter()
+                .zip(moved(&settings.rule, &live, &seen, rate))
+                .for_each(|(&it, new)| weights[it] = new);
+        }
     }
 
     /// The neurons that this frame may recruit.
@@ -213,24 +248,25 @@ impl Oracle {
         let (lessons, min_rate) =
             (self.memory.taught[number][index], settings[link.destination].min_rate);
         let scale = pattern_scale(settings[link.source].matching, energy);
+        let own: Vec<Landing> = landings.into_iter().filter(|it| it.source == teacher).collect();
+        let banks = &mut self.memory.banks[number];
+        let pair =
+            |it: &Landing| (banks[it.owner].weights[it.neuron][it.slot], scale * it.activation);
+        let (weights, pattern): (Vec<_>, Vec<_>) = own.iter().map(pair).unzip();
         // Tied areas can put one weight on the teacher twice, and then the last counts.
-        let before = self.memory.banks[number].clone();
-        for Landing { owner, neuron, slot, source, activation } in landings {
-            if source == teacher {
-                self.memory.banks[number][owner].weights[neuron][slot] = moved(
-                    before[owner].weights[neuron][slot],
-                    scale * activation,
-                    lessons,
-                    min_rate,
-                );
-            }
+        for (it, new) in own.iter().zip(moved(
+            &settings[link.source].rule,
+            &weights,
+            &pattern,
+            rate(lessons, min_rate),
+        )) {
+            banks[it.owner].weights[it.neuron][it.slot] = new;
         }
     }
 }
 
 impl Counters {
-    /// Returns the learner's wins, this one included.
-    fn count_win(&mut self, learner: usize) -> u32 {
+    fn count_win(&mut self, learner: usize) {
         let rate = 0.05 / self.wins.len() as f64;
         for (neuron, win_rate) in self.win_rates.iter_mut().enumerate() {
             *win_rate += rate * (f64::from(neuron == learner) - *win_rate);
@@ -239,6 +275,5 @@ impl Counters {
             *idle = if neuron == learner { 0 } else { *idle + 1 };
         }
         self.wins[learner] += 1;
-        self.wins[learner]
     }
 }

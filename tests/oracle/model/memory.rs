@@ -1,6 +1,8 @@
 //! All that carries over between frames, and how an engine's differs from it.
 
-use areanet_scheduler::{Array, Engine, Normalise, TaughtBy, graph};
+use std::collections::VecDeque;
+
+use areanet_network::{Array, Engine, Normalise, TaughtBy, graph};
 
 use super::doubt::Stage;
 use super::whiten::Whitening;
@@ -19,6 +21,8 @@ pub struct Memory {
     pub counters: Vec<Vec<Counters>>,
     /// By projection and destination neuron, its best move.
     pub moves: Vec<Vec<usize>>,
+    /// By projection, its source on each of the last `delay` frames, the earliest first.
+    pub earlier: Vec<VecDeque<Vec<f64>>>,
     /// By projection and owner.
     pub banks: Vec<Vec<Bank>>,
     /// By projection, how often each source has taught it, if sources do.
@@ -71,7 +75,7 @@ pub struct Bank {
 }
 
 impl Bank {
-    fn of(bank: &graph::Bank) -> Self {
+    fn of(bank: &graph::Bank, working: &[f32]) -> Self {
         let neurons = 0..bank.neurons();
         let by_slot = |values: &[f32], neuron| {
             let mut row = vec![0.0; bank.slots()];
@@ -82,7 +86,7 @@ impl Bank {
         };
         Self {
             weights: neurons.clone().map(|neuron| by_slot(&bank.parts().weights, neuron)).collect(),
-            working: neurons.clone().map(|neuron| by_slot(&bank.parts().working, neuron)).collect(),
+            working: neurons.clone().map(|neuron| by_slot(working, neuron)).collect(),
             sources: neurons.map(|neuron| bank.sources(neuron).collect()).collect(),
             destinations: (0..bank.slots()).map(|slot| bank.destinations(slot).collect()).collect(),
         }
@@ -133,12 +137,13 @@ impl Memory {
             let mut banks = vec![blank; wiring.owners(layer)];
             if wiring.settings[layer].random_kernels {
                 for (bank, drawn) in banks.iter_mut().zip(wiring.graph.banks(number)) {
-                    bank.weights = Bank::of(drawn).weights;
+                    bank.weights = Bank::of(drawn, &[]).weights;
                 }
             }
             memory.banks.push(banks);
             memory.moves.push(vec![0; wiring.areas(layer) * size]);
             let sources = memory.activities[link.source].activations.len();
+            memory.earlier.push(vec![vec![0.0; sources]; link.delay].into());
             let teachers = if link.taught_by == TaughtBy::Destination { 0 } else { sources };
             memory.taught.push(vec![0; teachers]);
             let standardises = wiring.is_margin(layer) && wiring.config.label.standardise;
@@ -176,16 +181,18 @@ impl Memory {
                 activations: widen(&engine.activations(number)),
                 winners: winners.map(|winner| winner.map(|winner| winner as usize)).collect(),
             });
-            let counters = layer.areas.iter().map(|area| &area.counters).map(|counters| Counters {
-                wins: counters.wins.clone(),
-                win_rates: widen(&counters.win_rates),
-                idle: counters.idle.clone(),
-                passes: (0..layer.grid.size)
-                    .map(|neuron| {
-                        (!counters.is_established(neuron)).then(|| counters.passes[neuron])
-                    })
-                    .collect(),
-            });
+            let (all, size) = (engine.counters(number), layer.grid.size);
+            let counters =
+                (0..layer.areas.len()).map(|area| area * size..(area + 1) * size).map(|own| {
+                    Counters {
+                        wins: all.wins[own.clone()].to_vec(),
+                        win_rates: widen(&all.win_rates[own.clone()]),
+                        idle: all.idle.get(own.clone()).unwrap_or_default().to_vec(),
+                        passes: own
+                            .map(|it| (!all.is_established(0, it)).then(|| all.passes[it]))
+                            .collect(),
+                    }
+                });
             memory.counters.push(counters.collect());
         }
         for (number, projection) in graph.projections.iter().enumerate() {
@@ -195,14 +202,29 @@ impl Memory {
             let own = moves.chunks(layer.grid.size).skip(projection.port);
             let own = own.step_by(layer.incoming.len()).flatten();
             memory.moves.push(own.map(|&shift| shift.into()).collect());
-            memory.banks.push(graph.banks(number).map(Bank::of).collect());
-            memory.taught.push(projection.lessons.clone());
-            memory.normalisers[number].read(&saved, &engine.projection_name(number));
-            let moments = &projection.moments;
+            let name = engine.projection_name(number);
+            let floats = |name: String| match saved.get(&name) {
+                Some(Array::F32(values)) => &values[..],
+                _ => &[],
+            };
+            let working = floats(format!("{name}.working"));
+            memory.banks.push(graph.banks(number).map(|bank| Bank::of(bank, working)).collect());
+            let earlier = floats(format!("state.{name}.earlier"))
+                .chunks(projection.fields.source().neurons());
+            memory.earlier.push(earlier.map(widen).collect());
+            memory.normalisers[number].read(&saved, &name);
+            let (Array::U32(taught), Array::U32(counts)) =
+                (&saved[&format!("{name}.lessons")], &saved[&format!("{name}.moment_counts")])
+            else {
+                panic!("counts are saved in 32 bits");
+            };
+            memory.taught.push(taught.clone());
+            let moments = floats(format!("{name}.moments"));
+            let row = |row: usize| widen(&moments[row * moments.len() / 4..][..moments.len() / 4]);
             memory.moments.push(Moments {
-                means: [widen(&moments.means), widen(&moments.squares)],
-                sums: [widen(&moments.open_sums), widen(&moments.open_squares)],
-                counts: [moments.seen, moments.open],
+                means: [0, 1].map(row),
+                sums: [2, 3].map(row),
+                counts: [counts[0], counts[1]],
             });
         }
         memory
@@ -233,6 +255,11 @@ impl Memory {
             add(Settling, "scores", &[layer], apart(&own.scores, &other.scores));
             add(Settling, "activations", &[layer], apart(&own.activations, &other.activations));
             add(Settling, "winners", &[layer], unequal(&own.winners, &other.winners));
+        }
+        for (link, (own, other)) in self.earlier.iter().zip(&other.earlier).enumerate() {
+            let [own, other] =
+                [own, other].map(|it| it.iter().flatten().copied().collect::<Vec<_>>());
+            add(Settling, "earlier frames", &[link], apart(&own, &other));
         }
         for (layer, (own, other)) in self.counters.iter().zip(&other.counters).enumerate() {
             for (area, (own, other)) in own.iter().zip(other).enumerate() {

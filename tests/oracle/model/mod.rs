@@ -14,8 +14,8 @@ mod settle;
 mod whiten;
 mod wiring;
 
-use areanet_scheduler::graph::Graph;
-use areanet_scheduler::{Input, NetworkConfig};
+use areanet_network::graph::Graph;
+use areanet_network::{Input, NetworkConfig};
 
 pub use doubt::{Decision, Doubt, Stage};
 pub use memory::{Difference, Memory};
@@ -52,6 +52,7 @@ impl Oracle {
     pub fn predict(&mut self, input: &Input) {
         self.last_label.take_if(|_| input.reset);
         self.settle(input, None);
+        self.end_frame();
     }
 
     pub fn learn(&mut self, input: &Input) {
@@ -77,6 +78,15 @@ impl Oracle {
         self.sort(&winners);
         self.memory.frames += 1;
         self.cut();
+        self.end_frame();
+    }
+
+    /// The frame becomes the latest of those that each delayed link holds.
+    fn end_frame(&mut self) {
+        for (link, earlier) in self.wiring.links.iter().zip(&mut self.memory.earlier) {
+            earlier.push_back(self.memory.activities[link.source].activations.clone());
+            earlier.pop_front();
+        }
     }
 
     /// Whether `other`'s weights round to the same 127ths as its own.

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use areanet_scheduler::{FairnessTarget, Input, Order, Values, shuffled_units};
+use areanet_network::{FairnessTarget, Input, Order, Values};
+use areanet_scheduler::Schedule;
 
 use super::doubt::Doubt;
 use super::formulas::*;
@@ -42,8 +43,18 @@ impl Oracle {
         let schedule = self.wiring.config.schedule;
         let sweeps = schedule.sweeps.map_or(self.wiring.hidden_layers().len() + 2, |n| n as usize);
         let (tick, mut units) = (frame.tick, Vec::new());
+        let each =
+            |layer| if schedule.order == Order::Neuron { self.wiring.size(layer) } else { 1 };
+        let counts =
+            (1..=self.wiring.label()).map(|layer| (self.wiring.areas(layer) * each(layer)) as u32);
+        let seed = (schedule.order != Order::Layered).then_some(self.seed);
+        let shuffler = Schedule {
+            units: [0].into_iter().chain(counts).collect(),
+            neighbours: Vec::new(),
+            seed,
+        };
         for sweep in 0..sweeps {
-            shuffled_units(&self.wiring.graph, schedule.order, self.seed, tick, sweep, &mut units);
+            shuffler.order(tick, sweep, &mut units);
             for unit in &units {
                 let (layer, index) = (unit.layer as usize, unit.index as usize);
                 let (area, neurons) = match schedule.order {
@@ -65,6 +76,7 @@ impl Oracle {
                 activity.activations.fill(0.0);
             }
             memory.moves.iter_mut().for_each(|moves| moves.fill(0));
+            memory.earlier.iter_mut().flatten().for_each(|activations| activations.fill(0.0));
         }
         let picture: Vec<f64> = match input.values {
             Values::Bytes(bytes) => bytes.iter().map(|&byte| f64::from(byte) / 255.0).collect(),
@@ -110,7 +122,7 @@ impl Oracle {
         area: usize,
         expectation: f32,
     ) -> Vec<f64> {
-        let links = if expectation > 0.0 { self.wiring.outgoing(layer) } else { Vec::new() };
+        let links = if expectation > 0.0 { self.wiring.feeds(layer) } else { Vec::new() };
         let downs: Vec<_> =
             links.iter().map(|&link| self.down(frame, activities, link, area)).collect();
         let score = |(index, neuron): (usize, usize)| {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use areanet_scheduler::graph::Grid;
-use areanet_scheduler::{Array, Arrays, Normalise};
+use areanet_network::graph::Grid;
+use areanet_network::{Array, Arrays, Normalise};
 
 use super::Oracle;
 use super::formulas::{dot, mean};
@@ -187,7 +187,8 @@ impl Oracle {
     pub(super) fn source(&self, link: usize) -> Vec<f64> {
         let (layer, whiteners) =
             (self.wiring.links[link].source, &self.memory.normalisers[link].whiteners);
-        let activations = &self.memory.activities[layer].activations;
+        let activations =
+            self.memory.earlier[link].front().unwrap_or(&self.memory.activities[layer].activations);
         if whiteners.is_empty() {
             return activations.clone();
         }
@@ -211,8 +212,10 @@ impl Oracle {
     pub(super) fn adapt(&mut self, picture: &[f64]) {
         let (frame, is_silent) =
             (self.memory.frames, |values: &[f64]| values.iter().all(|&it| it == 0.0));
-        for (link, normaliser) in self.wiring.links.iter().zip(&mut self.memory.normalisers) {
-            let source = &self.memory.activities[link.source].activations;
+        let links = self.wiring.links.iter().zip(&self.memory.earlier);
+        for ((link, earlier), normaliser) in links.zip(&mut self.memory.normalisers) {
+            let source =
+                earlier.front().unwrap_or(&self.memory.activities[link.source].activations);
             let has_begun = frame >= self.wiring.settings[link.destination].learn_from;
             let learns = self.wiring.learns(link.destination, frame)
                 || (has_begun && normaliser.frames < 256);

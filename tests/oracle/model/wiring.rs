@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use areanet_scheduler::graph::Graph;
-use areanet_scheduler::{
-    Activation, LabelRule, LayerConfig, NetworkConfig, Normalise, Precision, TaughtBy,
-};
+use areanet_network::graph::Graph;
+use areanet_network::{LayerConfig, NetworkConfig, Normalise, Precision, TaughtBy};
 
 pub struct Wiring {
     pub config: NetworkConfig,
@@ -20,6 +18,7 @@ pub struct Wiring {
 pub struct Link {
     pub source: usize,
     pub destination: usize,
+    pub delay: usize,
     pub taught_by: TaughtBy,
     pub normalise: Normalise,
     pub floor: f32,
@@ -33,10 +32,10 @@ pub struct Link {
 
 impl Wiring {
     pub fn new(config: &NetworkConfig, graph: &Graph) -> Self {
-        let is_margin = config.label.rule == LabelRule::Margin;
+        let is_margin = config.label.rule == "margin";
         let label = LayerConfig {
             matching: config.label.matching,
-            activation: if is_margin { Activation::Softmax } else { Activation::Scaled },
+            activation: if is_margin { "softmax" } else { "scaled" }.into(),
             temperature: 1.0 / 3.0,
             threshold: config.label.threshold,
             min_rate: config.label.min_rate,
@@ -46,7 +45,7 @@ impl Wiring {
         let settings = [&[LayerConfig::default()], &config.layers[..], &[label]].concat();
 
         let links = graph.projections.iter().map(|projection| {
-            let (source, destination) = (projection.source, projection.destination);
+            let (source, destination) = (projection.source.index(), projection.destination.index());
             let field = config.layers.get(destination - 1).map(|layer| match projection.port {
                 0 => &layer.field,
                 port => &layer.more_fields[port - 1],
@@ -75,6 +74,7 @@ impl Wiring {
             Link {
                 source,
                 destination,
+                delay: field.map_or(0, |field| field.delay as usize),
                 taught_by,
                 normalise,
                 floor,
@@ -96,7 +96,7 @@ impl Wiring {
     }
 
     pub fn is_margin(&self, layer: usize) -> bool {
-        layer == self.label() && self.config.label.rule == LabelRule::Margin
+        layer == self.label() && self.config.label.rule == "margin"
     }
 
     pub fn rounds(&self) -> bool {
@@ -127,6 +127,11 @@ impl Wiring {
 
     pub fn outgoing(&self, layer: usize) -> Vec<usize> {
         (0..self.links.len()).filter(|&link| self.links[link].source == layer).collect()
+    }
+
+    /// Those that read a layer within the frame, and so can drive it from above.
+    pub fn feeds(&self, layer: usize) -> Vec<usize> {
+        self.outgoing(layer).into_iter().filter(|&link| self.links[link].delay == 0).collect()
     }
 
     /// The projections into a `margin` label; none under the other rule.

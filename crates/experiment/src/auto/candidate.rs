@@ -2,7 +2,7 @@
 
 use areanet_data::stream::Variations;
 use areanet_data::{EncodingOptions, Shape};
-use areanet_scheduler::{LabelConfig, LayerConfig, RetinaConfig};
+use areanet_network::{LabelConfig, LayerConfig, RetinaConfig};
 
 use crate::Config;
 

@@ -9,7 +9,7 @@ mod tables;
 
 use areanet_data::stream::Splitter;
 use areanet_data::{Dataset, Encoding, Kind};
-use areanet_scheduler::Precision;
+use areanet_network::Precision;
 
 use crate::model::{Occasion, TrainingSet};
 use crate::{Config, Control, Error, Model, Result, Setting};

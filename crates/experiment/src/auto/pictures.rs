@@ -2,9 +2,7 @@
 
 use areanet_data::stream::Variations;
 use areanet_data::{EncodingOptions, Shape};
-use areanet_scheduler::{
-    Extent, FieldConfig, LayerConfig, Match, Normalise, Pooling, RetinaConfig,
-};
+use areanet_network::{Extent, FieldConfig, LayerConfig, Match, Normalise, Pooling, RetinaConfig};
 
 use super::candidate::{Candidate, Contest, Outline};
 

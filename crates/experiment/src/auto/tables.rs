@@ -1,7 +1,7 @@
 //! Candidates for tables.
 
 use areanet_data::{Derived, EncodingOptions};
-use areanet_scheduler::{Activation, Extent, FieldConfig, FieldKind, LayerConfig, Recruit};
+use areanet_network::{Extent, FieldConfig, FieldKind, LayerConfig, Recruit};
 
 use super::{Candidate, Contest, Outline};
 
@@ -52,7 +52,7 @@ fn prototypes(data: Outline) -> LayerConfig {
         areas: Extent::One(AREAS),
         area_size: area_size as u32,
         field: FieldConfig { kind: FieldKind::Random, share, ..Default::default() },
-        activation: Activation::Scaled,
+        activation: "scaled".into(),
         threshold: 0.6,
         recruit: if area_size >= data.classes { Recruit::ByClass } else { Recruit::AtOnce },
         learn_frames: Some(data.items.clamp(1000, 10_000) as u64),

@@ -1,6 +1,7 @@
 //! The config: everything that decides what a run gives.
 
 mod class_weight;
+mod idle;
 mod keys;
 mod sections;
 mod setting;
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use areanet_backprop::BackpropConfig;
 use areanet_data::stream::StreamConfig;
-use areanet_scheduler::NetworkConfig;
+use areanet_network::NetworkConfig;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -146,14 +147,6 @@ impl Config {
         self.record.check()?;
         section("backprop.", self.backprop.as_ref().map_or(Ok(()), BackpropConfig::check))?;
         section("", self.network.check())
-    }
-
-    /// What is allowed but probably not meant, such as a key that cannot act: a sentence each.
-    pub fn warnings(&self) -> Vec<String> {
-        let (data, usual) = (&self.data, DataConfig::default());
-        let is_idle = !data.has_no_test_data() && data.test_share != usual.test_share;
-        let idle = "warning: `data.test_share` does nothing where there is test data";
-        is_idle.then(|| idle.into()).into_iter().collect()
     }
 
     /// What the results depend on, given the contents of the files that it names.

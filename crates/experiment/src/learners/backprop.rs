@@ -4,6 +4,7 @@ use areanet_backprop::{Backprop, BackpropConfig, Saved, SavedLayer};
 use areanet_data::{Frame, Shape};
 
 use crate::learner::{Array, Arrays, Learner, Size};
+use crate::{Error, Result};
 
 const STEPS: &str = "steps";
 const WAITING_INPUTS: &str = "waiting_inputs";
@@ -15,9 +16,9 @@ pub(super) fn build(
     shape: Shape,
     classes: usize,
     seed: u64,
-) -> Result<Box<dyn Learner>, String> {
+) -> Result<Box<dyn Learner>> {
     let network = Backprop::new(config, shape.size(), classes, seed);
-    Ok(Box::new(network.map_err(|problem| format!("backprop.{problem}"))?))
+    Ok(Box::new(network.map_err(|problem| Error::Input(format!("backprop.{problem}")))?))
 }
 
 impl Learner for Backprop {
@@ -29,8 +30,9 @@ impl Learner for Backprop {
         Backprop::predict(self, frames, scores);
     }
 
-    fn grow(&mut self, classes: usize) {
+    fn grow(&mut self, classes: usize) -> Result<()> {
         Backprop::grow(self, classes);
+        Ok(())
     }
 
     fn save(&self) -> Arrays {
@@ -47,7 +49,7 @@ impl Learner for Backprop {
         arrays
     }
 
-    fn load(&mut self, mut arrays: Arrays) -> Result<(), String> {
+    fn load(&mut self, mut arrays: Arrays) -> Result<()> {
         let mut layers = Vec::new();
         for index in 0..self.depth() {
             let [weights, biases] = layer_names(index).map(|name| floats(&mut arrays, &name));
@@ -55,16 +57,19 @@ impl Learner for Backprop {
         }
         let steps = match arrays.remove(STEPS) {
             Some(Array::U64(steps)) if steps.len() == 1 => steps[0],
-            _ => return Err(format!("{STEPS} is missing or is not one u64")),
+            _ => return Err(Error::Input(format!("{STEPS} is missing or is not one u64"))),
         };
         let Some(Array::U32(waiting_labels)) = arrays.remove(WAITING_LABELS) else {
-            return Err(format!("{WAITING_LABELS} is missing or is not an array of u32"));
+            return Err(Error::Input(format!(
+                "{WAITING_LABELS} is missing or is not an array of u32"
+            )));
         };
         let waiting_inputs = floats(&mut arrays, WAITING_INPUTS)?;
         if let Some(name) = arrays.keys().next() {
-            return Err(format!("{name} is no part of the config's network"));
+            return Err(Error::Input(format!("{name} is no part of the config's network")));
         }
-        Backprop::load(self, Saved { layers, steps, waiting_inputs, waiting_labels })
+        let saved = Saved { layers, steps, waiting_inputs, waiting_labels };
+        Backprop::load(self, saved).map_err(|problem| Error::Input(problem.to_string()))
     }
 
     fn size(&self) -> Size {
@@ -81,9 +86,9 @@ fn layer_names(index: usize) -> [String; 2] {
     ["weights", "biases"].map(|part| format!("layers.{index}.{part}"))
 }
 
-fn floats(arrays: &mut Arrays, name: &str) -> Result<Vec<f32>, String> {
+fn floats(arrays: &mut Arrays, name: &str) -> Result<Vec<f32>> {
     match arrays.remove(name) {
         Some(Array::F32(values)) => Ok(values),
-        _ => Err(format!("{name} is missing or is not an array of f32")),
+        _ => Err(Error::Input(format!("{name} is missing or is not an array of f32"))),
     }
 }

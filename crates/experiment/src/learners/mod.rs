@@ -1,12 +1,13 @@
 //! The kinds of learner, and which of them a config asks for.
 
 mod backprop;
+mod kernel_sheets;
 pub(crate) mod network;
 
 use areanet_data::Shape;
 
 use crate::learner::Learner;
-use crate::{Config, Error, Result};
+use crate::{Config, Result};
 pub(crate) use network::inputs;
 
 /// A new learner for frames of `shape`, or why the config does not fit them.
@@ -17,18 +18,17 @@ pub(crate) fn build(
     seed: u64,
     threads: usize,
 ) -> Result<Box<dyn Learner>> {
-    let learner = match &config.backprop {
+    match &config.backprop {
         Some(baseline) => backprop::build(baseline, shape, classes, seed),
         None => network::build(&config.network, shape, classes, seed, threads.max(1)),
-    };
-    learner.map_err(Error::Input)
+    }
 }
 
 /// The rule that teaches the label's weights.
 pub(crate) fn label_rule(config: &Config) -> String {
     match config.backprop {
         Some(_) => "backprop".into(),
-        None => crate::plain(&serde_json::json!(config.network.label.rule)).into_owned(),
+        None => config.network.label.rule.clone(),
     }
 }
 

@@ -1,14 +1,12 @@
 //! The areanet engine as a [`Learner`].
 
-use areanet_data::{Frame, Row, Shape};
-use areanet_scheduler::graph::Grid;
-use areanet_scheduler::{Engine, Input, Isa, NetworkConfig, Values};
+use areanet_data::{Frame, Row, Shape, room};
+use areanet_network::graph::Grid;
+use areanet_network::{Engine, Input, Isa, NetworkConfig, Values};
 
 use crate::learner::{Arrays, Learner, Size};
 use crate::record::{KernelSheet, LayerWins, Profile};
-
-#[path = "network_kernels.rs"]
-mod kernels;
+use crate::{Error, Result};
 
 /// The most points in a curve of wins.
 const WIN_POINTS: usize = 256;
@@ -20,8 +18,9 @@ pub fn build(
     classes: usize,
     seed: u64,
     threads: usize,
-) -> Result<Box<dyn Learner>, String> {
+) -> Result<Box<dyn Learner>> {
     let input = Grid { height: shape.height, width: shape.width, size: shape.channels };
+    room::require(Engine::memory_needed(config, input, classes, threads)?, "the network")?;
     Ok(Box::new(Engine::new(config, input, classes, seed, threads, isa()?)?))
 }
 
@@ -30,9 +29,12 @@ pub fn simd() -> String {
     isa().map_or("scalar", Isa::name).into()
 }
 
-fn isa() -> Result<Isa, String> {
-    let cap = std::env::var("AREANET_SIMD").ok().filter(|cap| !cap.is_empty());
-    Isa::best(cap.as_deref()).map_err(|problem| format!("AREANET_SIMD: {problem}"))
+fn isa() -> Result<Isa> {
+    let Some(cap) = std::env::var("AREANET_SIMD").ok().filter(|cap| !cap.is_empty()) else {
+        return Ok(Isa::best());
+    };
+    let unknown = || format!("AREANET_SIMD: `{cap}` is none of {}", Isa::NAMES.join(", "));
+    Isa::at_most(&cap).ok_or_else(|| Error::Input(unknown()))
 }
 
 /// Frames as the engine takes them.
@@ -57,25 +59,26 @@ impl Learner for Engine {
         self.predict(&inputs(frames), scores);
     }
 
-    fn grow(&mut self, classes: usize) {
-        self.grow(classes).expect("a label that fits in memory is within the limits");
+    fn grow(&mut self, classes: usize) -> Result<()> {
+        Ok(self.grow(classes)?)
     }
 
     fn save(&self) -> Arrays {
         self.save()
     }
 
-    fn load(&mut self, arrays: Arrays) -> Result<(), String> {
-        self.load(arrays)
+    fn load(&mut self, arrays: Arrays) -> Result<()> {
+        Ok(self.load(arrays)?)
     }
 
     fn size(&self) -> Size {
-        let (initial_connections, live_connections) = self.connections();
+        let (initial_connections, live_connections) = self.graph().connections();
         Size { initial_connections, live_connections, graph_bytes: self.graph_bytes() }
     }
 
     fn profile(&mut self) -> Profile {
-        Profile { projections: self.measure_projections(), layers: self.measure_layers() }
+        let (projections, layers) = (self.measure_projections(), self.measure_layers());
+        Profile { projections, layers, heads: self.measure_heads() }
     }
 
     fn engine(&self) -> Option<&Engine> {
@@ -87,11 +90,13 @@ impl Learner for Engine {
     }
 
     fn kernels(&self) -> Vec<KernelSheet> {
-        (0..self.graph().projections.len()).filter_map(|link| kernels::sheet(self, link)).collect()
+        (0..self.graph().projections.len())
+            .filter_map(|link| super::kernel_sheets::sheet(self, link))
+            .collect()
     }
 
     fn wins(&self) -> Vec<LayerWins> {
-        let layers = self.wins().zip(1..).map(|(wins, layer)| {
+        let layers = self.wins().zip(1_usize..).map(|(wins, layer)| {
             let areas = wins.chunks(self.graph().layers[layer].grid.size).flat_map(|area| {
                 let mean = area.iter().sum::<u64>().max(1) as f32 / area.len() as f32;
                 area.iter().map(move |&wins| wins as f32 / mean)

@@ -106,7 +106,7 @@ impl Session {
         self.model.calibrate_on_recent();
         saver.write(&saver.path, &self.model.to_bytes()?)?;
         // Saving copies the model, and a stream may go on for days.
-        areanet_scheduler::return_freed_memory();
+        areanet_network::kernels::memory::return_freed_memory();
         (saver.has_news, saver.has_saved) = (false, true);
         Ok(())
     }

@@ -90,10 +90,11 @@ impl History {
                 std::mem::replace(&mut before, (interval.frame, interval.seconds));
             let speed = (interval.frame - frame) as f64 / (interval.seconds - seconds);
             row.insert("frames_per_second".into(), speed.round().into());
-            let Profile { projections, layers } = &interval.profile;
+            let Profile { projections, layers, heads } = &interval.profile;
             let projections = projections.iter().map(|part| (&part.name, table::figures(part)));
             let layers = layers.iter().map(|part| (&part.name, table::figures(part)));
-            for (name, figures) in projections.chain(layers) {
+            let heads = heads.iter().map(|part| (&part.name, table::figures(part)));
+            for (name, figures) in projections.chain(layers).chain(heads) {
                 let own =
                     figures.into_iter().filter(|(key, _)| key != "name" && key != "histogram");
                 row.extend(own.map(|(key, figure)| (format!("{name}.{key}"), figure)));

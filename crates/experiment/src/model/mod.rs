@@ -23,8 +23,7 @@ use areanet_data::{Dataset, Encoding, Frame, Row};
 
 use crate::learner::{Arrays, Learner, Size};
 use crate::reading::{self, NamedSets};
-use crate::{Config, Control, Error, Result, Setting, Stage, learners};
-pub(crate) use TrainingSet as Lesson;
+use crate::{Config, Control, Result, Setting, Stage, learners};
 use calibration::{Evidence, flattened};
 pub use container::FORMAT_VERSION;
 pub(crate) use encoded::{Encoded, Encoder, Purpose};
@@ -245,11 +244,7 @@ impl Model {
     /// Makes room for those of `classes` that follow the known ones, which it must start with.
     pub(crate) fn grow_to(&mut self, classes: &[String]) -> Result<()> {
         if classes.len() > self.classes.len() {
-            // The engine refuses a label that would make it too large; the trait's `grow` cannot.
-            match self.learner.engine_mut() {
-                Some(engine) => engine.grow(classes.len()).map_err(Error::Input)?,
-                None => self.learner.grow(classes.len()),
-            }
+            self.learner.grow(classes.len())?;
             self.classes = classes.to_vec();
             self.recent = Evidence::default();
         }
@@ -293,24 +288,6 @@ impl Model {
         data.require_labels()?;
         let encoded = self.encoder().encode(data, stream, Purpose::Test, control)?;
         encoded.require_known_classes(self.classes.len(), control).map(|()| encoded)
-    }
-
-    fn course<'a>(
-        &mut self,
-        data: &'a Dataset,
-        stream: &StreamConfig,
-        control: Control,
-    ) -> Result<Encoded<'a>> {
-        self.encode_training(data, stream, control)
-    }
-
-    fn exam<'a>(
-        &self,
-        data: &'a Dataset,
-        stream: &StreamConfig,
-        control: Control,
-    ) -> Result<Encoded<'a>> {
-        self.encode_test(data, stream, control)
     }
 
     fn encoder(&self) -> Encoder<'_> {

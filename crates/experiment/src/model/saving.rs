@@ -140,7 +140,7 @@ impl Model {
                 "the config describes another network than the model's ({problem}); \
                  leave the network's sizes as they were"
             )),
-            None => damaged(problem),
+            None => damaged(problem.to_string()),
         })?;
         Ok((Self { temperature, frames_learned, recent, ..model }, history))
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use areanet_data::{Dataset, Kind, Row, Shape};
 
-use super::{Lesson, Model};
+use super::{Model, TrainingSet};
 use crate::files::{self, Outlast};
 use crate::library::Library;
 use crate::record::Picture;
@@ -92,15 +92,15 @@ impl Config {
         control: Control,
     ) -> Result<usize> {
         let data = Library::default().data(self, control)?;
-        let lesson = Lesson::new(self, &data.train);
-        let mut model = Model::begin(self, lesson.train(), 1)?;
-        let course = model.course(lesson.train(), &self.train, control)?;
-        let exam;
+        let set = TrainingSet::new(self, &data.train);
+        let mut model = Model::begin(self, set.train(), 1)?;
+        let training = model.encode_training(set.train(), &self.train, control)?;
+        let test;
         let stream = if of_test {
-            exam = model.exam(&data.test, &self.test, control)?;
-            exam.stream(self.seed)?
+            test = model.encode_test(&data.test, &self.test, control)?;
+            test.stream(self.seed)?
         } else {
-            course.stream(self.seed.wrapping_add(model.frames_learned))?
+            training.stream(self.seed.wrapping_add(model.frames_learned))?
         };
         let mut gif = Vec::new();
         stream.write_gif(&mut gif, frames).map_err(|problem| Error::Input(problem.to_string()))?;

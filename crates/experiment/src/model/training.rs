@@ -101,7 +101,8 @@ impl Model {
             encoded.require_weight()?;
         }
         if is_whole || (is_part && self.frames_learned == 0) {
-            self.config.warnings().iter().for_each(|warning| control.note(warning));
+            let warnings = [self.config.warnings(), self.config.warnings_for(self.encoding.kind())];
+            warnings.concat().iter().for_each(|warning| control.note(warning));
         }
         if !self.config.data.holds_test_out() {
             set.notes.iter().for_each(|note| control.note(note));
@@ -155,7 +156,10 @@ impl Model {
         let engine = self.learner.engine()?;
         let profiles = history.intervals.iter().rev().map(|interval| &interval.profile.layers);
         let counted = profiles.filter(|layers| layers.iter().all(|layer| layer.active.is_some()));
-        let verdicts: Option<Vec<_>> = counted.take(3).map(|it| engine.diagnose(it)).collect();
+        let verdicts: Option<Vec<_>> = counted
+            .take(3)
+            .map(|it| crate::health::warning(&self.config.network, engine, it))
+            .collect();
         verdicts?.into_iter().next()
     }
 

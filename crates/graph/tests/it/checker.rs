@@ -1,6 +1,6 @@
 //! The checker refuses each kind of damage, and names it.
 
-use areanet_graph::{Area, Bank, BankParts, Field, Graph, Grid, Indices};
+use areanet_graph::{Bank, BankParts, Field, Graph, Grid, Indices, LayerId};
 
 use crate::fields::lay;
 
@@ -11,7 +11,6 @@ fn parts() -> BankParts {
     BankParts {
         slots: bytes([0, 1, 2, 0, 2]),
         weights: vec![0.1, 0.3, 0.2, 0.0, 0.5],
-        working: vec![0.1, -0.3, 0.2, 0.0, 0.5],
         source_order: bytes([1, 2, 0, 1, 0]),
         destination_order: bytes([0, 1, 0, 1, 0]),
     }
@@ -39,9 +38,6 @@ fn damaged_banks() {
         ("negative", |parts| parts.weights[1] = -0.0),
         ("huge", |parts| parts.weights[1] = f32::INFINITY),
         ("not a number", |parts| parts.weights[4] = f32::NAN),
-        ("not a number", |parts| parts.working[4] = f32::NAN),
-        ("huge", |parts| parts.working[0] = -1e30),
-        ("entries", |parts| parts.working.truncate(4)),
         ("entries", |parts| parts.slots = bytes([])),
         ("entries", |parts| parts.source_order = bytes([1, 2, 0, 1])),
         ("entries", |parts| parts.destination_order = bytes([0, 1, 0, 1, 0, 0])),
@@ -58,7 +54,7 @@ fn damaged_banks() {
     for (cause, damage) in damages {
         let mut parts = parts();
         damage(&mut parts);
-        let fault = Bank::from_parts(3, &LENGTHS, parts).unwrap_err();
+        let fault = Bank::from_parts(3, &LENGTHS, parts).unwrap_err().to_string();
         assert!(fault.contains(cause), "`{fault}` should mention `{cause}`");
     }
     for lengths in [&[2, 3][..], &[4, 1], &[3, 3], &[u32::MAX, 6], &[]] {
@@ -71,24 +67,30 @@ fn damaged_areas() {
     let (input, above) =
         (Grid { height: 2, width: 2, size: 1 }, Grid { height: 1, width: 2, size: 3 });
     let mut whole = Graph::new(input);
-    whole.add_layer(above, vec![(0, lay(Field::All, input, above, 0))], false, false);
+    let layer = whole.add_layer(above, false);
+    whole.connect(LayerId::INPUT, layer, lay(Field::All, input, above, 0));
     whole.check().unwrap();
-    let damages: &[Damage<Area>] = &[
-        ("counters", |area| area.counters.wins.push(0)),
-        ("counters", |area| area.counters.win_rates.clear()),
-        ("counters", |area| area.counters.passes.push(0)),
-        ("counters", |area| area.counters.idle.push(0)),
-        ("banks", |area| area.banks.clear()),
-        ("win rate", |area| area.counters.win_rates[0] = 1.5),
-        ("win rate", |area| area.counters.win_rates[2] = f32::NAN),
-        ("4 slots to 3 neurons", |area| area.banks[0] = Bank::full(3, 5, false)),
-        ("4 slots to 3 neurons", |area| area.banks[0] = Bank::full(2, 4, false)),
-        ("negative", |area| area.banks[0].weights_mut(1)[2] = -1.0),
+    let damages: &[Damage<Bank>] = &[
+        ("4 slots to 3 neurons", |bank| *bank = Bank::full(3, 5)),
+        ("4 slots to 3 neurons", |bank| *bank = Bank::full(2, 4)),
+        ("negative", |bank| bank.weights_mut(1)[2] = -1.0),
     ];
     for (cause, damage) in damages {
         let mut graph = whole.clone();
-        damage(&mut graph.layers[1].areas[1]);
-        let fault = graph.check().unwrap_err();
-        assert!(fault.starts_with("area 1 of layer 1") && fault.contains(cause), "{fault}");
+        damage(graph.bank_mut(0, 1));
+        let fault = graph.check().unwrap_err().to_string();
+        assert!(fault.starts_with("area 1 of projection 0") && fault.contains(cause), "{fault}");
     }
+}
+
+#[test]
+fn an_update_leaves_only_valid_weights() {
+    let mut bank = Bank::full(1, 6);
+    bank.update(0, |slot, _| [0.75, -1.0, -0.0, 1e-12, f32::NAN, f32::INFINITY][slot]);
+    assert_eq!(bank.kernel(0).weights, [0.75, 0.0, 0.0, 0.0, 0.0, 1e12]);
+    bank.check().unwrap();
+
+    let mut cut = Bank::from_parts(3, &LENGTHS, parts()).unwrap();
+    cut.update(1, |slot, weight| weight + slot as f32);
+    assert_eq!(cut.kernel(1).weights, [0.0, 2.5]);
 }

@@ -36,11 +36,13 @@ fn assert_inverses_agree(fields: &Fields) {
                 let first = seen.iter().position(|&neuron| neuron == Some(below * source.size));
                 let slots = first.map(|first| first..first + source.size);
                 assert_eq!(fields.slots_on(area, shift, below), slots);
-                readers.extend(first.map(|_| area as u32));
+                readers.extend(first.map(|_| area));
             }
         }
     }
-    assert_eq!(fields.readers(), readers.into_iter().map(Vec::from_iter).collect::<Vec<_>>());
+    assert!(
+        readers.into_iter().enumerate().all(|(below, readers)| fields.readers(below).eq(readers))
+    );
 }
 
 /// Along one axis, where a kernel's position lies in the source. The windows are centred, and an odd

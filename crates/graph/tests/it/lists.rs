@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use areanet_graph::{Bank, Field, Graph, Grid, NeuronId, WeightId};
+use areanet_graph::{Bank, Field, Graph, Grid, LayerId, NeuronId, WeightId};
 use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Dice;
@@ -51,7 +51,7 @@ fn weight(dice: &mut Dice) -> f32 {
 
 /// Makes one random change, and checks that the bank changed just as plain lists would.
 fn change(bank: &mut Bank, dice: &mut Dice) {
-    let mut plain = Plain::of(bank);
+    let (mut plain, earlier) = (Plain::of(bank), bank.clone());
     let (neuron, slot) = (dice.random_range(0..bank.neurons()), dice.random_range(0..bank.slots()));
     match dice.random_range(0..6) {
         0 | 1 => {
@@ -78,7 +78,8 @@ fn change(bank: &mut Bank, dice: &mut Dice) {
                     plain.destinations[slot].retain(|&other| other != neuron);
                 }
             }
-            bank.cut(&tails);
+            *bank = bank.cut(&tails);
+            assert_carries_over(bank, &earlier);
         }
         _ => {
             let share = [0.3, 1.0][dice.random_range(0..2)];
@@ -86,7 +87,8 @@ fn change(bank: &mut Bank, dice: &mut Dice) {
             let slots: Vec<usize> = cut.filter(|_| dice.random_bool(share)).collect();
             let sources: Vec<_> = slots.into_iter().map(|slot| (slot, weight(dice))).collect();
             plain.connect(neuron, &sources);
-            bank.connect(neuron, &sources);
+            *bank = bank.connect(neuron, &sources);
+            assert_carries_over(bank, &earlier);
         }
     }
     assert_eq!(Plain::of(bank), plain);
@@ -100,8 +102,21 @@ fn grow(bank: &mut Bank, neurons: usize, dice: &mut Dice) {
     for neuron in bank.neurons()..neurons {
         plain.connect(neuron, &weights.iter().copied().enumerate().collect::<Vec<_>>());
     }
-    bank.grow(neurons, &weights);
+    *bank = bank.grow(neurons, &weights);
     assert_eq!(Plain::of(bank), plain);
+}
+
+/// A connection that stays keeps the value beside it, and a new one gets its weight.
+fn assert_carries_over(bank: &Bank, earlier: &Bank) {
+    let values: Vec<f32> = earlier.parts().weights.iter().map(|weight| weight + 2.0).collect();
+    let carried = bank.carry_over(earlier, &values);
+    for neuron in 0..bank.neurons() {
+        let (kernel, carried) = (bank.kernel(neuron), &carried[bank.span(neuron)]);
+        kernel.for_each_slot(|place, slot| {
+            let kept = earlier.weight(neuron, slot).map(|weight| weight + 2.0);
+            assert_eq!(carried[place], kept.unwrap_or(kernel.weights[place]));
+        });
+    }
 }
 
 /// Checks that the two ends of every connection agree, and gives each pair of ends its weight's id.
@@ -137,9 +152,10 @@ proptest! {
     ) {
         let (dice, mut label) = (&mut Dice::seed_from_u64(seed), Grid { height: 1, width: 1, size: 2 });
         let mut graph = Graph::new(input);
-        graph.add_layer(hidden, vec![(0, lay(Field::Window(window), input, hidden, seed))], tied, false);
-        let subset = lay(Field::Random(input.areas().div_ceil(2)), input, label, seed);
-        graph.add_layer(label, vec![(0, subset), (1, lay(Field::All, hidden, label, seed))], false, true);
+        let [middle, top] = [(hidden, tied), (label, false)].map(|(grid, tied)| graph.add_layer(grid, tied));
+        graph.connect(LayerId::INPUT, middle, lay(Field::Window(window), input, hidden, seed));
+        graph.connect(LayerId::INPUT, top, lay(Field::Random(input.areas().div_ceil(2)), input, label, seed));
+        graph.connect(middle, top, lay(Field::All, hidden, label, seed));
         let mut ids = connections(&graph);
         for round in 0..30 {
             for _ in 0..4 {
@@ -150,8 +166,7 @@ proptest! {
             if grows {
                 label.size += 2;
                 graph.layers[2].grid = label;
-                graph.layers[2].areas[0].counters.grow(label.size);
-                graph.layers[2].areas[0].banks.iter_mut().for_each(|bank| grow(bank, label.size, dice));
+                graph.layers[2].areas[0].iter_mut().for_each(|bank| grow(bank, label.size, dice));
                 // A new class renumbers the label's later projections, and nothing else.
                 let second = graph.neuron_id(1, 0);
                 ids.retain(|&(from, _), _| from < second);
@@ -168,11 +183,15 @@ proptest! {
 fn lists_of_every_index_width() {
     let dice = &mut Dice::seed_from_u64(0);
     for (neurons, slots) in [(255, 3), (3, 256), (3, 257), (2, 65_536), (2, 65_537), (65_535, 2)] {
-        let mut bank = Bank::full(neurons, slots, true);
+        let mut bank = Bank::full(neurons, slots);
         for more in 1..=2 {
             (0..8).for_each(|_| change(&mut bank, dice));
             grow(&mut bank, neurons + more, dice);
         }
+        let mut plain = Plain::of(&bank);
+        plain.destinations.push(Vec::new());
+        (0..bank.neurons()).for_each(|neuron| plain.connect(neuron, &[(slots, 0.0)]));
+        assert!(Plain::of(&bank.widen(slots + 1)) == plain);
         let lengths: Vec<u32> = (0..bank.neurons()).map(|at| bank.span(at).len() as u32).collect();
         assert!(Bank::from_parts(slots, &lengths, bank.parts().clone()) == Ok(bank));
     }
@@ -180,7 +199,7 @@ fn lists_of_every_index_width() {
 
 #[test]
 fn passes_sort_a_list_and_a_cut_gives_its_memory_back() {
-    let mut bank = Bank::full(4, 100, false);
+    let mut bank = Bank::full(4, 100);
     let before = bank.bytes();
     for neuron in 0..4 {
         bank.weights_mut(neuron)
@@ -192,7 +211,7 @@ fn passes_sort_a_list_and_a_cut_gives_its_memory_back() {
         assert_eq!((passes, bank.source_pairs(neuron).ordered_share()), (99, Some(1.0)));
         assert_eq!([0.0, 0.75, 1.0].map(|share| bank.weak_tail(neuron, share)), [0, 74, 99]);
     }
-    bank.cut(&[90; 4]);
+    bank = bank.cut(&[90; 4]);
     assert!(bank.sources(0).eq((90..100).rev()));
     assert!(bank.bytes() * 3 < before, "{} of {before} bytes", bank.bytes());
 }

@@ -1,0 +1,156 @@
+//! Finds settings that are allowed, but cannot do what they say.
+
+use areanet_data::Kind;
+use areanet_network::*;
+use serde::Serialize;
+
+use super::{Config, DataConfig};
+use crate::table::figures;
+
+#[derive(Default)]
+struct Warnings(Vec<String>);
+
+impl Warnings {
+    /// Warns of each of `keys` in `section` that is not at its default.
+    fn idle<T: Serialize + Default>(&mut self, (path, section): (&str, &T), keys: &str, why: &str) {
+        let (given, usual) = (figures(section), figures(&T::default()));
+        for key in keys.split(' ').filter(|&key| given[key] != usual[key]) {
+            self.0.push(format!("warning: `{path}{key}` does nothing {why}"));
+        }
+    }
+
+    fn network(&mut self, network: &NetworkConfig) {
+        for (index, layer) in network.layers.iter().enumerate() {
+            self.layer(&format!("layers.{index}."), layer);
+            if !is_read_within_a_frame(network, index) {
+                let own = (&*format!("layers.{index}."), layer);
+                self.idle(own, "expectation guidance", "since no later layer reads this one");
+            }
+        }
+        self.label(network);
+        self.pruning(&network.pruning);
+        let (schedule, needed) = (&network.schedule, network.layers.len() as u32 + 1);
+        match schedule.sweeps.filter(|&it| it < needed && schedule.order != Order::Layered) {
+            Some(sweeps) => self.0.push(format!(
+                "warning: `schedule.sweeps` is {sweeps}, but in random order it takes {needed} for \
+                 a still to be sure of reaching the label"
+            )),
+            None if network.layers.iter().all(|layer| layer.expectation == 0.0) => {
+                let unsure = Schedule { order: Order::Area, ..*schedule };
+                let section =
+                    if schedule.sweeps.is_some_and(|it| it < needed) { &unsure } else { schedule };
+                self.idle(("schedule.", section), "order", "unless a layer has `expectation`");
+            }
+            None => {}
+        }
+    }
+
+    fn layer(&mut self, path: &str, layer: &LayerConfig) {
+        let own = (path, layer);
+        if layer.pooling == Pooling::Mean {
+            self.idle(own, "activation temperature", "under `mean` pooling");
+        } else if ["graded", "scaled"].contains(&&*layer.activation) {
+            self.idle(own, "temperature", &format!("under the `{}` activation", layer.activation));
+        }
+        if layer.matching == Match::Sum {
+            self.idle(own, "epsilon", "under the `sum` match");
+        }
+        if layer.learn_frames == Some(0) {
+            self.idle(own, "recruit min_rate", "in a layer that never learns");
+        }
+        if layer.learn_frames == Some(0)
+            && layer.fields().all(|it| it.1.taught_by == TaughtBy::Destination)
+        {
+            self.idle(own, "rule rule_settings", "in a layer that never learns");
+        }
+        for (key, field) in layer.fields() {
+            let own = (&*format!("{path}{key}."), field);
+            let (keys, kind) = match field.kind {
+                FieldKind::Window => ("share spread", "window"),
+                FieldKind::All => ("kernel moves step stride share spread", "all"),
+                FieldKind::Random => ("kernel moves step stride spread", "random"),
+                FieldKind::Gaussian => ("kernel moves step stride", "gaussian"),
+            };
+            self.idle(own, keys, &format!("in a field of kind `{kind}`"));
+            if field.kind == FieldKind::Window
+                && matches!(field.moves, Extent::One(1) | Extent::Two([1, 1]))
+            {
+                self.idle(own, "step", "with only one move");
+            }
+            if field.normalise == Normalise::None {
+                self.idle(own, "floor", "without `normalise`");
+            }
+        }
+    }
+
+    fn label(&mut self, network: &NetworkConfig) {
+        let (label, why) = (&network.label, format!("under the `{}` rule", network.label.rule));
+        if label.rule != WINNER {
+            return self.idle(("label.", label), "taught_by match threshold min_rate", &why);
+        }
+        // The probes use `enough` too.
+        let has_probes = label.solo && (network.layers.len() > 1 || !label.from.is_empty());
+        self.idle(
+            ("label.", label),
+            if has_probes { "standardise" } else { "standardise enough" },
+            &why,
+        );
+    }
+
+    fn pruning(&mut self, pruning: &Pruning) {
+        let (own, why) = (("pruning.", pruning), "unless `pruning.enabled` is true");
+        if !pruning.enabled {
+            self.idle(own, "threshold label_factor budget start ramp every regrow_below", why);
+        } else if pruning.budget.is_some() {
+            self.idle(own, "threshold", "where there is a `pruning.budget`");
+        }
+        if !pruning.enabled && !pruning.sort {
+            self.idle(own, "established_wins established_swaps", why);
+        }
+    }
+}
+
+/// Whether the label or a later layer reads hidden layer `index` with no delay.
+fn is_read_within_a_frame(network: &NetworkConfig, index: usize) -> bool {
+    let (name, label) = (format!("layer{index}"), &network.label.from);
+    let reads = |(reader, layer): (usize, &LayerConfig)| {
+        let mut fields = layer.fields().map(|it| it.1).filter(|field| field.delay == 0);
+        fields.any(|field| field.from.as_ref().map_or(reader == index + 1, |from| *from == name))
+    };
+    label.contains(&name)
+        || (label.is_empty() && index + 1 == network.layers.len())
+        || network.layers.iter().enumerate().any(reads)
+}
+
+impl Config {
+    /// What is allowed but probably not meant, such as a key that cannot act: a sentence each.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Warnings::default();
+        if !self.data.has_no_test_data() {
+            warnings.idle::<DataConfig>(
+                ("data.", &self.data),
+                "test_share",
+                "where there is test data",
+            );
+        }
+        match self.backprop {
+            None => warnings.network(&self.network),
+            Some(_) => {
+                let keys = "retina layers label heads schedule pruning precision";
+                warnings.idle(("", &self.network), keys, "where `backprop` learns instead");
+            }
+        }
+        warnings.0
+    }
+
+    /// The same for the keys that depend on what the data turned out to be.
+    pub(crate) fn warnings_for(&self, kind: Kind) -> Vec<String> {
+        let (keys, why) = match kind {
+            Kind::Pictures => ("channels weighted derived", "for pictures"),
+            Kind::Table => ("invert size complement", "for a table"),
+        };
+        let mut warnings = Warnings::default();
+        warnings.idle(("data.encoding.", &self.data.encoding), keys, why);
+        warnings.0
+    }
+}

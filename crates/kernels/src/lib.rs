@@ -1,0 +1,49 @@
+//! areanet's tiles, SIMD kernels and whitening, as functions on slices.
+//!
+//! Every sum here is taken in 16 lanes and in a fixed order, with no fused multiply-add, so each
+//! instruction set gives the same bits.
+
+#[macro_use]
+mod simd;
+
+mod activation;
+mod codes;
+mod down;
+pub mod fairness;
+mod floats;
+mod likeness;
+pub mod margin;
+mod matching;
+mod mean;
+pub mod memory;
+mod normalise;
+mod pool;
+mod product;
+mod push;
+mod readout;
+mod retina;
+mod runs;
+mod score;
+mod standardise;
+mod tile;
+mod up;
+mod view;
+mod whitener;
+
+pub use activation::{Activation, Competition, Levels, MAX_ACTIVATION, winner};
+pub use codes::{AreaCodes, AreaCodesMut, Codes, Precision};
+pub use down::Down;
+pub use floats::Floats;
+pub use likeness::highest_cosines;
+pub use matching::{Match, Matching};
+pub use mean::{Mean, Row, Rows};
+pub use normalise::{Normalised, Normaliser};
+pub use readout::Readout;
+pub use retina::{Retina, RetinaScratch};
+pub use score::{Above, Drives};
+pub use simd::{Isa, LANES};
+pub use standardise::Moments;
+pub use tile::{MAX_BYTE_SLOTS, Tile};
+pub use up::{Up, UpScratch};
+pub use view::View;
+pub use whitener::{MAX_WHITENED, Whitener};

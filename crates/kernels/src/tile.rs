@@ -1,0 +1,171 @@
+//! Tiles: an area's kernels in the layout that the fast path reads.
+
+use areanet_graph::{Bank, Fields, Kernel};
+use bytemuck::cast_slice_mut;
+use fearless_simd::prelude::*;
+
+use crate::codes::{FULL_CODE, Precision};
+use crate::floats::{Floats, Line, lines};
+use crate::matching::{Match, Matching};
+use crate::memory::prefetch;
+use crate::simd::{Isa, LANES, dot, total};
+
+/// The largest kernel whose sum of byte products is sure to fit in 31 bits.
+pub const MAX_BYTE_SLOTS: usize = 1 << 17;
+
+/// The share of a tile's places that must be live. `benches/density.rs` finds tiles faster than
+/// lists at every density, so a tile is dropped only when its holes would dwarf the graph itself.
+const MIN_DENSITY: f64 = 1.0 / 32.0;
+
+/// A cache of a [`Bank`]: its coded weights with 16 neurons to a vector, and each kernel's scale.
+///
+/// A *row* is one word of the source, so four neighbouring bytes or one float. Sources whose
+/// connections are all cut have no row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tile {
+    pub(crate) precision: Precision,
+    pub(crate) matching: Matching,
+    /// Each row's distance in bytes from the kernel's first cell, ascending.
+    pub(crate) rows: Box<[u32]>,
+    /// For each slot with a row, where its first neuron's code lies, counted in codes.
+    places: Box<[u32]>,
+    /// For each 16 neurons, a line for each row. Empty where the lists are walked.
+    pub(crate) lines: Box<[Line]>,
+    /// Each kernel's weight scale in `match`, in the units of its codes.
+    pub(crate) scales: Floats,
+    /// What each kernel's mean takes off `Σ a·w` for each unit of `Σ a`. Kept only for the centred match.
+    pub(crate) means: Floats,
+}
+
+impl Tile {
+    /// The cache of the bank that feeds `area`.
+    pub fn new(
+        isa: Isa,
+        bank: &Bank,
+        fields: &Fields,
+        area: usize,
+        matching: Matching,
+        precision: Precision,
+    ) -> Self {
+        let min_density = if bank.is_full() { 0.0 } else { MIN_DENSITY };
+        Self::with_min_density(isa, bank, (fields, area), matching, precision, min_density)
+    }
+
+    /// The same, with the density below which lists are walked given by the caller.
+    pub fn with_min_density(
+        isa: Isa,
+        bank: &Bank,
+        (fields, area): (&Fields, usize),
+        matching: Matching,
+        precision: Precision,
+        min_density: f64,
+    ) -> Self {
+        let (size, width) = (fields.source().size, precision.width());
+        let (mut rows, mut places) = (Vec::<u32>::new(), vec![0; bank.slots()]);
+        let offsets = fields
+            .cells(area)
+            .iter()
+            .flat_map(|&cell| cell as usize * size..(cell as usize + 1) * size);
+        for (slot, offset) in offsets.enumerate().filter(|&(slot, _)| bank.fan_out(slot) > 0) {
+            let offset = (offset * width) as u32;
+            if rows.last().is_none_or(|&row| offset >= row + 4) {
+                rows.push(offset);
+            }
+            let within = (offset - rows[rows.len() - 1]) as usize;
+            places[slot] = (((rows.len() - 1) * size_of::<Line>() + within) / width) as u32;
+        }
+        let blocks = bank.neurons().div_ceil(LANES);
+        if (bank.live() as f64)
+            < min_density * (blocks * rows.len() * size_of::<Line>() / width) as f64
+        {
+            (rows, places) = Default::default();
+        }
+        let mut tile = Self {
+            precision,
+            matching,
+            lines: lines(blocks * rows.len()),
+            rows: rows.into(),
+            places: places.into(),
+            scales: Floats::zeros(bank.neurons()),
+            means: Floats::zeros(if matching.form == Match::Centred { bank.neurons() } else { 0 }),
+        };
+        let mut codes = Vec::new();
+        (0..bank.neurons()).for_each(|neuron| tile.refresh(isa, bank, neuron, &mut codes));
+        tile
+    }
+
+    /// Rewrites a neuron's column after its weights changed. `codes` is scratch.
+    pub fn refresh(&mut self, isa: Isa, bank: &Bank, neuron: usize, codes: &mut Vec<f32>) {
+        let kernel = bank.kernel(neuron);
+        let (sum, squares) = dispatch!(isa, simd => {
+            encode(simd, kernel, self.precision, codes);
+            (total(simd, codes), dot(simd, codes, codes))
+        });
+        self.scales[neuron] = self.matching.weight_scale(sum, squares, bank.slots());
+        if let Some(mean) = self.means.get_mut(neuron) {
+            *mean = sum / bank.slots() as f32 / self.precision.unit();
+        }
+        if self.lines.is_empty() {
+            return;
+        }
+        let block = &mut self.lines[neuron / LANES * self.rows.len()..];
+        let (lane, places) = (neuron % LANES, &self.places);
+        match self.precision {
+            Precision::Byte => {
+                let column: &mut [u8] = &mut cast_slice_mut(block)[lane * 4..];
+                // The code is whole, so adding 2²³ leaves it in the lowest bits.
+                let byte = |code: f32| (code + 8_388_608.0).to_bits() as u8;
+                kernel.for_each_slot(|place, slot| {
+                    column[places[slot] as usize] = byte(codes[place])
+                });
+            }
+            Precision::Float => {
+                let column: &mut [f32] = &mut cast_slice_mut(block)[lane..];
+                kernel.for_each_slot(|place, slot| column[places[slot] as usize] = codes[place]);
+            }
+        }
+    }
+
+    /// Starts to load the beginning of each part that drive reads.
+    pub fn prefetch(&self) {
+        prefetch(&self.lines[..self.lines.len().min(32)]);
+        prefetch(&self.rows[..self.rows.len().min(32)]);
+        prefetch(&self.scales[..LANES]);
+        prefetch(&self.means[..self.means.len().min(LANES)]);
+    }
+
+    /// Whether drive comes from walking the lists.
+    pub fn walks_lists(&self) -> bool {
+        self.lines.is_empty()
+    }
+
+    /// The memory it holds.
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>()
+            + size_of_val(&*self.rows)
+            + size_of_val(&*self.places)
+            + size_of_val(&*self.lines)
+            + size_of_val(&*self.scales)
+            + size_of_val(&*self.means)
+    }
+}
+
+/// A kernel's codes: `round(127 · w / strongest)` for bytes, or else the weights themselves.
+#[inline(always)]
+pub(crate) fn encode<S: Simd>(_: S, kernel: Kernel, precision: Precision, codes: &mut Vec<f32>) {
+    codes.resize(kernel.weights.len(), 0.0);
+    match precision {
+        Precision::Byte => {
+            let gain = code_gain(kernel.strongest());
+            let pairs = codes.iter_mut().zip(kernel.weights);
+            pairs.for_each(|(code, weight)| *code = (weight * gain + 0.5).floor());
+        }
+        Precision::Float => codes.copy_from_slice(kernel.weights),
+    }
+}
+
+/// What turns the strongest weight into the largest code.
+#[inline(always)]
+pub(crate) fn code_gain(strongest: f32) -> f32 {
+    if strongest > 1e-15 { FULL_CODE / strongest } else { 0.0 }
+}

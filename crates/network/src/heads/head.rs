@@ -1,0 +1,127 @@
+//! What a head is.
+
+use areanet_graph::Bank;
+use areanet_kernels::{Codes, Isa, Precision, Readout};
+
+use crate::arrays::Arrays;
+use crate::error::Result;
+use crate::registry::{Named, Settings};
+
+/// Reads layers, and gives a score for each class.
+///
+/// The engine keeps a [`Bank`] for each layer that it reads, with a weight from every neuron there
+/// to every class. It saves those, and prunes the label's. They start at zero, and [`Bank::update`]
+/// keeps them finite and non-negative. Any other state is the head's own.
+///
+/// Only the first two methods are needed. The next three are for a head with state of its own,
+/// and the rest make a head faster.
+#[allow(unused_variables)]
+pub trait Head: Send + Sync {
+    /// Writes the scores, which start at zero. `sources` has the activations for each bank.
+    fn answer(&self, banks: &[Bank], sources: &[&Codes], scores: &mut [f32]);
+
+    /// Learns from a labelled frame, after it was answered.
+    fn learn(&mut self, banks: &mut [Bank], sample: &Sample);
+
+    /// Makes room for new classes after the known ones, `classes` in all.
+    fn grow(&mut self, banks: &mut [Bank], classes: usize) {
+        banks.iter_mut().for_each(|bank| *bank = bank.grow(classes, &vec![0.0; bank.slots()]));
+    }
+
+    /// Adds its own state to `arrays`, under names that start with one of `names`.
+    fn save(&self, names: &ArrayNames, arrays: &mut Arrays) {}
+
+    /// Takes back what [`Head::save`] added.
+    fn load(&mut self, banks: &[Bank], names: &ArrayNames, arrays: &mut Arrays) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether [`Head::learn`] is called on the sample with this number. Between two that are
+    /// due its answers cannot change, so those frames settle side by side.
+    fn is_due(&self, number: u64) -> bool {
+        true
+    }
+
+    /// Whether [`Head::accumulate`] is called on a frame that it gave these scores.
+    fn wants(&self, scores: &[f32], label: u32) -> bool {
+        false
+    }
+
+    /// Takes note of a frame, in the stream's order and before [`Head::learn`] sees it. Later
+    /// frames are being answered meanwhile, so it must change nothing that [`Head::answer`] reads.
+    fn accumulate(&self, banks: &[Bank], sources: &[&Codes], label: u32) {}
+
+    /// Says that connections of the bank at `port` were cut or regrown.
+    fn rewired(&mut self, port: usize, before: &Bank, after: &Bank) {}
+
+    /// The cache of a bank in which only the differences between classes mean anything. Drive from
+    /// above is then read from it.
+    fn readout(&self, port: usize) -> Option<&Readout> {
+        None
+    }
+
+    /// The memory that it holds beside the bank at `port`.
+    fn bytes(&self, port: usize) -> usize {
+        0
+    }
+}
+
+/// A labelled frame, as a head learns it.
+pub struct Sample<'a> {
+    /// For each bank, its layer's activations with the label free.
+    pub sources: &'a [&'a Codes],
+    /// The true class.
+    pub label: u32,
+    /// How many samples there have been since classes were last added, this one included.
+    pub number: u64,
+}
+
+/// What a head's saved arrays are named after.
+pub struct ArrayNames {
+    /// The head, such as `label`.
+    pub head: String,
+    /// Each of its banks, such as `layer0-label`.
+    pub banks: Vec<String>,
+}
+
+/// What a head is made from. To check a config, it is made with no banks.
+pub struct HeadSetup<'a> {
+    /// Its banks.
+    pub banks: &'a [Bank],
+    /// For each, whether drive flows down through it.
+    pub flows_down: &'a [bool],
+    /// How many classes there are.
+    pub classes: usize,
+    /// The config's `standardise`.
+    pub standardise: bool,
+    /// The config's `enough`.
+    pub enough: Option<f32>,
+    /// The network's precision.
+    pub precision: Precision,
+    /// The instruction set to use.
+    pub isa: Isa,
+}
+
+impl<'a> HeadSetup<'a> {
+    pub(crate) fn new(
+        banks: &'a [Bank],
+        flows_down: &'a [bool],
+        classes: usize,
+        precision: Precision,
+        isa: Isa,
+    ) -> Self {
+        Self { banks, flows_down, classes, standardise: false, enough: None, precision, isa }
+    }
+}
+
+/// Makes a head from its `rule_settings`.
+pub type NewHead = fn(&HeadSetup, &mut Settings) -> Result<Box<dyn Head>>;
+
+inventory::collect!(Named<NewHead>);
+
+impl Named<NewHead> {
+    /// A head for `label.rule`, or the `rule` of one of `heads`, to name.
+    pub const fn head(name: &'static str, about: &'static str, new: NewHead) -> Self {
+        Self { name, about, value: new }
+    }
+}

@@ -1,0 +1,144 @@
+//! All that belongs to one projection, beside its connections.
+
+use std::collections::VecDeque;
+
+use areanet_graph::{Fields, Graph, ProjectionId};
+use areanet_kernels::{
+    Codes, Isa, Matching, Normalised, Normaliser, Precision, Row, Rows, Tile, View,
+};
+
+use crate::config::limits::MAX_WORKING_VALUES;
+use crate::config::{Normalise, Pooling, TaughtBy};
+use crate::plan::{LinkPlan, Plan};
+
+/// A normaliser learns from at least this many frames, however soon its layer is fixed.
+const LEAST_FRAMES: u64 = 256;
+
+/// What a projection has learned, and its caches.
+pub(crate) struct Link {
+    pub id: ProjectionId,
+    pub plan: LinkPlan,
+    /// One for each bank, unless a head reads it.
+    pub tiles: Vec<Tile>,
+    pub normaliser: Option<Normaliser>,
+    /// Where its windows are pooled row by row.
+    pub rows: Option<Rows>,
+    /// How often each source neuron has taught it. Empty unless sources teach.
+    pub source_wins: Vec<u32>,
+    /// The connections cut and regrown since it was last measured.
+    pub cut: u64,
+    pub regrown: u64,
+    /// Its destination's.
+    matching: Matching,
+    precision: Precision,
+}
+
+/// What a projection holds while a frame settles.
+#[derive(Clone, Debug)]
+pub(crate) struct LinkState {
+    pub view: View,
+    /// The version of the source that the view shows.
+    version: u64,
+    pub normalised: Option<Normalised>,
+    pub rows: Vec<Row>,
+    /// Its source on each of the last `delay` frames, the earliest first.
+    pub earlier: VecDeque<Codes>,
+}
+
+impl Link {
+    /// The link of a projection that `graph` already has.
+    pub fn new(isa: Isa, plan: &Plan, graph: &Graph, id: ProjectionId) -> Self {
+        let (link, fields) = (&plan.links[id], &graph.projections[id].fields);
+        let (layer, source) = (&plan.layers[link.destination], fields.source());
+        let normaliser = (link.normalise != Normalise::None).then(|| {
+            let is_diagonal = link.normalise == Normalise::Standardise;
+            Normaliser::new(is_diagonal, link.floor, source, plan.is_uniform(link.source))
+        });
+        // Rows drive a whole layer at once, so they pay only if its source changes once a frame.
+        let is_still = plan.is_feed_forward() || layer.has_fixed_sources;
+        let by_rows = layer.settings.tied && layer.settings.pooling == Pooling::Mean && is_still;
+        let fits = |rows: &Rows| rows.positions() * layer.grid.size <= MAX_WORKING_VALUES / 16;
+        let teachers = if link.taught_by == TaughtBy::Destination { 0 } else { source.neurons() };
+        let mut new = Self {
+            id,
+            plan: link.clone(),
+            tiles: Vec::new(),
+            normaliser,
+            rows: by_rows.then(|| Rows::new(fields, layer.grid)).flatten().filter(fits),
+            source_wins: vec![0; teachers],
+            cut: 0,
+            regrown: 0,
+            matching: layer.matching,
+            precision: plan.config.precision,
+        };
+        if !layer.has_head {
+            new.tiles =
+                (0..layer.owners()).map(|owner| new.fresh_tile(isa, graph, owner)).collect();
+        }
+        new
+    }
+
+    /// The cache of one of its banks, made anew from the graph.
+    pub fn fresh_tile(&self, isa: Isa, graph: &Graph, owner: usize) -> Tile {
+        let (bank, fields) = (graph.bank(self.id, owner), &graph.projections[self.id].fields);
+        Tile::new(isa, bank, fields, owner, self.matching, self.precision)
+    }
+
+    pub fn refresh_tiles(&mut self, isa: Isa, graph: &Graph) {
+        for owner in 0..self.tiles.len() {
+            self.tiles[owner] = self.fresh_tile(isa, graph, owner);
+        }
+    }
+
+    /// Its state before any frame.
+    pub fn new_state(&self, isa: Isa, plan: &Plan, fields: &Fields) -> LinkState {
+        let (source, mut view) = (fields.source(), View::new(fields, self.precision));
+        view.is_dense = plan.is_dense(&self.plan);
+        if self.normaliser.is_some() {
+            view.pad_with_level(isa);
+        }
+        LinkState {
+            view,
+            version: 0,
+            normalised: self.normaliser.as_ref().map(|_| Normalised::new(source, self.precision)),
+            rows: vec![Row::default(); self.rows.as_ref().map_or(0, Rows::count)],
+            earlier: (0..self.plan.delay)
+                .map(|_| Codes::zeros(source.neurons(), self.precision))
+                .collect(),
+        }
+    }
+
+    /// Shows the view its source at `version`, unless it has seen that. A delayed link shows the
+    /// earliest frame that it holds instead.
+    pub fn refresh_view(
+        &self,
+        isa: Isa,
+        fields: &Fields,
+        (source, version): (&Codes, u64),
+        state: &mut LinkState,
+    ) {
+        if std::mem::replace(&mut state.version, version) == version {
+            return;
+        }
+        let mut source = state.earlier.front().unwrap_or(source);
+        if let Some((normaliser, work)) = self.normaliser.as_ref().zip(state.normalised.as_mut()) {
+            source = normaliser.apply(isa, source, work);
+        }
+        state.view.set_layer(fields, source);
+        state.view.measure(isa, fields, self.matching);
+    }
+
+    /// The frames from `frame` on before its normaliser learns, if it ever does again.
+    pub fn frames_to_normalising(&self, plan: &Plan, frame: u64) -> Option<u64> {
+        let seen = self.normaliser.as_ref()?.frames;
+        let learning = &plan.layers[self.plan.destination].learning;
+        (frame < learning.end || seen < LEAST_FRAMES).then(|| learning.start.saturating_sub(frame))
+    }
+
+    /// The memory of its caches, counters and whiteners.
+    pub fn bytes(&self) -> usize {
+        let whiteners = self.normaliser.iter().flat_map(|it| &it.whiteners).map(|it| it.bytes());
+        self.tiles.iter().map(Tile::bytes).chain(whiteners).sum::<usize>()
+            + 4 * self.source_wins.len()
+    }
+}

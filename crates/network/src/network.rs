@@ -1,0 +1,245 @@
+//! All that a network has learned: what settling reads, and learning writes.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use areanet_graph::{Bank, Field, Fields, Graph, LayerId, ProjectionId};
+use areanet_kernels::{Isa, Retina};
+use areanet_scheduler::{Schedule, Workers};
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use crate::counters::Counters;
+use crate::error::Result;
+use crate::heads::{Head, HeadSetup};
+use crate::link::Link;
+use crate::plan::{HeadPlan, Plan, Role};
+use crate::rules::LearningRule;
+
+/// In nanoseconds. A wave costs some ten cache misses between cores, which take up to 200 each, so
+/// sharing a lighter layer measures slower than one thread.
+const WORTH_SHARING: usize = 15_000;
+
+pub(crate) struct Network {
+    pub plan: Plan,
+    pub graph: Graph,
+    pub retina: Option<Retina>,
+    pub layers: Vec<Layer>,
+    pub links: Vec<Link>,
+    pub heads: Vec<HeadSlot>,
+    pub schedule: Schedule,
+    /// The frames learned from, and those with a label since the last new class.
+    pub frames: u64,
+    pub samples: u64,
+    pub isa: Isa,
+    /// The least cost at which a layer's waves are shared between threads.
+    pub worth_sharing: usize,
+    seed: u64,
+}
+
+/// What a layer has beside its connections.
+pub(crate) struct Layer {
+    pub counters: Counters,
+    pub rule: Arc<dyn LearningRule>,
+    /// By area, `(rank, count)` among the areas with the same field.
+    pub twins: Vec<(u32, u32)>,
+}
+
+/// A head, and what the engine keeps for it.
+pub(crate) struct HeadSlot {
+    pub role: Role,
+    pub sources: Vec<LayerId>,
+    pub head: Box<dyn Head>,
+    /// How many it has had since the last new class.
+    pub samples: u64,
+    /// Empty for the label, whose banks are the graph's last area.
+    pub own_banks: Vec<Bank>,
+}
+
+impl HeadSlot {
+    pub fn banks<'a>(&'a self, graph: &'a Graph) -> &'a [Bank] {
+        match graph.layers.last() {
+            Some(label) if self.role == Role::Label => &label.areas[0],
+            _ => &self.own_banks,
+        }
+    }
+
+    /// The head and its banks, to change.
+    pub fn parts<'a>(&'a mut self, graph: &'a mut Graph) -> (&'a mut dyn Head, &'a mut [Bank]) {
+        match graph.layers.last_mut() {
+            Some(label) if self.role == Role::Label => (&mut *self.head, &mut label.areas[0]),
+            _ => (&mut *self.head, &mut self.own_banks),
+        }
+    }
+}
+
+impl Network {
+    pub fn new(plan: Plan, seed: u64, isa: Isa) -> Result<Self> {
+        let retina =
+            plan.config.retina.map(|it| Retina::new(plan.frame, it.size as usize, it.floor));
+        let (counters, rule) = (Counters::new(0, 1, false), plan.layers[0].settings.new_rule()?);
+        let mut network = Self {
+            graph: Graph::new(plan.layers[0].grid),
+            retina,
+            layers: vec![Layer { counters, rule, twins: Vec::new() }],
+            links: Vec::new(),
+            heads: Vec::new(),
+            schedule: plan.schedule(seed),
+            frames: 0,
+            samples: 0,
+            isa,
+            worth_sharing: WORTH_SHARING,
+            seed,
+            plan,
+        };
+        network.build().map(|()| network)
+    }
+
+    /// Adds the layers, links and heads of the plan that it lacks.
+    fn build(&mut self) -> Result<()> {
+        let (plan, graph) = (&self.plan, &mut self.graph);
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.seed);
+        let new = plan.layers[self.layers.len()..].iter();
+        let ids: Vec<_> = new.map(|it| graph.add_layer(it.grid, it.settings.tied)).collect();
+        for id in ids {
+            let layer = &plan.layers[id];
+            for link in &plan.links[layer.incoming.clone()] {
+                let fields =
+                    Fields::new(link.field, plan.layers[link.source].grid, layer.grid, &mut rng);
+                graph.connect(link.source, id, fields);
+            }
+            let has_timer = layer.settings.fairness.timer > 0.0;
+            let mut counters = Counters::new(layer.owners(), layer.grid.size, has_timer);
+            if layer.settings.random_kernels {
+                counters.wins.fill(1);
+                for bank in graph.layers[id].areas.iter_mut().flatten() {
+                    (0..layer.grid.size)
+                        .for_each(|it| bank.weights_mut(it).fill_with(|| rng.random()));
+                }
+            }
+            let (rule, twins) = (layer.settings.new_rule()?, twins(graph, id));
+            self.layers.push(Layer { counters, rule, twins });
+            self.links.extend(
+                layer.incoming.clone().map(|it| Link::new(self.isa, plan, graph, it.into())),
+            );
+        }
+        for head in &self.plan.heads[self.heads.len()..] {
+            self.heads.push(self.new_head(head)?);
+        }
+        Ok(())
+    }
+
+    fn new_head(&self, HeadPlan { role, sources, config }: &HeadPlan) -> Result<HeadSlot> {
+        let (plan, is_label) = (&self.plan, *role == Role::Label);
+        let layers = sources.iter().map(|&source| &plan.layers[source]);
+        let flows_down: Vec<_> = layers.clone().map(|layer| is_label && layer.listens()).collect();
+        let own_banks: Vec<_> = layers
+            .filter(|_| !is_label)
+            .map(|it| Bank::full(plan.classes(), it.grid.neurons()))
+            .collect();
+        let banks = if is_label {
+            &self.graph.layers[plan.layers.len() - 1].areas[0]
+        } else {
+            &own_banks[..]
+        };
+        let setup =
+            HeadSetup::new(banks, &flows_down, plan.classes(), plan.config.precision, self.isa);
+        let head = config.new_head(setup)?;
+        Ok(HeadSlot { role: *role, sources: sources.clone(), head, samples: 0, own_banks })
+    }
+
+    /// Adds classes after the known ones, up to `classes` in all. Probes start anew.
+    pub fn grow(&mut self, classes: usize) -> Result<()> {
+        let plan = Plan::new(&self.plan.config, self.plan.frame, classes)?;
+        let known = std::mem::replace(&mut self.plan, plan).label;
+        (self.schedule, self.samples) = (self.plan.schedule(self.seed), 0);
+        self.heads.retain(|slot| !matches!(slot.role, Role::Probe(_)));
+        let Some(label) = known else { return self.build() };
+        let (grid, graph) = (self.plan.layers[label].grid, &mut self.graph);
+        graph.layers[label].grid = grid;
+        self.layers[label].counters.grow(classes);
+        for slot in &mut self.heads {
+            slot.samples = 0;
+            let (head, banks) = slot.parts(graph);
+            head.grow(banks, classes);
+        }
+        for link in &mut self.links {
+            let (source, destination) = (link.plan.source, link.plan.destination);
+            if source == label {
+                let readers = graph.layers[destination].grid;
+                let mut unused = Xoshiro256PlusPlus::seed_from_u64(0);
+                graph.projections[link.id].fields =
+                    Fields::new(Field::All, grid, readers, &mut unused);
+            }
+            for owner in (0..link.tiles.len()).filter(|_| source == label || destination == label) {
+                let bank = graph.bank_mut(link.id, owner);
+                let zeros = vec![0.0; bank.slots()];
+                *bank =
+                    if source == label { bank.widen(classes) } else { bank.grow(classes, &zeros) };
+                link.tiles[owner] = link.fresh_tile(self.isa, graph, owner);
+            }
+        }
+        self.build()
+    }
+
+    /// Replaces a bank by one with other connections, and tells whoever caches it.
+    pub fn rewire(&mut self, id: ProjectionId, owner: usize, bank: Bank) {
+        let before = std::mem::replace(self.graph.bank_mut(id, owner), bank);
+        let link = &mut self.links[id];
+        if self.plan.layers[link.plan.destination].has_head {
+            let port = self.graph.projections[id].port;
+            self.heads[0].head.rewired(port, &before, self.graph.bank(id, owner));
+        } else {
+            link.tiles[owner] = link.fresh_tile(self.isa, &self.graph, owner);
+        }
+    }
+
+    /// The label's head, if it is what reads this projection, and the port that it reads it at.
+    #[inline]
+    pub fn head_of(&self, id: ProjectionId) -> Option<(&dyn Head, usize)> {
+        let projection = &self.graph.projections[id];
+        self.plan.layers[projection.destination]
+            .has_head
+            .then(|| (&*self.heads[0].head, projection.port))
+    }
+
+    /// Whether a layer's winners learn from a frame. It would learn flat kernels from a normaliser
+    /// that has not been fitted.
+    pub fn learns(&self, layer: LayerId, frame: u64) -> bool {
+        let layer = &self.plan.layers[layer];
+        let is_fitted = |link: &Link| link.normaliser.as_ref().is_none_or(|it| it.is_fitted());
+        layer.learning.contains(&frame) && self.links[layer.incoming.clone()].iter().all(is_fitted)
+    }
+
+    pub fn retina_learns(&self) -> bool {
+        let retina = self.retina.as_ref().zip(self.plan.config.retina);
+        retina.is_some_and(|(retina, config)| retina.frames < config.learn_frames)
+    }
+
+    /// How many of `items` in a layer each thread takes.
+    pub fn share_size(&self, layer: LayerId, items: usize, workers: &Workers) -> usize {
+        let is_shared = workers.count() > 1 && self.plan.layers[layer].cost >= self.worth_sharing;
+        if is_shared { items.div_ceil(workers.count()) } else { items }
+    }
+
+    /// The memory of a projection, with its caches and whiteners.
+    pub fn projection_bytes(&self, id: ProjectionId) -> usize {
+        let head = self.head_of(id).map_or(0, |(head, port)| head.bytes(port));
+        self.graph.projection_bytes(id) + self.links[id].bytes() + head
+    }
+}
+
+/// Areas with the same field take turns to recruit, or they would stay copies of each other.
+/// Tied areas do too, so that their kernels start from many frames.
+fn twins(graph: &Graph, layer: LayerId) -> Vec<(u32, u32)> {
+    let layer = &graph.layers[layer];
+    let fields = &graph.projections[layer.incoming[0]].fields;
+    let field = |area| (fields.origin(layer.owner(area)), fields.cells(area));
+    let mut counts: HashMap<_, u32> = HashMap::new();
+    let rank = |area| {
+        let count = counts.entry(field(area)).or_default();
+        std::mem::replace(count, *count + 1)
+    };
+    let ranks: Vec<u32> = (0..layer.grid.areas()).map(rank).collect();
+    ranks.into_iter().enumerate().map(|(area, rank)| (rank, counts[&field(area)])).collect()
+}

@@ -1,0 +1,68 @@
+//! Answering: each head reads the settled layers.
+
+use areanet_kernels::Codes;
+use areanet_kernels::memory::prefetch;
+use smallvec::SmallVec;
+
+use crate::frame::Frame;
+use crate::network::Network;
+use crate::plan::Role;
+use crate::state::State;
+
+/// Gives every head its scores, and keeps in the frame's record what learning will need.
+pub(crate) fn answer(network: &Network, state: &mut State, frame: &mut Frame) {
+    let (label, record) = (frame.input.label, &mut *frame.record);
+    for (index, slot) in network.heads.iter().enumerate() {
+        let scores = match slot.role {
+            // It has answered already, as a unit of the sweeps.
+            Role::Label => state.label_scores(network.plan.label),
+            Role::Probe(_) if label.is_none() => continue,
+            _ => {
+                let sources = slot.sources.iter().map(|&source| state.layers[source].activations());
+                let (sources, scores) =
+                    (sources.collect::<SmallVec<[_; 4]>>(), &mut state.answers[index]);
+                scores.fill(0.0);
+                slot.head.answer(&slot.own_banks, &sources, scores);
+                scores
+            }
+        };
+        if label.is_some_and(|label| slot.head.wants(scores, label)) {
+            frame.wanted |= 1 << index;
+            record.activations.resize(state.layers.len(), None);
+            for &source in &slot.sources {
+                let activations = state.layers[source].activations();
+                record.activations[source]
+                    .get_or_insert_with(|| activations.clone())
+                    .set_codes(activations);
+            }
+        }
+    }
+    let has_learners = |number| network.plan.driven().any(|layer| network.learns(layer, number));
+    if frame
+        .number
+        .is_some_and(|number| network.plan.config.pruning.sorts() || has_learners(number))
+    {
+        record.winners.resize(state.layers.len(), Vec::new());
+        for (winners, layer) in record.winners.iter_mut().zip(&state.layers) {
+            winners.clone_from(&layer.free.winners);
+        }
+    }
+}
+
+/// Shows answered frames, in the stream's order, to the heads that want them.
+pub(crate) fn accumulate(network: &Network, frames: &[Frame]) {
+    // Another core may have written them.
+    prefetch(frames);
+    let wanted = frames.iter().filter(|frame| frame.wanted != 0);
+    let copies = wanted.clone().flat_map(|frame| &frame.record.activations).flatten();
+    copies.for_each(|codes| prefetch(codes.bytes()));
+    for (frame, label) in wanted.filter_map(|frame| Some((frame, frame.input.label?))) {
+        for (_, slot) in
+            network.heads.iter().enumerate().filter(|head| frame.wanted >> head.0 & 1 == 1)
+        {
+            let sources = slot.sources.iter().flat_map(|&source| &frame.record.activations[source]);
+            let sources: SmallVec<[&Codes; 4]> = sources.collect();
+            slot.head.accumulate(slot.banks(&network.graph), &sources, label);
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Learning, after a frame was answered.
+
+use areanet_graph::LayerId;
+use areanet_scheduler::Workers;
+use smallvec::SmallVec;
+
+use super::drive::{Surroundings, pass_down};
+use super::outgoing::learn_outgoing;
+use super::regrow::regrow;
+use super::sense::refresh_view;
+use super::winners::learn_winners;
+use crate::frame::Frame;
+use crate::heads::Sample;
+use crate::network::Network;
+use crate::state::{Phase, State};
+
+/// Lets the areas, the whiteners and the heads learn from frame `number`, each if it is due.
+/// Something is due only at the end of a block, so `state` is then that frame's.
+pub(crate) fn learn(
+    network: &mut Network,
+    state: &mut State,
+    frame: &mut Frame,
+    number: u64,
+    workers: &Workers,
+) {
+    let (label, winners) = (frame.input.label, &mut frame.record.winners);
+    if network.plan.driven().any(|layer| network.learns(layer, number)) {
+        state.reserve_scratch(workers.count());
+        if let Some((layer, class)) = network.plan.label.zip(label) {
+            guide(network, state, (layer, class), winners, workers);
+        }
+        for layer in network.plan.driven() {
+            if network.learns(layer, number) {
+                network.plan.layers[layer]
+                    .incoming
+                    .clone()
+                    .for_each(|it| refresh_view(network, state, it));
+                learn_winners(network, state, layer, (number, label), &mut winners[layer], workers);
+            }
+        }
+        for link in network.graph.projection_ids() {
+            let (source, destination) =
+                (network.plan.links[link].source, network.plan.links[link].destination);
+            let has_target = label.is_some() || Some(destination) != network.plan.label;
+            if !network.links[link].source_wins.is_empty()
+                && has_target
+                && network.learns(destination, number)
+            {
+                learn_outgoing(network, state, link, &winners[source]);
+            }
+        }
+    }
+    if network.plan.config.pruning.regrows() {
+        regrow(network, state, (number, label), winners);
+    }
+    learn_whiteners(network, state, number);
+    if let Some(label) = label {
+        learn_heads(network, state, label);
+    }
+    network.frames = number + 1;
+}
+
+/// Clamps the label and scores the layers afresh from the top down, beside their free state.
+fn guide(
+    network: &Network,
+    state: &mut State,
+    (label, class): (LayerId, u32),
+    winners: &mut [Vec<Option<u32>>],
+    workers: &Workers,
+) {
+    state.layers[label].is_guided = true;
+    state.layers[label].guided.activations.set_only(class as usize);
+    pass_down(network, state, Phase::Guided);
+    for layer in network.plan.hidden().rev() {
+        let plan = &network.plan.layers[layer];
+        if plan.guidance == 0.0 || state.layers[layer].is_clamped {
+            continue;
+        }
+        let expected = &state.expected[Phase::Guided as usize];
+        let (around, own) =
+            Surroundings::of(network, layer, &mut state.layers, &state.links, expected);
+        let size = network.share_size(layer, plan.grid.areas(), workers);
+        let shares = own.areas_mut(Phase::Guided).shares(size).zip(&mut state.scratch);
+        workers.each(shares, |(mut areas, scratch)| {
+            for index in areas.indices() {
+                let mut area = areas.get(index).expect("it is one of these");
+                let down =
+                    around.drive_down(index, Phase::Guided, &mut scratch.sums, &mut scratch.down);
+                around.compete(&mut area, Some((down, plan.guidance)), &mut scratch.part);
+            }
+        });
+        own.is_guided = true;
+        if plan.outgoing.iter().any(|&link| !network.links[link].source_wins.is_empty()) {
+            winners[layer.index()].clone_from(&own.guided.winners);
+        }
+    }
+}
+
+fn learn_whiteners(network: &mut Network, state: &mut State, number: u64) {
+    for link in 0..network.links.len() {
+        if network.links[link].frames_to_normalising(&network.plan, number) == Some(0) {
+            refresh_view(network, state, link);
+            let pair =
+                network.links[link].normaliser.as_mut().zip(state.links[link].normalised.as_ref());
+            pair.into_iter().for_each(|(normaliser, source)| normaliser.learn(network.isa, source));
+        }
+    }
+    if network.retina_learns()
+        && let Some((retina, picture)) = network.retina.as_mut().zip(state.retina.as_ref())
+    {
+        retina.learn(network.isa, picture);
+    }
+}
+
+fn learn_heads(network: &mut Network, state: &State, label: u32) {
+    network.samples += 1;
+    for slot in &mut network.heads {
+        slot.samples += 1;
+        if slot.head.is_due(slot.samples) {
+            let sources = slot.sources.iter().map(|&source| state.layers[source].activations());
+            let (sources, number) = (sources.collect::<SmallVec<[_; 4]>>(), slot.samples);
+            let (head, banks) = slot.parts(&mut network.graph);
+            head.learn(banks, &Sample { sources: &sources, label, number });
+        }
+    }
+}

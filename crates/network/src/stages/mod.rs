@@ -1,0 +1,26 @@
+//! The stages of a step, in order, and then their parts.
+
+mod sense;
+
+mod settle;
+
+mod answer;
+
+mod observe;
+
+mod learn;
+
+mod prune;
+
+mod drive;
+mod outgoing;
+mod regrow;
+mod winners;
+
+pub(crate) use answer::{accumulate, answer};
+pub(crate) use drive::pass_down;
+pub(crate) use learn::learn;
+pub(crate) use observe::observe;
+pub(crate) use prune::prune;
+pub(crate) use sense::sense;
+pub(crate) use settle::{settle, settle_upwards};

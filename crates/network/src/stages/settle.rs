@@ -1,0 +1,223 @@
+//! Settling: a frame's sweeps, with the label free.
+
+use areanet_graph::LayerId;
+use areanet_kernels::{Above, memory};
+use areanet_scheduler::{Wave, Workers};
+
+use super::drive::{Surroundings, drive_rows, pass_down};
+use super::sense::{refresh_view, remember};
+use crate::config::Order;
+use crate::network::Network;
+use crate::state::{Area, Due, Phase, Scratch, State};
+
+/// What a wave does to each of its areas, once it has its `up`.
+#[derive(Clone, Copy, PartialEq)]
+enum Pass {
+    /// Starts the frame, and leaves the scores to the sweeps.
+    Begin,
+    /// Starts the frame, and scores the area from below.
+    Upwards,
+    /// Scores the area from both sides.
+    Areas,
+    /// The same for only some of its neurons.
+    Neurons,
+}
+
+/// Settles the frame that was sensed. `number` is its number in the training stream, if it is learned.
+pub(crate) fn settle(network: &Network, state: &mut State, number: Option<u64>, workers: &Workers) {
+    let plan = &network.plan;
+    let keeps_moves = |layer: LayerId| {
+        let layer = &plan.layers[layer];
+        layer.passes_down || number.is_some_and(|number| layer.learning.contains(&number))
+    };
+    if plan.is_feed_forward() {
+        settle_upwards(network, state, keeps_moves, workers);
+    } else {
+        plan.driven()
+            .for_each(|it| begin(network, state, it, (Pass::Begin, keeps_moves(it)), workers));
+        let pass =
+            if plan.config.schedule.order == Order::Neuron { Pass::Neurons } else { Pass::Areas };
+        let mut sweep = std::mem::take(&mut state.sweep);
+        for number in 0..plan.sweeps() {
+            for wave in network.schedule.waves(state.tick, number, &mut sweep) {
+                run_wave(network, state, wave, (pass, keeps_moves(wave.layer.into())), workers);
+            }
+        }
+        state.sweep = sweep;
+    }
+    remember(network, state);
+}
+
+/// Drives each layer once, from the input upwards.
+pub(crate) fn settle_upwards(
+    network: &Network,
+    state: &mut State,
+    keeps_moves: impl Fn(LayerId) -> bool,
+    workers: &Workers,
+) {
+    for layer in network.plan.driven() {
+        begin(network, state, layer, (Pass::Upwards, keeps_moves(layer)), workers);
+    }
+}
+
+/// Starts a frame in every area of a layer.
+fn begin(
+    network: &Network,
+    state: &mut State,
+    layer: LayerId,
+    how: (Pass, bool),
+    workers: &Workers,
+) {
+    // Drive from sources that stay as they are all frame is best computed in one even wave.
+    let needs_up = how.0 == Pass::Upwards || network.plan.layers[layer].has_fixed_sources;
+    let below = if needs_up { versions(network, state, layer).0 } else { 0 };
+    let seen = &mut state.layers[layer].seen;
+    seen.fill((below, u64::MAX));
+    state.due.clear();
+    state.due.extend((0..seen.len() as u32).map(|area| Due { area, needs_up }));
+    update_due(network, state, layer, how, workers);
+}
+
+/// The summed versions of the layers that drive a layer from below and from above.
+fn versions(network: &Network, state: &State, layer: LayerId) -> (u64, u64) {
+    let (links, layer) = (&network.plan.links, &network.plan.layers[layer]);
+    let below = links[layer.incoming.clone()].iter().map(|link| state.layers[link.clock()].version);
+    let above = layer.outgoing.iter().map(|&link| state.layers[links[link].destination].version);
+    (below.sum(), if layer.settings.expectation > 0.0 { above.sum() } else { 0 })
+}
+
+/// Updates a wave's units, but for areas whose neighbours have not changed since last time.
+fn run_wave(
+    network: &Network,
+    state: &mut State,
+    wave: &Wave,
+    how: (Pass, bool),
+    workers: &Workers,
+) {
+    let (layer, by_neuron) = (LayerId::from(wave.layer), how.0 == Pass::Neurons);
+    let versions = versions(network, state, layer);
+    let own = &mut state.layers[layer];
+    state.due.clear();
+    for &unit in &wave.units {
+        let area = if by_neuron { unit / own.size as u32 } else { unit };
+        let before = std::mem::replace(&mut own.seen[area as usize], versions);
+        let is_due = if by_neuron {
+            state.chosen[unit as usize] = true;
+            !std::mem::replace(&mut state.listed[area as usize], true)
+        } else {
+            before != versions
+        };
+        if is_due {
+            state.due.push(Due { area, needs_up: before.0 != versions.0 });
+        }
+    }
+    update_due(network, state, layer, how, workers);
+    if by_neuron {
+        wave.units.iter().for_each(|&unit| state.chosen[unit as usize] = false);
+        state.due.iter().for_each(|due| state.listed[due.area as usize] = false);
+    }
+}
+
+/// Updates the areas in `state.due`, each thread its own run of the layer.
+fn update_due(
+    network: &Network,
+    state: &mut State,
+    layer: LayerId,
+    (pass, keeps_moves): (Pass, bool),
+    workers: &Workers,
+) {
+    if state.due.is_empty() || state.layers[layer].is_clamped {
+        return;
+    }
+    let plan = &network.plan.layers[layer];
+    state.reserve_scratch(workers.count());
+    if !plan.has_head && state.due.iter().any(|due| due.needs_up) {
+        plan.incoming.clone().for_each(|link| refresh_view(network, state, link));
+        drive_rows(network, state, layer, keeps_moves, workers);
+    }
+    if plan.is_crowded() {
+        state.due.sort_unstable_by_key(|due| due.area);
+    }
+    let (around, own) =
+        Surroundings::of(network, layer, &mut state.layers, &state.links, &state.expected[0]);
+    let update = Update {
+        around,
+        pass,
+        keeps_moves,
+        age: state.age,
+        tick: state.tick,
+        chosen: &state.chosen,
+    };
+    let (due, size) = (&state.due, network.share_size(layer, plan.grid.areas(), workers));
+    let shares = own.areas_mut(Phase::Free).shares(size).zip(&mut state.scratch);
+    workers.each(shares, |(mut areas, scratch)| {
+        let fetch = |_: &(), place: usize| update.around.prefetch(due[place]);
+        memory::visit(&mut (), (due.len(), plan.is_crowded()), fetch, |(), place| {
+            if let Some(mut area) = areas.get(due[place].area as usize) {
+                update.area(&mut area, due[place].needs_up, scratch);
+            }
+        });
+    });
+    own.pack(due.iter().map(|due| due.area as usize));
+    // A confident head passes down the same as before, and then the layers below can rest.
+    if !plan.has_head || pass_down(network, state, Phase::Free) {
+        state.layers[layer].version += 1;
+    }
+}
+
+/// One wave's work on a layer.
+struct Update<'a> {
+    around: Surroundings<'a>,
+    pass: Pass,
+    keeps_moves: bool,
+    age: u64,
+    tick: u64,
+    chosen: &'a [bool],
+}
+
+impl Update<'_> {
+    /// `score = max(up + expectation · down, hold · previous score)`, and then the competition.
+    #[inline(always)]
+    fn area(&self, area: &mut Area, needs_up: bool, scratch: &mut Scratch) {
+        let (around, settings) = (&self.around, &self.around.plan.settings);
+        if matches!(self.pass, Pass::Begin | Pass::Upwards) {
+            self.carry_over(area, if self.age == 0 { 0.0 } else { settings.hold });
+        }
+        if needs_up {
+            around.drive_up(area, (self.keeps_moves, self.tick), scratch);
+        }
+        let (expectation, Scratch { sums, down, part, .. }) = (settings.expectation, scratch);
+        let down = match self.pass {
+            Pass::Begin => return,
+            _ if self.pass == Pass::Upwards || expectation == 0.0 => Above::Nothing,
+            _ => around.drive_down(area.index, Phase::Free, sums, down),
+        };
+        if self.pass != Pass::Neurons {
+            return around.compete(area, Some((down, expectation)), part);
+        }
+        around.score(area, (down, expectation), part);
+        let size = area.activations.len();
+        let fresh = part.iter().zip(&self.chosen[area.index * size..][..size]);
+        for (score, (&fresh, &is_chosen)) in area.scores.iter_mut().zip(fresh) {
+            *score = std::hint::select_unpredictable(is_chosen, fresh, *score);
+        }
+        around.compete(area, None, part);
+    }
+
+    /// Keeps what a clip carries over from the previous frame, and clears the rest.
+    #[inline(always)]
+    fn carry_over(&self, area: &mut Area, hold: f32) {
+        for (held, score) in area.held.iter_mut().zip(&*area.scores) {
+            // Cut off before a long silence decays a score into the slow subnormal range.
+            *held = if hold * score > 1e-12 { hold * score } else { 0.0 };
+        }
+        if self.age == 0 && self.pass == Pass::Begin {
+            area.scores.fill(0.0);
+            area.activations.clear();
+            *area.winner = None;
+            if self.keeps_moves {
+                area.best_moves.fill(0.0);
+            }
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Who learns in each area. How it learns is up to the layer's rule.
+
+use std::ops::Range;
+
+use areanet_graph::{Area, LayerId};
+use areanet_kernels::{Match, Tile, fairness, memory, winner};
+use areanet_scheduler::Workers;
+use smallvec::SmallVec;
+
+use crate::config::{Pooling, Recruit, TaughtBy};
+use crate::network::Network;
+use crate::plan::{LayerPlan, Plan};
+use crate::rules::{LearningArea, Port};
+use crate::state::{Phase, State};
+
+/// A pattern repeats a kernel if their squared distance is below this share of the pattern's
+/// square. At unit length that is a cosine above 0.99.
+const REPEAT: f64 = 0.02;
+/// What the centred match takes for no shape at all, as a share of the square.
+const FLAT: f64 = 1e-4;
+
+/// The banks of a run of areas, and their tiles link by link.
+type Kernels<'a> = (&'a mut [Area], SmallVec<[&'a mut [Tile]; 2]>);
+
+/// Lets each area of a layer learn. `winners` holds the free winners, and gets those who learned.
+pub(super) fn learn_winners(
+    network: &mut Network,
+    state: &mut State,
+    layer: LayerId,
+    (number, label): (u64, Option<u32>),
+    winners: &mut [Option<u32>],
+    workers: &Workers,
+) {
+    let (own, views) = (&state.layers[layer], &state.links);
+    if own.is_clamped {
+        return;
+    }
+    // Tied areas write to the same kernels, so they learn one after another.
+    let is_tied = network.plan.layers[layer].settings.tied;
+    let size =
+        if is_tied { winners.len() } else { network.share_size(layer, winners.len(), workers) };
+    let (isa, all, plan) = (network.isa, &network.plan, &network.plan.layers[layer]);
+    let predicted = all.label.and_then(|label| state.layers[label].free.winners[0]);
+    let open = recruitable(all, plan, label, predicted);
+    let [scores, drives]: [&[f32]; 2] = match plan.settings.pooling {
+        Pooling::Max => [&own.activity(Phase::Guided).scores, &own.up],
+        Pooling::Mean => [&own.sample; 2],
+    };
+
+    let (projections, areas) = (&network.graph.projections, &mut network.graph.layers[layer].areas);
+    let links = network.links[plan.incoming.clone()].iter_mut();
+    let mut tiles: SmallVec<[_; 2]> = links.map(|link| link.tiles.chunks_mut(size)).collect();
+    let crate::network::Layer { counters, rule, twins } = &mut network.layers[layer];
+    let (mut counters, fairness) = (counters.by_area(), plan.settings.fairness);
+    let learned = areas.chunks_mut(size).map(|areas| {
+        let kernels: Kernels = (areas, tiles.iter_mut().flat_map(Iterator::next).collect());
+        (kernels, counters.take(size))
+    });
+    let shares = learned.zip(winners.chunks_mut(size)).zip(&mut state.scratch).enumerate();
+    workers.each(shares, |(share, (((mut kernels, mut counters), winners), scratch))| {
+        // The free winner is the likeliest learner.
+        let fetch = |(areas, tiles): &Kernels, row: usize| {
+            let likeliest = own.free.winners[share * size + row].unwrap_or(0) as usize;
+            tiles[0][row].prefetch();
+            memory::prefetch(areas[row][0].kernel(likeliest).weights);
+        };
+        let items = (winners.len(), plan.is_crowded() && !is_tied);
+        memory::visit(&mut kernels, items, fetch, |(areas, tiles), row| {
+            let (index, owner) = (share * size + row, if is_tied { 0 } else { row });
+            let ports = areas[owner].iter_mut().zip(tiles).zip(plan.incoming.clone());
+            let ports = ports.enumerate().map(|(port, ((bank, tiles), link))| Port {
+                fields: &projections[link].fields,
+                view: &views[link].view,
+                bank,
+                tile: &mut tiles[owner],
+                best_moves: own.area_moves(index, port),
+                learns: all.links[link].taught_by != TaughtBy::Source,
+            });
+            let mut area = LearningArea {
+                ports: ports.collect(),
+                index,
+                winner: 0,
+                takes_loudest: false,
+                scores: own.part(scores, index),
+                wins: counters.wins.row(owner),
+                matching: plan.matching,
+                min_rate: plan.settings.min_rate,
+                isa,
+                pattern: &mut scratch.pattern,
+            };
+            let (rates, idle) = (counters.win_rates.row(owner), counters.idle.row(owner));
+            let chosen = if Some(layer) == all.label {
+                label.map(|class| (class as usize, false))
+            } else {
+                let (rank, count) = twins[index];
+                let recruits = (open.clone(), number % u64::from(count) == u64::from(rank));
+                fairness::bias(
+                    isa,
+                    [fairness.counter, fairness.timer],
+                    rates,
+                    idle,
+                    &mut scratch.part,
+                );
+                choose(&mut area, own.part(drives, index), recruits, &mut scratch.part)
+            };
+            winners[row] = chosen.and_then(|(winner, is_recruit)| {
+                area.winner = winner;
+                area.takes_loudest = is_recruit && plan.settings.pooling == Pooling::Max;
+                area.ports.iter().any(|port| area.sight(port, winner).1 > 0.0).then(|| {
+                    fairness::count_win(isa, rates, idle, winner);
+                    area.wins[winner] = area.wins[winner].saturating_add(1);
+                    rule.learn_area(&mut area);
+                    winner as u32
+                })
+            });
+        });
+    });
+}
+
+/// The neurons of each area that a frame may recruit.
+fn recruitable(
+    plan: &Plan,
+    layer: &LayerPlan,
+    label: Option<u32>,
+    predicted: Option<u32>,
+) -> Range<usize> {
+    let first = |class: u32| class as usize * layer.grid.size / plan.classes();
+    match (layer.settings.recruit, label) {
+        (Recruit::AtOnce, _) => 0..layer.grid.size,
+        (Recruit::OnMistakes, label) if label == predicted => 0..0,
+        (_, None) => 0..0,
+        (_, Some(label)) => first(label)..first(label + 1),
+    }
+}
+
+/// Who learns, and whether it is a neuron that never won. One of `open` is recruited if the area
+/// `has_turn`; otherwise it is the highest `score + bias` among those that have won.
+#[inline]
+fn choose(
+    area: &mut LearningArea,
+    drives: &[f32],
+    (open, has_turn): (Range<usize>, bool),
+    bias: &mut [f32],
+) -> Option<(usize, bool)> {
+    if area.wins.iter().fold(u32::MAX, |least, &wins| least.min(wins)) == 0 {
+        if let Some(recruit) = open.clone().find(|&neuron| area.wins[neuron] == 0) {
+            let proven = open.filter(|&neuron| area.wins[neuron] > 0);
+            let best = proven.reduce(|best, it| if drives[it] > drives[best] { it } else { best });
+            if let Some(known) = best.filter(|&best| is_repeat(area, best)) {
+                return Some((known, false));
+            }
+            if has_turn {
+                return Some((recruit, true));
+            }
+        }
+        for (bias, &wins) in bias.iter_mut().zip(&*area.wins) {
+            *bias = if wins == 0 { -1e30 } else { *bias };
+        }
+    }
+    let winner = winner(area.isa, area.scores, Some(bias), area.wins.len())? as usize;
+    (area.wins[winner] > 0).then_some((winner, false))
+}
+
+/// Whether a neuron's kernels already hold what it sees. Recruiting from such frames would fill the
+/// area with copies, whose level scores pass nothing on.
+fn is_repeat(area: &mut LearningArea, neuron: usize) -> bool {
+    let (mut distance, mut allowed) = (0.0, 0.0);
+    for port in 0..area.ports.len() {
+        if area.read_pattern(port, neuron) {
+            let (squares, shape) = squares_and_shape(area.matching.form, area.pattern);
+            let kernel = area.ports[port].bank.kernel(neuron);
+            kernel.for_each_slot(|place, slot| area.pattern[slot] -= kernel.weights[place]);
+            distance += squares_and_shape(area.matching.form, area.pattern).1;
+            allowed += REPEAT * shape + FLAT * squares;
+        }
+    }
+    distance < allowed
+}
+
+/// `Σ x²`, and the part of it that the match looks at.
+fn squares_and_shape(form: Match, values: &[f32]) -> (f64, f64) {
+    let terms = values.iter().map(|&value| f64::from(value));
+    let (sum, squares) =
+        terms.fold((0.0, 0.0), |(sum, squares), value| (sum + value, squares + value * value));
+    let level = if form == Match::Centred { sum * sum / values.len() as f64 } else { 0.0 };
+    (squares, squares - level)
+}

@@ -1,0 +1,5 @@
+//! A network and its state as named flat arrays, and back through the invariant checker.
+//! `docs/model-format.md` lists the arrays.
+
+pub(crate) mod learned;
+pub(crate) mod state;
