@@ -8,7 +8,7 @@ use clap::Args;
 /// Which config to use, and what to change in it.
 #[derive(Args)]
 #[group(id = "recipe")]
-pub struct RecipeOptions {
+pub(crate) struct RecipeOptions {
     /// A config file, or the name of a built-in config (`areanet configs` lists them)
     config: Option<PathBuf>,
     /// Your own training data: a file, or a folder with a subfolder for each class

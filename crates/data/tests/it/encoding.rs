@@ -128,7 +128,9 @@ fn holding_out_is_seeded_stratified_and_keeps_clips_whole() {
 #[test]
 fn large_numbers_keep_their_differences_on_every_way_in() {
     let offsets = || (0..60).map(|at| scattered(at, 20) as i64);
-    let small = bytes_of(&frames(&read_bytes(table("a,label", 60, |at| format!("{},x", scattered(at, 20)))).unwrap()));
+    let small = bytes_of(&frames(
+        &read_bytes(table("a,label", 60, |at| format!("{},x", scattered(at, 20)))).unwrap(),
+    ));
     let long: Vec<_> = offsets().map(|it| 1_700_000_000_000 + it).collect();
     let doubles: Vec<_> = long.iter().map(|&it| it as f64).collect();
     for dataset in [
@@ -143,16 +145,25 @@ fn large_numbers_keep_their_differences_on_every_way_in() {
     }
     let codes: Vec<_> = offsets().map(|it| i64::MAX - it % 2).collect();
     let frames = frames(&Dataset::from_integers(&[60, 1], &codes, vec![], vec![]).unwrap());
-    assert!((0..60).all(|at| (frames.frame(at).values == frames.frame(0).values) == (codes[at] == codes[0])));
+    assert!(
+        (0..60).all(
+            |at| (frames.frame(at).values == frames.frame(0).values) == (codes[at] == codes[0])
+        )
+    );
 }
 
 #[test]
 fn a_sentinel_leaves_the_other_values_their_scale() {
     for every in [2, 10, 400] {
-        let value = |at: usize| if at.is_multiple_of(every) { -9999.0 } else { scattered(at, 1000) as f32 / 100.0 };
+        let value = |at: usize| {
+            if at.is_multiple_of(every) { -9999.0 } else { scattered(at, 1000) as f32 / 100.0 }
+        };
         let encoding = fit(&unlabelled(&[1000, 1], Values::Floats((0..1000).map(value).collect())));
         let peak = |number: f32| {
-            let Values::Bytes(bump) = encoding.encode_row(Input::Numbers(&[number])).unwrap() else { panic!() };
+            let Values::Bytes(bump) = encoding.encode_row(Input::Numbers(&[number])).unwrap()
+            else {
+                panic!()
+            };
             (0..8).max_by_key(|&at| bump[at]).unwrap()
         };
         assert!(peak(-9999.0) == 0 && peak(0.1) <= 2 && peak(9.9) == 7, "{every}");
@@ -161,18 +172,22 @@ fn a_sentinel_leaves_the_other_values_their_scale() {
 
 #[test]
 fn only_empty_unknown_and_distant_items_are_unfamiliar() {
-    let rows = table("a,town,label", 200, |at| format!("0.{},t{},{}", scattered(at, 1000), at % 9, at % 2));
+    let rows = table("a,town,label", 200, |at| {
+        format!("0.{},t{},{}", scattered(at, 1000), at % 9, at % 2)
+    });
     let dataset = read_bytes(rows).unwrap();
     let encoding = fit(&dataset);
     assert_eq!(encoding.familiarity(&dataset, &frames(&dataset)).unwrap(), [1.0; 200]);
-    let of = |cells: [&str; 2]| encoding.encode_live(Input::Cells(&cells.map(String::from))).unwrap().1;
+    let of =
+        |cells: [&str; 2]| encoding.encode_live(Input::Cells(&cells.map(String::from))).unwrap().1;
     assert_eq!([of(["1.1", "t1"]), of(["", ""]), of(["", "elsewhere"])], [1.0, 0.0, 0.0]);
     assert!(of(["2", "t1"]) > of(["4", "t1"]) && of(["-50", "t1"]) < 0.01);
 
     let digits = digits().0;
     assert_eq!(fit(&digits).familiarity(&digits, &frames(&digits)).unwrap(), [1.0; 40]);
     assert_eq!(fit(&digits).encode_live(Input::Numbers(&[0.0; 784])).unwrap().1, 0.0);
-    let patches = unlabelled(&[2, 2, 2], Values::Bytes(vec![9, 9, 9, 9, 200, 200, 200, 200].into()));
+    let patches =
+        unlabelled(&[2, 2, 2], Values::Bytes(vec![9, 9, 9, 9, 200, 200, 200, 200].into()));
     assert_eq!(fit(&patches).familiarity(&patches, &frames(&patches)).unwrap(), [1.0; 2]);
 }
 
@@ -189,10 +204,13 @@ fn any_count_of_channels_may_come_first() {
 
 #[test]
 fn an_encoding_of_the_first_release_still_rounds_its_codes() {
-    let columns = serde_json::json!([{"words": ["4006381300"]}, {"number": [[0.0, 0.0], [2.0, 1.0]]}]);
+    let columns =
+        serde_json::json!([{"words": ["4006381300"]}, {"number": [[0.0, 0.0], [2.0, 1.0]]}]);
     let table = serde_json::json!({"channels": 2, "reach": 1.0, "columns": columns});
-    let stored = serde_json::json!({"headings": [], "label_column": null, "method": {"table": table}});
+    let stored =
+        serde_json::json!({"headings": [], "label_column": null, "method": {"table": table}});
     let encoding: Encoding = serde_json::from_value(stored).unwrap();
-    let (frame, familiarity) = encoding.encode_live(Input::Cells(&["4006381331".into(), "99".into()])).unwrap();
+    let (frame, familiarity) =
+        encoding.encode_live(Input::Cells(&["4006381331".into(), "99".into()])).unwrap();
     assert_eq!((frame.as_row(), familiarity), (Row::Bytes(&[255, 0, 0, 255]), 1.0));
 }

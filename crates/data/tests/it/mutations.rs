@@ -61,7 +61,8 @@ fn damaged_files_are_read_or_refused() {
     let seeds = [
         CLEAN.into(),
         b"Title\nid;a;b\n1;0,5;x\n2;\"1.000,5\";y\n3;7%;x\n".into(),
-        b"when,code,label\n13/01/24 8:00 PM,12345678901234567891,a\n2024-02-03T04:05+01:00,7,b\n".into(),
+        b"when,code,label\n13/01/24 8:00 PM,12345678901234567891,a\n2024-02-03T04:05+01:00,7,b\n"
+            .into(),
         b"1 2 0\n3 4 1\n5 6 1\n".into(),
         idx(0x08, &[3, 4, 4], &values),
         gzip(&idx(0x0d, &[3, 4], &values)),

@@ -171,8 +171,11 @@ fn one_rule_names_a_class() {
     assert_eq!(dataset.classes(), ["7", "cat", "none"]);
     assert_eq!(dataset.labels(), [Some(0), Some(1), Some(0), None, Some(2)]);
     assert!(dataset.notes()[0].ends_with("no label: 4"), "{:?}", dataset.notes());
-    for codes in [["20240101", "20240102"], ["01", "1"], ["12345678901234567891", "12345678901234567892"]] {
-        let dataset = read_bytes(table("a,kind", 8, |at| format!("0.{at},{}", codes[at % 2]))).unwrap();
+    for codes in
+        [["20240101", "20240102"], ["01", "1"], ["12345678901234567891", "12345678901234567892"]]
+    {
+        let dataset =
+            read_bytes(table("a,kind", 8, |at| format!("0.{at},{}", codes[at % 2]))).unwrap();
         assert_eq!(dataset.classes(), codes);
     }
 }
@@ -180,11 +183,19 @@ fn one_rule_names_a_class() {
 #[test]
 fn counters_go_by_their_cells_and_are_named() {
     let row = |at: usize| {
-        let (size, shuffled, gapped) = (scattered(at, 1000), at * 77 % 200, 5 * at + scattered(at, 4));
-        format!("{size}.5,{},{},{shuffled},{gapped},n{at},{},{}", size % 7, 900 - 3 * at, at % 24, at / 100)
+        let (size, shuffled, gapped) =
+            (scattered(at, 1000), at * 77 % 200, 5 * at + scattered(at, 4));
+        format!(
+            "{size}.5,{},{},{shuffled},{gapped},n{at},{},{}",
+            size % 7,
+            900 - 3 * at,
+            at % 24,
+            at / 100
+        )
     };
     let folder = Folder::new();
-    let path = folder.write("t.csv", table("lipid,index,down,shuffled,gapped,name,hour,label", 200, row));
+    let path =
+        folder.write("t.csv", table("lipid,index,down,shuffled,gapped,name,hour,label", 200, row));
     let dataset = read(&path).unwrap();
     assert_eq!(fit(&dataset).headings(), ["lipid", "index", "hour"]);
     assert_eq!(dataset.item_name(3), "n3");
@@ -214,26 +225,39 @@ fn groups_times_and_weights_come_from_columns_that_a_model_does_not_need() {
     assert_eq!(dataset.times(), [86_400.0, 12.0 * 86_400.0, 0.0]);
     let later = frames_for(&dataset, &folder.write("new.csv", "a,day\n0.5,02/01/1970\n")).unwrap();
     assert_eq!(later.frame(0).values, frames(&dataset).frame(0).values);
-    assert_refused(read_with(&folder.write("t.csv", rows.replace("2.5", "-1")), options), &["\"w\"", "row 2"]);
+    assert_refused(
+        read_with(&folder.write("t.csv", rows.replace("2.5", "-1")), options),
+        &["\"w\"", "row 2"],
+    );
 }
 
 #[test]
 fn prices_are_refused_and_many_classes_are_not() {
     let with_label = |rows, label: &dyn Fn(usize) -> usize| {
-        let row = |at| format!("{}.5,{}.25,{}", scattered(at, 300), scattered(at + rows, 99), label(at));
+        let row =
+            |at| format!("{}.5,{}.25,{}", scattered(at, 300), scattered(at + rows, 99), label(at));
         read_bytes(table("area,age,target", rows, row))
     };
     let noise = |at: usize, range| scattered(at + 99_999, range);
-    assert_refused(with_label(900, &|at| 700 * scattered(at, 300) + noise(at, 9000)), &["\"target\"", "measurements"]);
+    assert_refused(
+        with_label(900, &|at| 700 * scattered(at, 300) + noise(at, 9000)),
+        &["\"target\"", "measurements"],
+    );
     assert_refused(with_label(5000, &|at| scattered(at, 300) + noise(at, 60)), &["measurements"]);
     assert_eq!(with_label(5000, &|at| scattered(at, 300)).unwrap().classes().len(), 300);
-    assert_eq!(with_label(5000, &|at| scattered(at, 300) * 7919 % 1000).unwrap().classes().len(), 300);
+    assert_eq!(
+        with_label(5000, &|at| scattered(at, 300) * 7919 % 1000).unwrap().classes().len(),
+        300
+    );
 }
 
 #[test]
 fn every_spelling_of_a_date_gives_the_same_frames() {
     let spelled = |spell: fn(usize, usize) -> String| {
-        read_bytes(table("when,label", 28, |at| format!("\"{}\",{}", spell(at + 1, at % 11 + 1), at % 2))).unwrap()
+        read_bytes(table("when,label", 28, |at| {
+            format!("\"{}\",{}", spell(at + 1, at % 11 + 1), at % 2)
+        }))
+        .unwrap()
     };
     let iso = spelled(|day, hour| format!("2024-03-{day:02}T{:02}:05:00", hour + 12));
     assert!(fit(&iso).describe().contains("1 of dates"));
@@ -252,7 +276,10 @@ fn every_spelling_of_a_date_gives_the_same_frames() {
 
     let folder = Folder::new();
     let path = folder.write("t.csv", "when,label\n01/02/2024,a\n01/03/2024,b\n");
-    assert_refused(Encoding::fit(&read(&path).unwrap(), &Default::default()), &["\"when\"", "01/02/2024", "day_first"]);
+    assert_refused(
+        Encoding::fit(&read(&path).unwrap(), &Default::default()),
+        &["\"when\"", "01/02/2024", "day_first"],
+    );
     let settled = frames(&read_with(&path, json!({"day_first": true})).unwrap());
     assert_eq!(settled, frames(&read_bytes("when,label\n2024-02-01,a\n2024-03-01,b\n").unwrap()));
 }
@@ -277,15 +304,25 @@ fn a_workbook_is_read_as_its_csv_is() {
     ];
     let rows: String = rows.iter().map(|row| format!("<row>{}</row>", row.concat())).collect();
     let relation = |kind: &str, target: &str| {
-        let kind = format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
-        format!("<Relationships><Relationship Id=\"r1\" Type=\"{kind}\" Target=\"{target}\"/></Relationships>")
+        let kind =
+            format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
+        format!(
+            "<Relationships><Relationship Id=\"r1\" Type=\"{kind}\" Target=\"{target}\"/></Relationships>"
+        )
     };
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, part) in [
         ("_rels/.rels", relation("officeDocument", "xl/workbook.xml")),
-        ("xl/workbook.xml", "<workbook><sheets><sheet name=\"S\" r:id=\"r1\"/></sheets></workbook>".into()),
+        (
+            "xl/workbook.xml",
+            "<workbook><sheets><sheet name=\"S\" r:id=\"r1\"/></sheets></workbook>".into(),
+        ),
         ("xl/_rels/workbook.xml.rels", relation("worksheet", "worksheets/s.xml")),
-        ("xl/styles.xml", "<styleSheet><cellXfs><xf numFmtId=\"0\"/><xf numFmtId=\"22\"/></cellXfs></styleSheet>".into()),
+        (
+            "xl/styles.xml",
+            "<styleSheet><cellXfs><xf numFmtId=\"0\"/><xf numFmtId=\"22\"/></cellXfs></styleSheet>"
+                .into(),
+        ),
         ("xl/worksheets/s.xml", format!("<worksheet><sheetData>{rows}</sheetData></worksheet>")),
     ] {
         zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
@@ -308,11 +345,16 @@ fn a_row_is_encoded_alike_whatever_else_its_file_holds() {
         &["0", "1", "0,25", "#DIV/0!", ""],
     ];
     let row = |seed: usize| {
-        let cells = choices.iter().zip(0..).map(|(cells, at)| cells[scattered(5 * seed + at, cells.len())]);
+        let cells =
+            choices.iter().zip(0..).map(|(cells, at)| cells[scattered(5 * seed + at, cells.len())]);
         cells.collect::<Vec<_>>().join(";")
     };
     for header in ["a;b;c;d;e", ""] {
-        let training = table(&format!("{header}{}", if header.is_empty() { "" } else { ";label" }), 300, |at| format!("{};{}", row(at), at % 2));
+        let training = table(
+            &format!("{header}{}", if header.is_empty() { "" } else { ";label" }),
+            300,
+            |at| format!("{};{}", row(at), at % 2),
+        );
         let trained = read_bytes(training).unwrap();
         let encoded = |rows: &[usize]| {
             let text = table(header, rows.len(), |at| row(rows[at]));
