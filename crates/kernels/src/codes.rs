@@ -171,7 +171,8 @@ impl<W: Deref<Target = [f32]>> Codes<W> {
     }
 
     /// The values, which must be at [`Precision::Float`].
-    pub(crate) fn floats(&self) -> &[f32] {
+    #[inline]
+    pub fn floats(&self) -> &[f32] {
         &self.words[..self.len]
     }
 

@@ -66,7 +66,7 @@ impl Down {
         }
         self.landings.truncate(count);
         dispatch!(isa, simd => match matching.form {
-            Match::Sum => self.add_landings::<_, false>(simd, bank),
+            Match::Sum | Match::Distance => self.add_landings::<_, false>(simd, bank),
             Match::Cosine | Match::Centred => self.add_landings::<_, true>(simd, bank),
         });
     }

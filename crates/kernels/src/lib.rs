@@ -8,6 +8,7 @@ mod simd;
 
 mod activation;
 mod codes;
+pub mod distance;
 mod down;
 pub mod fairness;
 mod floats;

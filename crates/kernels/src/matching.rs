@@ -11,6 +11,8 @@ pub enum Match {
     Centred,
     /// `Σ a·w / Σ w`, times the area size on that side.
     Sum,
+    /// `ε / (ε + Σ relevance · (a − w)²)`, which [`closeness`](crate::distance::closeness) computes.
+    Distance,
 }
 
 /// A [`Match`] and its constant.
@@ -29,6 +31,7 @@ impl Matching {
         let size = match self.form {
             Match::Cosine => squares.sqrt(),
             Match::Sum => sum,
+            Match::Distance => f32::from(sum > 0.0),
             Match::Centred => {
                 // A flat kernel has no shape, and what rounding leaves of it must not be magnified.
                 let centred = centred_energy(sum, squares, slots as f32);
@@ -54,7 +57,7 @@ impl Matching {
                 let centred = centred_energy(sum, squares, slots);
                 if centred > 1e-5 * squares { 1.0 / (centred + self.epsilon).sqrt() } else { 0.0 }
             }
-            Match::Sum => area_size,
+            Match::Sum | Match::Distance => area_size,
         }
     }
 
@@ -74,7 +77,7 @@ impl Matching {
                     Match::$form => for ((scale, &sum), &squares) in scales.iter_mut().zip(sums).zip(squares) {
                         *scale = Self { form: Match::$form, ..self }.activation_scale(sum, squares, slots, area_size);
                     },
-                )*}
+                )* Match::Distance => {} }
             };
         }
         for_each_form!(Cosine Centred Sum)
@@ -85,7 +88,7 @@ impl Matching {
     pub fn pattern_scale(self, squares: f32) -> f32 {
         match self.form {
             Match::Cosine | Match::Centred => 1.0 / squares.sqrt(),
-            Match::Sum => 1.0,
+            Match::Sum | Match::Distance => 1.0,
         }
     }
 

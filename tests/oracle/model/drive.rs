@@ -106,6 +106,7 @@ impl Oracle {
                 cosine(dot(a, w), dot(w, w), energy, settings[above].epsilon)
             }
             Match::Sum => sum_match(dot(a, w), w.iter().sum(), self.wiring.size(above)),
+            Match::Distance => unreachable!("nothing flows down through it"),
             _ => cosine(dot(a, w), dot(w, w), energy, settings[layer].epsilon),
         };
         pairs.iter().map(down).collect()

@@ -43,6 +43,7 @@ pub fn fit(layer: &LayerConfig, weights: &[f64], seen: &[f64], area_size: usize)
     match layer.matching {
         Match::Cosine => plain(weights, seen),
         Match::Sum => sum_match(dot(weights, seen), weights.iter().sum(), area_size),
+        Match::Distance => unreachable!("it needs the relevances"),
         Match::Centred => {
             let (kernel_is_flat, patch_is_flat) = (shaped(weights) <= 1e-4, shaped(seen) <= 1e-5);
             if kernel_is_flat || patch_is_flat {

@@ -20,7 +20,7 @@ use crate::run::work::Keep;
 use crate::{Control, Error, Figures, Recipe, Result, Stage};
 pub use grid::{Axis, Grid, Shard};
 use job::{Ending, Job};
-pub use results::Results;
+pub use results::{Results, Seeds};
 
 const RESULTS: &str = "results.csv";
 const REPORT: &str = "report.html";

@@ -151,6 +151,8 @@ pub(super) enum MatchName {
     Centred,
     /// `Σ a·w / Σ w`, times the area size on that side.
     Sum,
+    /// `ε / (ε + Σ relevance · (a − w)²)`, for inputs that are coordinates, as a table's are.
+    Distance,
 }
 
 /// How the matches at a kernel's moves become its `up`.

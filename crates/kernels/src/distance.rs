@@ -1,0 +1,65 @@
+//! The distance match, for sources whose values are coordinates and not strengths.
+
+use bytemuck::cast_slice;
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
+
+use crate::simd::{Isa, Vector, load_vector, vectors, vectors_mut};
+use crate::tile::Tile;
+use crate::view::View;
+
+/// Writes `ε / (ε + Σ relevance · (a − w)²)` for each neuron, and zero for one with no weights.
+/// The tile must hold floats, and a whole field with nothing cut.
+pub fn closeness(isa: Isa, tile: &Tile, view: &View, relevances: &[f32], up: &mut [f32]) {
+    let (lines, epsilon): (&[Vector], _) = (cast_slice(&tile.lines), tile.matching.epsilon);
+    let blocks = lines.chunks_exact(relevances.len()).zip(vectors(&tile.scales));
+    let source = &view.values[..relevances.len()];
+    dispatch!(isa, simd => {
+        for ((lines, scales), up) in blocks.zip(vectors_mut(up)) {
+            let mut sum = f32x16::splat(simd, epsilon);
+            for ((line, &value), &relevance) in lines.iter().zip(source).zip(relevances) {
+                let difference = load_vector(simd, line) - value;
+                sum += difference * difference * relevance;
+            }
+            (load_vector(simd, scales) * epsilon / sum).store_array(up);
+        }
+    });
+}
+
+/// The first neuron with the highest score above zero among those that stand for `class` or, unless
+/// `is_own`, for any other.
+pub fn nearest_of(
+    isa: Isa,
+    scores: &[f32],
+    classes: &[u32],
+    (class, is_own): (u32, bool),
+) -> Option<usize> {
+    // Non-negative floats order as their bits do, and an integer maximum vectorises.
+    let key = |score: &f32, of: &u32| if (*of == class) == is_own { score.to_bits() } else { 0 };
+    dispatch!(isa, _simd => {
+        let mut best = 0;
+        for (score, of) in scores.iter().zip(classes) {
+            best = best.max(key(score, of));
+        }
+        let mut first = u32::MAX;
+        for (neuron, (score, of)) in scores.iter().zip(classes).enumerate() {
+            first = first.min(if key(score, of) == best { neuron as u32 } else { u32::MAX });
+        }
+        (best > 0).then_some(first as usize)
+    })
+}
+
+/// The first neuron that has been idle longest.
+pub fn longest_idle(isa: Isa, idle: &[u32]) -> usize {
+    dispatch!(isa, _simd => {
+        let mut longest = 0;
+        for &frames in idle {
+            longest = longest.max(frames);
+        }
+        let mut first = u32::MAX;
+        for (neuron, &frames) in idle.iter().enumerate() {
+            first = first.min(if frames == longest { neuron as u32 } else { u32::MAX });
+        }
+        first as usize
+    })
+}
