@@ -28,7 +28,7 @@ pub mod stream;
 mod video;
 
 pub use dataset::Dataset;
-pub use encoding::{Derived, Encoding, EncodingOptions, Input, Kind};
+pub use encoding::{Derived, Encoding, EncodingOptions, Input, Kind, Rescale, RunningScale};
 pub use error::{Error, Result};
 pub use frames::{Frame, Frames, Row, Shape, Values};
 pub use labels::{class_name, class_named};

@@ -1,10 +1,11 @@
 //! The distance match, for sources whose values are coordinates and not strengths.
 
-use bytemuck::cast_slice;
+use areanet_graph::Bank;
+use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
-use crate::simd::{Isa, Vector, load_vector, vectors, vectors_mut};
+use crate::simd::{Isa, LANES, Vector, load_vector, vectors, vectors_mut};
 use crate::tile::Tile;
 use crate::view::View;
 
@@ -62,4 +63,13 @@ pub fn longest_idle(isa: Isa, idle: &[u32]) -> usize {
         }
         first as usize
     })
+}
+
+/// Rewrites one slot of such a tile, after its weights changed and none became or ceased to be zero.
+pub fn refresh_slot(tile: &mut Tile, bank: &Bank, slot: usize) {
+    let lines: &mut [Vector] = cast_slice_mut(&mut tile.lines);
+    for neuron in 0..bank.neurons() {
+        lines[neuron / LANES * bank.slots() + slot][neuron % LANES] =
+            bank.kernel(neuron).weights[slot];
+    }
 }

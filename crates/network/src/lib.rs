@@ -33,7 +33,7 @@ pub use counters::Counters;
 pub use engine::Engine;
 pub use error::{Error, Result};
 pub use frame::{Input, Values};
-pub use heads::{ArrayNames, Head, HeadSetup, NewHead, Sample};
+pub use heads::{ArrayNames, Head, HeadSetup, NewHead, Sample, Voters};
 pub use imagine::Imagined;
 pub use inventory::submit as register;
 pub use monitor::{HeadProfile, LayerProfile, ProjectionProfile};

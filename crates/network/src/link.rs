@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use areanet_graph::{Fields, Graph, ProjectionId};
 use areanet_kernels::{
-    Codes, Isa, Matching, Normalised, Normaliser, Precision, Row, Rows, Tile, View,
+    Codes, Isa, Match, Matching, Normalised, Normaliser, Precision, Row, Rows, Tile, View,
 };
 
 use crate::config::limits::MAX_WORKING_VALUES;
@@ -25,6 +25,10 @@ pub(crate) struct Link {
     pub rows: Option<Rows>,
     /// How often each source neuron has taught it. Empty unless sources teach.
     pub source_wins: Vec<u32>,
+    /// Under the distance match, how much each slot of each area counts, and the running mean
+    /// square of that's gradient.
+    pub relevances: Vec<f32>,
+    pub relevance_squares: Vec<f32>,
     /// The connections cut and regrown since it was last measured.
     pub cut: u64,
     pub regrown: u64,
@@ -59,6 +63,11 @@ impl Link {
         let by_rows = layer.settings.tied && layer.settings.pooling == Pooling::Mean && is_still;
         let fits = |rows: &Rows| rows.positions() * layer.grid.size <= MAX_WORKING_VALUES / 16;
         let teachers = if link.taught_by == TaughtBy::Destination { 0 } else { source.neurons() };
+        let weighed = if layer.matching.form == Match::Distance {
+            layer.owners() * fields.slots()
+        } else {
+            0
+        };
         let mut new = Self {
             id,
             plan: link.clone(),
@@ -66,6 +75,8 @@ impl Link {
             normaliser,
             rows: by_rows.then(|| Rows::new(fields, layer.grid)).flatten().filter(fits),
             source_wins: vec![0; teachers],
+            relevances: vec![1.0; weighed],
+            relevance_squares: vec![0.0; weighed],
             cut: 0,
             regrown: 0,
             matching: layer.matching,
@@ -139,6 +150,6 @@ impl Link {
     pub fn bytes(&self) -> usize {
         let whiteners = self.normaliser.iter().flat_map(|it| &it.whiteners).map(|it| it.bytes());
         self.tiles.iter().map(Tile::bytes).chain(whiteners).sum::<usize>()
-            + 4 * self.source_wins.len()
+            + 4 * (self.source_wins.len() + 2 * self.relevances.len())
     }
 }

@@ -108,7 +108,8 @@ impl Network {
                     Fields::new(link.field, plan.layers[link.source].grid, layer.grid, &mut rng);
                 graph.connect(link.source, id, fields);
             }
-            let has_timer = layer.settings.fairness.timer > 0.0;
+            let has_timer =
+                layer.settings.fairness.timer > 0.0 || layer.settings.recruit.recycles();
             let mut counters = Counters::new(layer.owners(), layer.grid.size, has_timer);
             if layer.settings.random_kernels {
                 counters.wins.fill(1);
@@ -144,7 +145,8 @@ impl Network {
         };
         let setup =
             HeadSetup::new(banks, &flows_down, plan.classes(), plan.config.precision, self.isa);
-        let head = config.new_head(setup)?;
+        let input = sources.iter().position(|&source| source == LayerId::INPUT);
+        let head = config.new_head(HeadSetup { input, ..setup })?;
         Ok(HeadSlot { role: *role, sources: sources.clone(), head, samples: 0, own_banks })
     }
 
@@ -192,6 +194,11 @@ impl Network {
         } else {
             link.tiles[owner] = link.fresh_tile(self.isa, &self.graph, owner);
         }
+    }
+
+    /// The label's head, unless there is no label or it is an ordinary area.
+    pub fn label_head(&self) -> Option<&dyn Head> {
+        self.heads.first().filter(|slot| slot.role == Role::Label).map(|slot| &*slot.head)
     }
 
     /// The label's head, if it is what reads this projection, and the port that it reads it at.

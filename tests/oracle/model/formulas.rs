@@ -99,7 +99,8 @@ pub fn activate(layer: &LayerConfig, cuts: bool, scores: &[f64], doubt: &Doubt) 
     let above = |score: &f64| (score - theta).max(0.0);
     if cuts && scores.len() > 1 {
         // What is left of scores that are nearly level is mostly rounding, and later steps rescale it.
-        doubt.note("level scores", (best - theta) / size / 300.0);
+        // The oracle may be 2·10⁻⁶ adrift, which passes the tolerance below a width of 7·10⁻³.
+        doubt.note("level scores", (best - theta) / size / 700.0);
         scores.iter().for_each(|score| doubt.note("a score at θ", (score - theta) / size));
     }
     match &*layer.activation {

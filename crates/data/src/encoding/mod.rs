@@ -9,6 +9,7 @@ mod matrix;
 mod options;
 mod paper;
 mod pictures;
+mod running_scale;
 mod sample;
 mod scale;
 mod table;
@@ -21,6 +22,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::options::{Derived, EncodingOptions, Input, Kind};
 use self::pictures::PictureEncoding;
+pub use self::running_scale::{Rescale, RunningScale};
 use self::table::TableEncoding;
 use crate::array::{Array, spread};
 use crate::cell::folded;

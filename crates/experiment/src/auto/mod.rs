@@ -5,7 +5,10 @@
 
 mod candidate;
 mod pictures;
+mod table_stream;
 mod tables;
+
+pub(crate) use table_stream::for_table_stream;
 
 use areanet_data::stream::Splitter;
 use areanet_data::{Dataset, Encoding, Kind};

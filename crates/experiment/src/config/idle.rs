@@ -55,6 +55,9 @@ impl Warnings {
         if layer.matching == Match::Sum {
             self.idle(own, "epsilon", "under the `sum` match");
         }
+        if layer.recruit.recycles() && layer.fairness.acts_on == FairnessTarget::Learning {
+            self.idle(own, "fairness", "where neurons are recruited anew");
+        }
         if layer.learn_frames == Some(0) {
             self.idle(own, "recruit min_rate", "in a layer that never learns");
         }
@@ -85,6 +88,9 @@ impl Warnings {
 
     fn label(&mut self, network: &NetworkConfig) {
         let (label, why) = (&network.label, format!("under the `{}` rule", network.label.rule));
+        if label.rule == "trust" {
+            self.idle(("label.", label), "standardise", &why);
+        }
         if label.rule != WINNER {
             return self.idle(("label.", label), "taught_by match threshold min_rate", &why);
         }

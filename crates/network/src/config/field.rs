@@ -63,6 +63,9 @@ pub struct FieldConfig {
     pub normalise: Normalise,
     /// What `normalise` adds to every variance, as a share of their mean. Higher evens them out less.
     pub floor: f32,
+    /// Under the `distance` match: whether each area learns from the labels how much each source
+    /// counts. It needs the `trust` label.
+    pub relevance: bool,
 }
 
 impl Default for FieldConfig {
@@ -80,6 +83,7 @@ impl Default for FieldConfig {
             taught_by: TaughtBy::Destination,
             normalise: Normalise::None,
             floor: 0.1,
+            relevance: false,
         }
     }
 }

@@ -77,6 +77,9 @@ impl LabelConfig {
     pub(super) fn check(&self) -> Result<()> {
         within("threshold", self.threshold, 0.0..=0.999)?;
         within("min_rate", self.min_rate, 0.0..=1.0)?;
+        if self.matching == Match::Distance {
+            return Err(Error::config("match", "is `distance`, which only a hidden layer can use"));
+        }
         within("from: its length", self.from.len(), 0..=MAX_LAYERS + 1)?;
         match self.head().map(|head| head.check()) {
             None => Settings::read(WINNER, &self.rule_settings, |_| Ok(())),

@@ -30,7 +30,7 @@ pub struct LayerConfig {
     /// How weights are compared with activations.
     #[serde(rename = "match", with = "MatchName")]
     pub matching: Match,
-    /// The `ε` of the cosine, which keeps faint input from matching well.
+    /// The `ε` of the match. In the cosine, it keeps faint input from matching well.
     pub epsilon: f32,
     /// How the matches at a kernel's moves become its `up`.
     pub pooling: Pooling,
@@ -56,7 +56,7 @@ pub struct LayerConfig {
     pub rule_settings: BTreeMap<String, f32>,
     /// The floor of the learning rate `1 / wins`.
     pub min_rate: f32,
-    /// When a neuron that never won takes an input whole.
+    /// When a neuron takes an input whole.
     pub recruit: Recruit,
     /// The first frame that the layer learns from.
     pub learn_from: u64,
@@ -110,7 +110,7 @@ impl LayerConfig {
 
     pub(super) fn check(&self) -> Result<()> {
         within("area_size", self.area_size, 1..=MAX_AREAS)?;
-        within("epsilon", self.epsilon, 1e-6..=1e6)?;
+        within("epsilon", self.epsilon, 1e-9..=1e6)?;
         within("threshold", self.threshold, 0.0..=0.999)?;
         within("temperature", self.temperature, 1e-4..=1e4)?;
         within("expectation", self.expectation, 0.0..=100.0)?;
@@ -126,7 +126,7 @@ impl LayerConfig {
     }
 }
 
-/// When a neuron that never won takes an input whole.
+/// When a neuron takes an input whole: one that never won or, in the last two ways, any.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Recruit {
@@ -138,6 +138,18 @@ pub enum Recruit {
     ByClass,
     /// The same, but only from frames whose label was missed.
     OnMistakes,
+    /// Once all are in use, the longest idle takes each frame whose winner stands for another
+    /// class than the label. It needs the `trust` label.
+    WhenWrong,
+    /// The same for every labelled frame, so the area holds the latest ones.
+    EveryFrame,
+}
+
+impl Recruit {
+    /// Whether neurons that have won are recruited anew.
+    pub fn recycles(self) -> bool {
+        matches!(self, Self::WhenWrong | Self::EveryFrame)
+    }
 }
 
 /// The form of `match`.

@@ -1,9 +1,11 @@
 //! The engine: a network, its state and its threads, given a batch of frames at a time.
 
+mod inputs;
 mod inspect;
 mod profile;
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use areanet_graph::Grid;
@@ -167,18 +169,23 @@ impl Engine {
             return Ok(());
         }
         self.network.grow(classes)?;
+        self.restate(0..self.network.plan.layers.len() - 1);
+        Ok(())
+    }
+
+    /// Makes the state fit a network that has changed in all but the `kept` layers.
+    fn restate(&mut self, kept: Range<usize>) {
         let (plan, counts, mut state) =
             (&self.network.plan, self.counts(), State::new(&self.network));
-        let (old, kept) = (self.states.latest_mut(), plan.layers.len() - 1);
-        state.layers[..kept].swap_with_slice(&mut old.layers[..kept]);
+        let old = self.states.latest_mut();
+        state.layers[kept.clone()].swap_with_slice(&mut old.layers[kept.clone()]);
         for ((link, own), old) in plan.links.iter().zip(&mut state.links).zip(&mut old.links) {
-            if Some(link.source) != plan.label {
+            if kept.contains(&link.source.index()) {
                 std::mem::swap(&mut own.earlier, &mut old.earlier);
             }
         }
         (state.age, state.counts) = (old.age, counts);
         (self.states, self.projection_monitor) = (States::new(state), ProjectionMonitor::default());
-        Ok(())
     }
 
     /// Draws the values that `given` lacks, as `class` would have them. With no class, it is the

@@ -14,7 +14,8 @@ use crate::registry::{Named, Settings};
 /// keeps them finite and non-negative. Any other state is the head's own.
 ///
 /// Only the first two methods are needed. The next three are for a head with state of its own,
-/// and the rest make a head faster.
+/// those from `is_due` on make a head faster, and those from `attend` on serve the label of a
+/// stream that drifts.
 #[allow(unused_variables)]
 pub trait Head: Send + Sync {
     /// Writes the scores, which start at zero. `sources` has the activations for each bank.
@@ -64,6 +65,23 @@ pub trait Head: Send + Sync {
     fn bytes(&self, port: usize) -> usize {
         0
     }
+
+    /// Hears of a labelled frame before anything learns from it. `was_right` holds only for a
+    /// head that is due on every sample.
+    fn attend(&mut self, label: u32, was_right: bool) {}
+
+    /// Whether the frame that it has just attended is to be learned as if it had no label.
+    fn is_habituated(&self) -> bool {
+        false
+    }
+
+    /// The classes that the neurons at `port` stand for, if it keeps them.
+    fn voters(&self, port: usize) -> Option<Voters<'_>> {
+        None
+    }
+
+    /// Says that the input now has so many values, and its bank as many slots.
+    fn widen(&mut self, inputs: usize) {}
 }
 
 /// A labelled frame, as a head learns it.
@@ -74,6 +92,20 @@ pub struct Sample<'a> {
     pub label: u32,
     /// How many samples there have been since classes were last added, this one included.
     pub number: u64,
+    /// The free winners of those layers, each as its bank's port and its slot there.
+    pub winners: &'a [(usize, usize)],
+    /// Likewise the neurons that have just taken this frame whole.
+    pub recruits: &'a [(usize, usize)],
+}
+
+/// The classes that a layer's neurons stand for.
+pub struct Voters<'a> {
+    /// By neuron, its class, or `u32::MAX` for none.
+    pub classes: &'a [u32],
+    /// By class, how many neurons it has.
+    pub neurons: &'a [u32],
+    /// By class, whether it is absent from the stream and must be kept.
+    pub resting: &'a [bool],
 }
 
 /// What a head's saved arrays are named after.
@@ -90,6 +122,8 @@ pub struct HeadSetup<'a> {
     pub banks: &'a [Bank],
     /// For each, whether drive flows down through it.
     pub flows_down: &'a [bool],
+    /// The bank that reads the input, if one does.
+    pub input: Option<usize>,
     /// How many classes there are.
     pub classes: usize,
     /// The config's `standardise`.
@@ -110,7 +144,8 @@ impl<'a> HeadSetup<'a> {
         precision: Precision,
         isa: Isa,
     ) -> Self {
-        Self { banks, flows_down, classes, standardise: false, enough: None, precision, isa }
+        let (input, standardise, enough) = Default::default();
+        Self { banks, flows_down, input, classes, standardise, enough, precision, isa }
     }
 }
 

@@ -38,7 +38,8 @@ struct Working {
 
 impl Margin {
     fn new(setup: &HeadSetup) -> Self {
-        let HeadSetup { banks, flows_down, classes, standardise, enough, precision, isa } = *setup;
+        let HeadSetup { banks, flows_down, classes, standardise, enough, precision, isa, .. } =
+            *setup;
         let port = |bank: &Bank| {
             let moments = Moments::new(if standardise { bank.slots() } else { 0 });
             Port::new(vec![0.0; bank.live()], moments, sources(bank, banks))

@@ -1,5 +1,6 @@
 //! Checks a config against the data's shape, and resolves every name and default.
 
+mod drifting;
 mod layout;
 mod resolved;
 mod size;
@@ -57,6 +58,7 @@ impl Plan {
         let [height, width] = layout::lay_out(config.areas, self.layers[first].grid)?;
         let grid = Grid { height, width, size: config.area_size as usize };
         let layer = LayerPlan::new(format!("layer{}", below.0), config.clone(), grid)?;
+        drifting::check(&self.config, &layer, below.index())?;
         let is_graded = matches!(layer.competition.activation, Activation::Graded);
         if config.matching == Match::Sum && is_graded && self.config.precision == Precision::Byte {
             let problem = "`sum` can pass 1, which `graded` cannot hold in bytes; \
@@ -145,7 +147,10 @@ impl Plan {
     }
 
     fn add_label_links(&mut self, label: LayerId) -> Result<()> {
-        for source in self.head_sources(&self.config.label.from, label)? {
+        for (port, source) in
+            self.head_sources(&self.config.label.from, label)?.into_iter().enumerate()
+        {
+            self.layers[source].label_port.get_or_insert(port);
             // The input has no winners to teach with.
             let by_label = source == LayerId::INPUT || self.layers[label].has_head;
             let taught_by =

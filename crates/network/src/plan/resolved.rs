@@ -42,6 +42,8 @@ pub(crate) struct LayerPlan {
     pub incoming: Range<usize>,
     /// The links that read it within a frame, and so can drive it from above.
     pub outgoing: Vec<ProjectionId>,
+    /// The label's bank that reads it, if one does.
+    pub label_port: Option<usize>,
     /// Whether it reads only the input and earlier frames, which stay as they are all frame.
     pub has_fixed_sources: bool,
     /// Whether drive flows down through its best moves.
@@ -61,6 +63,7 @@ pub(crate) struct LinkPlan {
     pub taught_by: TaughtBy,
     pub normalise: Normalise,
     pub floor: f32,
+    pub learns_relevance: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -99,6 +102,7 @@ impl LayerPlan {
             has_head: false,
             incoming: 0..0,
             outgoing: Vec::new(),
+            label_port: None,
             has_fixed_sources: true,
             passes_down: false,
             cost: 30 * grid.areas(),
@@ -169,6 +173,7 @@ impl Plan {
             taught_by,
             normalise,
             floor,
+            learns_relevance: config.relevance,
         });
     }
 

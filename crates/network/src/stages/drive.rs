@@ -1,7 +1,7 @@
 //! What an area's neighbours pass up and down to it, and the competition that follows.
 
 use areanet_graph::{LayerId, ProjectionId};
-use areanet_kernels::{Above, Down, Drives, LANES, Mean, Readout, Up};
+use areanet_kernels::{Above, Down, Drives, LANES, Match, Mean, Readout, Up, distance};
 use areanet_scheduler::Workers;
 use smallvec::SmallVec;
 
@@ -73,7 +73,11 @@ impl<'a> Surroundings<'a> {
             let up = up(self.network, &self.links[link], link, area.index);
             let out = if port == 0 { &mut *area.up } else { &mut scratch.part[..stride] };
             let best_moves = keeps_moves.then(|| &mut area.best_moves[port * stride..][..stride]);
-            if settings.pooling == Pooling::Max {
+            if settings.matching == Match::Distance {
+                let slots = up.fields.slots();
+                let relevances = &self.network.links[link].relevances[area.index * slots..];
+                distance::closeness(isa, up.tile, up.view, &relevances[..slots], out);
+            } else if settings.pooling == Pooling::Max {
                 up.best(isa, out, best_moves, &mut scratch.up);
             } else {
                 // The area learns, and is reached from above, at each move in turn.
@@ -98,7 +102,7 @@ impl<'a> Surroundings<'a> {
     /// A layer's scores are finite and never negative, so a head's are raised together if need be.
     fn ask_head(&self, scores: &mut [f32]) {
         let slot = &self.network.heads[0];
-        let sources: SmallVec<[_; 4]> =
+        let sources: SmallVec<[_; 8]> =
             slot.sources.iter().map(|source| self.below[source.index()].activations()).collect();
         scores.fill(0.0);
         slot.head.answer(slot.banks(&self.network.graph), &sources, scores);

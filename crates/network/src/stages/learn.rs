@@ -7,11 +7,13 @@ use smallvec::SmallVec;
 use super::drive::{Surroundings, pass_down};
 use super::outgoing::learn_outgoing;
 use super::regrow::regrow;
+use super::relevance::learn_relevances;
 use super::sense::refresh_view;
 use super::winners::learn_winners;
 use crate::frame::Frame;
 use crate::heads::Sample;
 use crate::network::Network;
+use crate::plan::Role;
 use crate::state::{Phase, State};
 
 /// Lets the areas, the whiteners and the heads learn from frame `number`, each if it is due.
@@ -23,7 +25,8 @@ pub(crate) fn learn(
     number: u64,
     workers: &Workers,
 ) {
-    let (label, winners) = (frame.input.label, &mut frame.record.winners);
+    let label = frame.input.label.filter(|&label| attends(network, state, label));
+    let winners = &mut frame.record.winners;
     if network.plan.driven().any(|layer| network.learns(layer, number)) {
         state.reserve_scratch(workers.count());
         if let Some((layer, class)) = network.plan.label.zip(label) {
@@ -35,6 +38,9 @@ pub(crate) fn learn(
                     .incoming
                     .clone()
                     .for_each(|it| refresh_view(network, state, it));
+                if let Some(label) = label {
+                    learn_relevances(network, state, layer, (number, label));
+                }
                 learn_winners(network, state, layer, (number, label), &mut winners[layer], workers);
             }
         }
@@ -55,9 +61,19 @@ pub(crate) fn learn(
     }
     learn_whiteners(network, state, number);
     if let Some(label) = label {
-        learn_heads(network, state, label);
+        learn_heads(network, state, (number, label), winners);
     }
     network.frames = number + 1;
+}
+
+/// Tells the label's head of the label, and says whether it is worth learning.
+fn attends(network: &mut Network, state: &State, label: u32) -> bool {
+    let Some(slot) = network.heads.first_mut().filter(|it| it.role == Role::Label) else {
+        return true;
+    };
+    let predicted = state.layers.last().and_then(|layer| layer.free.winners[0]);
+    slot.head.attend(label, predicted == Some(label));
+    !slot.head.is_habituated()
 }
 
 /// Clamps the label and scores the layers afresh from the top down, beside their free state.
@@ -112,15 +128,38 @@ fn learn_whiteners(network: &mut Network, state: &mut State, number: u64) {
     }
 }
 
-fn learn_heads(network: &mut Network, state: &State, label: u32) {
+/// `learners` has, for each layer that learned from this frame, the neurons that did.
+fn learn_heads(
+    network: &mut Network,
+    state: &State,
+    (frame, label): (u64, u32),
+    learners: &[Vec<Option<u32>>],
+) {
     network.samples += 1;
-    for slot in &mut network.heads {
-        slot.samples += 1;
-        if slot.head.is_due(slot.samples) {
-            let sources = slot.sources.iter().map(|&source| state.layers[source].activations());
-            let (sources, number) = (sources.collect::<SmallVec<[_; 4]>>(), slot.samples);
-            let (head, banks) = slot.parts(&mut network.graph);
-            head.learn(banks, &Sample { sources: &sources, label, number });
+    for index in 0..network.heads.len() {
+        network.heads[index].samples += 1;
+        let slot = &network.heads[index];
+        if !slot.head.is_due(slot.samples) {
+            continue;
         }
+        let [mut winners, mut recruits]: [SmallVec<[_; 8]>; 2] = Default::default();
+        for (port, &source) in slot.sources.iter().enumerate() {
+            let (layer, wins) = (&state.layers[source], &network.layers[source].counters.wins);
+            let slot = |(area, neuron): (usize, &Option<u32>)| {
+                neuron.map(|neuron| (port, area * layer.size + neuron as usize))
+            };
+            winners.extend(layer.free.winners.iter().enumerate().filter_map(slot));
+            if source != LayerId::INPUT && network.learns(source, frame) {
+                let learned = learners.get(source.index()).into_iter().flatten();
+                let learned = learned.enumerate().filter_map(slot);
+                recruits.extend(learned.filter(|it| wins[it.1 % wins.len()] == 1));
+            }
+        }
+        let sources = slot.sources.iter().map(|&source| state.layers[source].activations());
+        let (sources, number) = (sources.collect::<SmallVec<[_; 8]>>(), slot.samples);
+        let sample =
+            Sample { sources: &sources, label, number, winners: &winners, recruits: &recruits };
+        let (head, banks) = network.heads[index].parts(&mut network.graph);
+        head.learn(banks, &sample);
     }
 }

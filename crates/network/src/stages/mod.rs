@@ -14,7 +14,9 @@ mod prune;
 
 mod drive;
 mod outgoing;
+mod recycle;
 mod regrow;
+mod relevance;
 mod winners;
 
 pub(crate) use answer::{accumulate, answer};

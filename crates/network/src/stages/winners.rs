@@ -7,6 +7,7 @@ use areanet_kernels::{Match, Tile, fairness, memory, winner};
 use areanet_scheduler::Workers;
 use smallvec::SmallVec;
 
+use super::recycle::{self, Candidates};
 use crate::config::{Pooling, Recruit, TaughtBy};
 use crate::network::Network;
 use crate::plan::{LayerPlan, Plan};
@@ -46,6 +47,8 @@ pub(super) fn learn_winners(
         Pooling::Max => [&own.activity(Phase::Guided).scores, &own.up],
         Pooling::Mean => [&own.sample; 2],
     };
+
+    let voters = plan.label_port.and_then(|port| network.heads.first()?.head.voters(port));
 
     let (projections, areas) = (&network.graph.projections, &mut network.graph.layers[layer].areas);
     let links = network.links[plan.incoming.clone()].iter_mut();
@@ -91,6 +94,13 @@ pub(super) fn learn_winners(
             let (rates, idle) = (counters.win_rates.row(owner), counters.idle.row(owner));
             let chosen = if Some(layer) == all.label {
                 label.map(|class| (class as usize, false))
+            } else if plan.settings.recruit.recycles() {
+                voters.as_ref().zip(label).and_then(|(voters, label)| {
+                    let winner = own.free.winners[index].map(|winner| winner as usize);
+                    let classes = &voters.classes[index * own.size..][..own.size];
+                    let candidates = Candidates { winner, wins: area.wins, idle, classes };
+                    recycle::choose(isa, plan.settings.recruit, candidates, voters, label)
+                })
             } else {
                 let (rank, count) = twins[index];
                 let recruits = (open.clone(), number % u64::from(count) == u64::from(rank));
@@ -108,7 +118,8 @@ pub(super) fn learn_winners(
                 area.takes_loudest = is_recruit && plan.settings.pooling == Pooling::Max;
                 area.ports.iter().any(|port| area.sight(port, winner).1 > 0.0).then(|| {
                     fairness::count_win(isa, rates, idle, winner);
-                    area.wins[winner] = area.wins[winner].saturating_add(1);
+                    area.wins[winner] =
+                        if is_recruit { 1 } else { area.wins[winner].saturating_add(1) };
                     rule.learn_area(&mut area);
                     winner as u32
                 })

@@ -26,6 +26,13 @@ pub(crate) fn save(network: &Network, arrays: &mut Arrays) {
         let name = &link.plan.name;
         save_banks(&network.graph, link.id, name, arrays);
         arrays.put(name, "lessons", link.source_wins.clone());
+        if !link.relevances.is_empty() {
+            arrays.put(
+                name,
+                "relevances",
+                [&link.relevances[..], &link.relevance_squares].concat(),
+            );
+        }
         // The format has these for every projection, and only a `margin` head fills them.
         arrays.put::<f32>(name, "working", Vec::new());
         arrays.put::<f32>(name, "moments", Vec::new());
@@ -58,6 +65,14 @@ pub(crate) fn load(network: &mut Network, arrays: &mut Arrays) -> Result<()> {
         load_banks(&mut network.graph, link.id, name, arrays)?;
         link.refresh_tiles(network.isa, &network.graph);
         link.source_wins = arrays.take(name, "lessons", link.source_wins.len(), any)?;
+        if let slots @ 1.. = link.relevances.len() {
+            link.relevances =
+                arrays.take(name, "relevances", 2 * slots, |it| (0.0..1e12).contains(&it))?;
+            link.relevance_squares = link.relevances.split_off(slots);
+            if !network.graph.banks(link.id).all(Bank::is_full) {
+                return Err(Error::damaged(name, "lacks connections that a distance needs"));
+            }
+        }
         if let Some(it) = &mut link.normaliser {
             it.frames = load_whiteners(&mut it.whiteners, name, arrays)?;
         }

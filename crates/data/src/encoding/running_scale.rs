@@ -1,0 +1,191 @@
+//! The scale of a column of numbers, learned as its values come.
+
+use serde::{Deserialize, Serialize};
+
+/// A code is `½ + 2·asinh(z / 2) / 16`, which stays within 0..1 up to some 50 standard deviations.
+const CODES_PER_DEVIATION: f64 = 1.0 / 16.0;
+const WIDEST_CODE: f64 = 0.49;
+/// Squares of values up to this cannot overflow.
+const LARGEST: f64 = 1e140;
+/// The scale in use follows the estimate once they are this share of a deviation apart.
+const SLACK: f64 = 0.1;
+/// An outlier counts as if it were this many deviations out, once so many values are known.
+const OUTLIER: f64 = 6.0;
+const SETTLED: f64 = 32.0;
+/// So many outliers close together are a new range.
+const OUTLIERS_IN_A_JUMP: u32 = 8;
+/// A stretch of values that is this many times narrower than the scale is a new range too.
+const STRETCH: f64 = 64.0;
+const NARROWER: f64 = 16.0;
+
+/// Turns a column's values into codes in 0..1, with the mean at ½.
+///
+/// The estimate forgets nothing unless the column leaves its range, as a scale that wanders would
+/// blur all that was learned under it. Each change is reported, so that stored codes can follow.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RunningScale {
+    in_use: Scale,
+    all: Moments,
+    stretch: Moments,
+    /// How many of the stretch's values repeated the one before, and the latest value.
+    repeats: u32,
+    latest: f64,
+    outliers: u32,
+}
+
+/// A change of a [`RunningScale`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rescale {
+    from: Scale,
+    to: Scale,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Scale {
+    centre: f64,
+    deviation: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Moments {
+    count: f64,
+    mean: f64,
+    variance: f64,
+}
+
+impl RunningScale {
+    /// The code of a missing value, an average one, and a category that is absent.
+    pub const NEUTRAL: f32 = 0.5;
+    /// The code of a category that is present. It is as far out as 1.6 standard deviations.
+    pub const CATEGORY: f32 = 0.593_75;
+
+    /// The code of a value.
+    pub fn encode(&self, value: f64) -> f32 {
+        if value.is_finite() && self.all.count > 0.0 {
+            self.in_use.encode(value.clamp(-LARGEST, LARGEST))
+        } else {
+            Self::NEUTRAL
+        }
+    }
+
+    /// Learns from a value, and says how codes changed, if they did.
+    pub fn observe(&mut self, value: f64) -> Option<Rescale> {
+        if !value.is_finite() {
+            return None;
+        }
+        let value = value.clamp(-LARGEST, LARGEST);
+        let is_first = self.all.count == 0.0;
+        self.add_to_all(value);
+        self.add_to_stretch(value);
+        let (from, to) =
+            (self.in_use, Scale { centre: self.all.mean, deviation: self.all.variance.sqrt() });
+        let moved = (to.centre - from.centre).abs().max((to.deviation - from.deviation).abs());
+        if moved <= SLACK * from.deviation {
+            return None;
+        }
+        self.in_use = to;
+        (!is_first).then_some(Rescale { from, to })
+    }
+
+    fn add_to_all(&mut self, value: f64) {
+        let Self { all, outliers, .. } = self;
+        let reach = OUTLIER * all.variance.sqrt();
+        let is_outlier = all.count >= SETTLED && reach > 0.0 && (value - all.mean).abs() > reach;
+        *outliers = if is_outlier { outliers.saturating_add(1) } else { *outliers / 2 };
+        if *outliers >= OUTLIERS_IN_A_JUMP {
+            all.count = all.count.min(SETTLED);
+        }
+        let is_stray = is_outlier && *outliers < OUTLIERS_IN_A_JUMP;
+        all.add(if is_stray { all.mean + reach.copysign(value - all.mean) } else { value });
+    }
+
+    fn add_to_stretch(&mut self, value: f64) {
+        self.repeats = self
+            .repeats
+            .saturating_add((std::mem::replace(&mut self.latest, value) == value).into());
+        self.stretch.add(value);
+        if self.stretch.count >= STRETCH {
+            // A flag or a count that rests for a while has kept its range.
+            let varies = f64::from(std::mem::take(&mut self.repeats)) < STRETCH / 4.0;
+            let stretch = std::mem::take(&mut self.stretch);
+            if varies && stretch.variance * NARROWER * NARROWER < self.all.variance {
+                self.all = stretch;
+            }
+        }
+    }
+}
+
+impl Rescale {
+    /// The new code of the value that had this code.
+    pub fn apply(&self, code: f32) -> f32 {
+        let z = 2.0 * libm::sinh((f64::from(code) - 0.5) / CODES_PER_DEVIATION / 2.0);
+        self.to.encode(self.from.centre + z * self.from.deviation)
+    }
+}
+
+impl Scale {
+    fn encode(self, value: f64) -> f32 {
+        let z = (value - self.centre) / self.deviation;
+        let code = 2.0 * libm::asinh(z / 2.0) * CODES_PER_DEVIATION;
+        if code.is_nan() { 0.5 } else { (0.5 + code.clamp(-WIDEST_CODE, WIDEST_CODE)) as f32 }
+    }
+}
+
+impl Moments {
+    fn add(&mut self, value: f64) {
+        self.count += 1.0;
+        let (difference, share) = (value - self.mean, 1.0 / self.count);
+        self.mean += share * difference;
+        self.variance = (1.0 - share) * (self.variance + share * difference * difference);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Evenly spread over 0..1, in no order.
+    fn values(count: usize) -> impl Iterator<Item = f64> {
+        (0..count).map(|index| (index as f64 * 0.618_034).fract())
+    }
+
+    fn width(scale: &RunningScale, low: f64, high: f64) -> f32 {
+        scale.encode(high) - scale.encode(low)
+    }
+
+    #[test]
+    fn a_stored_code_follows_every_change() {
+        let mut scale = RunningScale::default();
+        values(10).for_each(|value| _ = scale.observe(value));
+        let (mut code, mut changes) = (scale.encode(0.9), 0);
+        for change in values(500).filter_map(|value| scale.observe(3.0 * value + 1.0)) {
+            (code, changes) = (change.apply(code), changes + 1);
+        }
+        assert!(changes > 3 && (code - scale.encode(0.9)).abs() < 1e-5);
+    }
+
+    #[test]
+    fn a_new_range_is_soon_resolved_as_well_as_the_old() {
+        for (gain, offset) in [(1.0, 1e4), (1e3, 0.0), (1e-3, 0.0)] {
+            let mut scale = RunningScale::default();
+            values(50_000).for_each(|value| _ = scale.observe(value));
+            let before = width(&scale, 0.0, 1.0);
+            values(200).for_each(|value| _ = scale.observe(gain * value + offset));
+            let after = width(&scale, offset, gain + offset);
+            assert!((after / before - 1.0).abs() < 0.25, "{before} then {after} at {gain}");
+        }
+    }
+
+    #[test]
+    fn a_wild_value_or_a_resting_flag_changes_little() {
+        let (mut scale, mut flag) = (RunningScale::default(), RunningScale::default());
+        for value in values(500) {
+            _ = (scale.observe(value), flag.observe(value.round()));
+        }
+        let before = (width(&scale, 0.0, 1.0), width(&flag, 0.0, 1.0));
+        [f64::MAX, f64::NAN, f64::NEG_INFINITY].into_iter().for_each(|it| _ = scale.observe(it));
+        (0..500).for_each(|_| _ = flag.observe(0.0));
+        assert!((width(&scale, 0.0, 1.0) / before.0 - 1.0).abs() < 0.15);
+        assert!((width(&flag, 0.0, 1.0) / before.1 - 1.0).abs() < 0.15);
+    }
+}

@@ -1,0 +1,41 @@
+//! The network that learns a table's rows from nothing.
+
+use areanet_network::*;
+
+use crate::Config;
+
+/// Four areas of prototypes that forget at different speeds, under a `trust` head.
+pub(crate) fn for_table_stream() -> Config {
+    let layer = |area_size, recruit, relevance| LayerConfig {
+        areas: Extent::One(1),
+        area_size,
+        field: FieldConfig {
+            from: Some("input".into()),
+            kind: FieldKind::All,
+            relevance,
+            ..Default::default()
+        },
+        matching: Match::Distance,
+        epsilon: 1e-8,
+        activation: "scaled".into(),
+        min_rate: 0.05,
+        recruit,
+        ..Default::default()
+    };
+    let layers = vec![
+        layer(64, Recruit::EveryFrame, true),
+        layer(32, Recruit::WhenWrong, false),
+        layer(256, Recruit::WhenWrong, false),
+        layer(1024, Recruit::WhenWrong, true),
+    ];
+    let from = (0..layers.len()).map(|index| format!("layer{index}")).chain(["input".into()]);
+    let label = LabelConfig {
+        rule: "trust".into(),
+        from: from.collect(),
+        solo: false,
+        ..Default::default()
+    };
+    let network =
+        NetworkConfig { layers, label, precision: Precision::Float, ..Default::default() };
+    Config { network, ..Config::default() }
+}

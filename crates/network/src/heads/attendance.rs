@@ -1,0 +1,171 @@
+//! What the `trust` head knows of how its classes come and go.
+
+use crate::arrays::{Arrays, Store, any};
+use crate::error::Result;
+
+/// A class is known once it has taught so many frames.
+const KNOWN: u32 = 32;
+/// So many mistakes more than usual end a habituation.
+const ALARM: f32 = 8.0;
+/// A resting class is contradicted once it has won so many more of another's frames than a
+/// different class would. The same class under a new name wins them all, as far as its share of the
+/// two classes' neurons goes, and a different one is taken to win at most `OVERLAP` of that.
+const CONTRADICTION: f32 = 8.0;
+const OVERLAP: f32 = 0.75;
+
+#[derive(Clone, Default)]
+struct Class {
+    /// The frames that it has taught, and those that others have taught since.
+    frames: u32,
+    gap: u32,
+    longest_gap: u32,
+    /// The running share of its frames that were missed.
+    error: f32,
+    is_contradicted: bool,
+    /// The resting class that its frames may belong to, and the evidence for that.
+    suspect: u32,
+    evidence: f32,
+}
+
+/// The latest frames that all had one label.
+#[derive(Default)]
+struct Run {
+    label: u32,
+    length: u32,
+    /// How long runs usually are.
+    usual: f32,
+    /// Whether its class was known when it began, and has fared as usual since.
+    is_familiar: bool,
+    surprise: f32,
+}
+
+pub(super) struct Attendance {
+    classes: Vec<Class>,
+    run: Run,
+    /// By class, whether it has been absent far longer than usual, and is not contradicted.
+    pub resting: Vec<bool>,
+}
+
+impl Attendance {
+    pub fn new(classes: usize) -> Self {
+        let run = Run { usual: 1.0, ..Run::default() };
+        Self { classes: vec![Class::default(); classes], run, resting: vec![false; classes] }
+    }
+
+    pub fn grow(&mut self, classes: usize) {
+        self.classes.resize(classes, Class::default());
+        self.resting.resize(classes, false);
+    }
+
+    pub fn is_new(&self, class: usize) -> bool {
+        self.classes[class].frames == 0
+    }
+
+    /// Whether a known class has been alone for far longer than usual. Its frames then say nothing
+    /// about its borders, and would only teach that the others are gone.
+    pub fn is_habituated(&self) -> bool {
+        self.run.is_familiar && self.run.length as f32 > self.run.limit()
+    }
+
+    /// Counts a labelled frame into its run.
+    pub fn attend(&mut self, label: u32, was_right: bool) {
+        let (run, missed) = (&mut self.run, f32::from(!was_right));
+        let class = &mut self.classes[label as usize];
+        if label != run.label {
+            let usual =
+                run.usual + ((run.length as f32).clamp(1.0, run.limit()) - run.usual) / 16.0;
+            *run = Run { label, usual, is_familiar: class.frames >= KNOWN, ..Run::default() };
+        }
+        run.length = run.length.saturating_add(1);
+        run.surprise = (run.surprise + missed - class.error - 0.25).clamp(0.0, 2.0 * ALARM);
+        run.is_familiar &= run.surprise < ALARM;
+    }
+
+    /// Counts a frame that is learned.
+    pub fn count(&mut self, label: usize, was_right: bool) {
+        let (count, own) = (self.classes.len(), &mut self.classes[label]);
+        // One long absence must not make the next seem usual.
+        let gap = if own.frames > 0 { own.gap.min(own.patience(count)) } else { 0 };
+        (own.longest_gap, own.gap, own.is_contradicted) = (own.longest_gap.max(gap), 0, false);
+        own.frames = own.frames.saturating_add(1);
+        own.error += (f32::from(!was_right) - own.error) / own.frames.min(64) as f32;
+        own.error = own.error.max(1e-6);
+        self.classes.iter_mut().for_each(|class| class.gap = class.gap.saturating_add(1));
+        self.refresh();
+    }
+
+    /// Weighs whether `label` is a new name for a resting class, given the class of the neuron
+    /// that won its frame, and how many neurons each class has.
+    pub fn weigh(&mut self, label: usize, winner: usize, neurons: &[u32]) {
+        let own = &mut self.classes[label];
+        if own.evidence == 0.0 && self.resting[winner] {
+            own.suspect = winner as u32;
+        }
+        let suspect = own.suspect as usize;
+        if !self.resting[suspect] || suspect == label {
+            own.evidence = 0.0;
+        } else if winner == suspect || winner == label {
+            let share = neurons[suspect] as f32 / (neurons[suspect] + neurons[label]) as f32;
+            own.evidence = (own.evidence + f32::from(winner == suspect) - OVERLAP * share).max(0.0);
+            self.classes[suspect].is_contradicted = self.classes[label].evidence > CONTRADICTION;
+        }
+    }
+
+    fn refresh(&mut self) {
+        let count = self.classes.len();
+        for (rests, class) in self.resting.iter_mut().zip(&self.classes) {
+            *rests =
+                class.frames > 0 && class.gap > class.patience(count) && !class.is_contradicted;
+        }
+    }
+
+    pub fn save(&self, owner: &str, arrays: &mut Arrays) {
+        let (run, classes) = (&self.run, self.classes.iter().zip(&self.resting));
+        let counts = classes.flat_map(|(it, &rests)| {
+            [it.frames, it.gap, it.longest_gap, it.is_contradicted.into(), rests.into()]
+        });
+        let suspects = self.classes.iter().map(|it| it.suspect).chain([run.label]);
+        let rates = self.classes.iter().flat_map(|it| [it.error, it.evidence]);
+        arrays.put(owner, "counts", counts.chain([run.length, run.is_familiar.into()]).collect());
+        arrays.put(owner, "suspects", suspects.collect());
+        arrays.put(owner, "rates", rates.chain([run.usual, run.surprise]).collect());
+    }
+
+    pub fn load(&mut self, owner: &str, arrays: &mut Arrays) -> Result<()> {
+        let count = self.classes.len();
+        let counts: Vec<u32> = arrays.take(owner, "counts", 5 * count + 2, any)?;
+        let suspects =
+            arrays.take(owner, "suspects", count + 1, |it: u32| (it as usize) < count)?;
+        let rates = arrays.take(owner, "rates", 2 * count + 2, |it| (0.0..1e12).contains(&it))?;
+        let (counts, run_counts) = counts.as_chunks();
+        for (index, &[frames, gap, longest_gap, contradicted, rests]) in counts.iter().enumerate() {
+            let (suspect, error, evidence) =
+                (suspects[index], rates[2 * index], rates[2 * index + 1]);
+            let is_contradicted = contradicted > 0;
+            self.classes[index] =
+                Class { frames, gap, longest_gap, error, is_contradicted, suspect, evidence };
+            self.resting[index] = rests > 0;
+        }
+        self.run = Run {
+            label: suspects[count],
+            length: run_counts[0],
+            usual: rates[2 * count],
+            is_familiar: run_counts[1] > 0,
+            surprise: rates[2 * count + 1],
+        };
+        Ok(())
+    }
+}
+
+impl Class {
+    /// How long it may be absent before it rests, among so many classes.
+    fn patience(&self, classes: usize) -> u32 {
+        self.longest_gap.saturating_add(classes as u32 + 8).saturating_mul(2)
+    }
+}
+
+impl Run {
+    fn limit(&self) -> f32 {
+        4.0 * self.usual + 4.0
+    }
+}

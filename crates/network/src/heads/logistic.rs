@@ -1,0 +1,81 @@
+//! The two linear voters of the `trust` head: softmax regression on the input, quick and slow.
+
+use smallvec::SmallVec;
+
+/// The step of each voter.
+pub(super) const STEPS: [f32; 2] = [0.5, 0.04];
+/// An input of `½ + z / 16` is read as `z`, and as so many triangular bumps between ±2.5.
+const BUMPS: usize = 12;
+
+/// The features that are not zero, each with its row of weights.
+pub(super) type Features = SmallVec<[(usize, f32); 64]>;
+
+/// A bias, and `z` and the two nearest bumps of each input that is not neutral.
+pub(super) fn features(inputs: impl Iterator<Item = f32>) -> Features {
+    let mut features = Features::from_elem((0, 1.0), 1);
+    for (index, input) in inputs.enumerate().filter(|it| it.1 != 0.5) {
+        let (first, z) = (1 + index * (BUMPS + 1), 16.0 * (input.min(1.0) - 0.5));
+        let place = (z / 5.0 + 0.5).clamp(0.0, 1.0) * (BUMPS - 1) as f32;
+        let lower = (place as usize).min(BUMPS - 2);
+        let (bump, share) = (first + 1 + lower, place - lower as f32);
+        features.extend_from_slice(&[(first, z), (bump, 1.0 - share), (bump + 1, share)]);
+    }
+    features
+}
+
+pub(super) struct Logistic {
+    /// By feature, voter and class.
+    pub weights: Vec<f32>,
+    classes: usize,
+}
+
+impl Logistic {
+    pub fn new(inputs: usize, classes: usize) -> Self {
+        let mut new = Self { weights: Vec::new(), classes };
+        new.widen(inputs);
+        new
+    }
+
+    pub fn widen(&mut self, inputs: usize) {
+        self.weights.resize((1 + inputs * (BUMPS + 1)) * STEPS.len() * self.classes, 0.0);
+    }
+
+    pub fn grow(&mut self, classes: usize) {
+        let mut grown = vec![0.0; self.weights.len() / self.classes * classes];
+        for (new, old) in grown.chunks_mut(classes).zip(self.weights.chunks(self.classes)) {
+            new[..old.len()].copy_from_slice(old);
+        }
+        *self = Self { weights: grown, classes };
+    }
+
+    /// Writes each voter's probabilities to `votes`, which start at zero.
+    pub fn vote(&self, features: &Features, votes: &mut [f32]) {
+        for &(row, value) in features {
+            let weights = &self.weights[row * votes.len()..];
+            votes.iter_mut().zip(weights).for_each(|(vote, weight)| *vote += value * weight);
+        }
+        votes.chunks_exact_mut(self.classes).for_each(softmax);
+    }
+
+    /// `w += step · (target − vote) · x / |x|`. It uses up `votes`.
+    pub fn learn(&mut self, features: &Features, votes: &mut [f32], label: usize) {
+        let length = features.iter().map(|it| it.1 * it.1).sum::<f32>().sqrt();
+        for (votes, step) in votes.chunks_exact_mut(self.classes).zip(STEPS) {
+            votes[label] -= 1.0;
+            votes.iter_mut().for_each(|error| *error *= step / length);
+        }
+        for &(row, value) in features {
+            let weights = self.weights[row * votes.len()..].iter_mut();
+            weights.zip(&*votes).for_each(|(weight, error)| *weight -= value * error);
+        }
+    }
+}
+
+/// Turns scores into probabilities, with the same bits on every machine.
+pub(super) fn softmax(scores: &mut [f32]) {
+    let top = scores.iter().copied().fold(f32::MIN, f32::max);
+    // The floor keeps later products out of the slow subnormal range.
+    scores.iter_mut().for_each(|score| *score = libm::expf((*score - top).max(-30.0)));
+    let sum: f32 = scores.iter().sum();
+    scores.iter_mut().for_each(|score| *score /= sum);
+}

@@ -1,0 +1,262 @@
+//! The `trust` head: each layer votes, and whichever has lately been right gets the say.
+
+use areanet_graph::{Bank, valid_weight};
+use areanet_kernels::Codes;
+use smallvec::{SmallVec, smallvec};
+
+use super::attendance::Attendance;
+use super::head::{ArrayNames, Head, HeadSetup, Sample, Voters};
+use super::logistic::{self, Features, Logistic, softmax};
+use crate::arrays::{Arrays, Store};
+use crate::error::Result;
+use crate::registry::Named;
+
+inventory::submit!(Named::head(
+    "trust",
+    "For streams that drift. Each hidden layer votes with the labels that its active neurons have \
+     won, the input votes through two softmax regressions, and each vote counts by a learned trust.",
+    |setup, _| Ok(Box::new(Trust::new(setup))),
+));
+
+/// The size of a trust's steps, and the most that it can reach.
+const STEP: f32 = 0.03;
+const MOST_TRUST: f32 = 64.0;
+/// How far a winner's weights move towards the label, if it stood for it and if not.
+const CONFIRMED: f32 = 0.1;
+const CORRECTED: f32 = 0.25;
+/// The class of a neuron that has met no label.
+const NONE: u32 = u32::MAX;
+
+/// A row of shares for each voter: the hidden layers, then the regressions.
+type Votes = SmallVec<[f32; 64]>;
+
+struct Trust {
+    classes: usize,
+    layers: Vec<Layer>,
+    /// The input's port and its regressions, if it is read.
+    input: Option<(usize, Logistic)>,
+    /// Which of `layers` has the most neurons, and so remembers longest.
+    largest: Option<usize>,
+    /// By voter, its trust and the running mean square of that's gradient.
+    trusts: Vec<f32>,
+    squares: Vec<f32>,
+    steps: u32,
+    attendance: Attendance,
+    was_right: bool,
+}
+
+struct Layer {
+    port: usize,
+    /// By neuron, the class to which its weight is strongest.
+    classes: Vec<u32>,
+    /// By class, how many neurons stand for it.
+    neurons: Vec<u32>,
+}
+
+impl Trust {
+    fn new(&HeadSetup { banks, classes, input, .. }: &HeadSetup) -> Self {
+        let layer = |port: usize| Layer {
+            port,
+            classes: vec![NONE; banks[port].slots()],
+            neurons: vec![0; classes],
+        };
+        let layers: Vec<_> = (0..banks.len()).filter(|&it| Some(it) != input).map(layer).collect();
+        let largest = (0..layers.len()).max_by_key(|&index| layers[index].classes.len());
+        let voters = layers.len() + input.map_or(0, |_| logistic::STEPS.len());
+        Self {
+            classes,
+            layers,
+            input: input.map(|port| (port, Logistic::new(banks[port].slots(), classes))),
+            largest,
+            trusts: (0..voters).map(|it| if Some(it) == largest { 2.0 } else { 1.0 }).collect(),
+            squares: vec![0.0; voters],
+            steps: 0,
+            attendance: Attendance::new(classes),
+            was_right: false,
+        }
+    }
+
+    fn votes(&self, banks: &[Bank], sources: &[&Codes]) -> (Votes, Features) {
+        let (mut votes, mut features): (Votes, _) =
+            (smallvec![0.0; self.trusts.len() * self.classes], Features::new());
+        let (of_layers, of_input) = votes.split_at_mut(self.layers.len() * self.classes);
+        for (layer, shares) in self.layers.iter().zip(of_layers.chunks_exact_mut(self.classes)) {
+            vote(&banks[layer.port], sources[layer.port], shares);
+        }
+        if let Some((port, logistic)) = &self.input {
+            features = logistic::features(sources[*port].iter());
+            logistic.vote(&features, of_input);
+        }
+        (votes, features)
+    }
+
+    /// `score = Σ trust · vote`.
+    fn mix(&self, votes: &[f32], scores: &mut [f32]) {
+        for (shares, trust) in votes.chunks_exact(self.classes).zip(&self.trusts) {
+            scores.iter_mut().zip(shares).for_each(|(score, share)| *score += trust * share);
+        }
+    }
+
+    /// Each trust follows the gradient of the label's log-likelihood, in steps of even size.
+    fn learn_trusts(&mut self, votes: &[f32], label: usize) {
+        let mut expected: Votes = smallvec![0.0; self.classes];
+        self.mix(votes, &mut expected);
+        softmax(&mut expected);
+        self.steps = (self.steps + 1).min(100);
+        let voters = self.trusts.iter_mut().zip(&mut self.squares);
+        for (shares, (trust, square)) in votes.chunks_exact(self.classes).zip(voters) {
+            let mean: f32 = shares.iter().zip(&expected).map(|(share, p)| share * p).sum();
+            let gradient = shares[label] - mean;
+            *square = (*square + (gradient * gradient - *square) / self.steps as f32).max(1e-20);
+            *trust = (*trust + STEP * gradient / (square.sqrt() + 1e-3)).clamp(0.0, MOST_TRUST);
+        }
+    }
+}
+
+/// `share = Σ a·w / Σ a`, over the active neurons.
+fn vote(bank: &Bank, activations: &Codes, shares: &mut [f32]) {
+    let mut active = SmallVec::<[(usize, f32); 128]>::new();
+    let each = 64 / activations.precision().width();
+    for (index, line) in activations.bytes().chunks(64).enumerate() {
+        if line.iter().fold(0, |any, byte| any | byte) != 0 {
+            let neurons = index * each..activations.len().min((index + 1) * each);
+            active.extend(neurons.map(|it| (it, activations.get(it))).filter(|it| it.1 > 0.0));
+        }
+    }
+    let total = active.iter().map(|it| it.1).sum::<f32>().max(f32::MIN_POSITIVE);
+    for (class, share) in shares.iter_mut().enumerate() {
+        let kernel = bank.kernel(class);
+        let weight = |neuron| kernel.place(neuron).map_or(0.0, |place| kernel.weights[place]);
+        *share = active.iter().fold(0.0, |sum, &(neuron, a)| sum + a * weight(neuron)) / total;
+    }
+}
+
+impl Layer {
+    /// Moves a neuron's outgoing weights towards `label` by `rate`.
+    fn teach(&mut self, bank: &mut Bank, neuron: usize, label: usize, rate: f32) {
+        for class in 0..bank.neurons() {
+            if let Some(place) = bank.kernel(class).place(neuron) {
+                let weight = &mut bank.weights_mut(class)[place];
+                *weight = valid_weight(*weight + rate * (f32::from(class == label) - *weight));
+            }
+        }
+        let known = self.classes[neuron] as usize;
+        if known == NONE as usize || bank.weight(label, neuron) > bank.weight(known, neuron) {
+            self.neurons.get_mut(known).into_iter().for_each(|count| *count -= 1);
+            self.neurons[label] += 1;
+            self.classes[neuron] = label as u32;
+        }
+    }
+}
+
+impl Head for Trust {
+    fn answer(&self, banks: &[Bank], sources: &[&Codes], scores: &mut [f32]) {
+        let votes = self.votes(banks, sources).0;
+        // The quick voters have forgotten a resting class, so only the slowest can speak for it.
+        if let Some(largest) = self.largest {
+            let shares = &votes[largest * self.classes..][..self.classes];
+            let best = (0..self.classes).fold(0, |a, b| if shares[b] > shares[a] { b } else { a });
+            if self.attendance.resting[best] {
+                let trust = self.trusts.iter().sum::<f32>().max(1.0);
+                return scores.iter_mut().zip(shares).for_each(|(score, it)| *score = trust * it);
+            }
+        }
+        self.mix(&votes, scores);
+    }
+
+    fn attend(&mut self, label: u32, was_right: bool) {
+        self.was_right = was_right;
+        self.attendance.attend(label, was_right);
+    }
+
+    fn is_habituated(&self) -> bool {
+        self.attendance.is_habituated()
+    }
+
+    fn learn(&mut self, banks: &mut [Bank], sample: &Sample) {
+        let (label, (mut votes, features)) =
+            (sample.label as usize, self.votes(banks, sample.sources));
+        if !self.attendance.is_new(label) {
+            self.learn_trusts(&votes, label);
+        }
+        if let Some((_, logistic)) = &mut self.input {
+            logistic.learn(&features, &mut votes[self.layers.len() * self.classes..], label);
+        }
+        for (index, layer) in self.layers.iter_mut().enumerate() {
+            let (port, bank) = (layer.port, &mut banks[layer.port]);
+            for &(_, winner) in sample.winners.iter().filter(|it| it.0 == port) {
+                let class = layer.classes[winner] as usize;
+                let rate = match self.attendance.resting.get(class) {
+                    None => 1.0,
+                    _ if class == label => CONFIRMED,
+                    Some(true) => 0.0,
+                    Some(false) => CORRECTED,
+                };
+                if Some(index) == self.largest && class < self.classes {
+                    self.attendance.weigh(label, class, &layer.neurons);
+                }
+                layer.teach(bank, winner, label, rate);
+            }
+            for &(_, recruit) in sample.recruits.iter().filter(|it| it.0 == port) {
+                layer.teach(bank, recruit, label, 1.0);
+            }
+        }
+        self.attendance.count(label, self.was_right);
+    }
+
+    fn voters(&self, port: usize) -> Option<Voters<'_>> {
+        let Layer { classes, neurons, .. } = self.layers.iter().find(|it| it.port == port)?;
+        Some(Voters { classes, neurons, resting: &self.attendance.resting })
+    }
+
+    fn grow(&mut self, banks: &mut [Bank], classes: usize) {
+        banks.iter_mut().for_each(|bank| *bank = bank.grow(classes, &vec![0.0; bank.slots()]));
+        self.layers.iter_mut().for_each(|layer| layer.neurons.resize(classes, 0));
+        self.input.iter_mut().for_each(|input| input.1.grow(classes));
+        self.attendance.grow(classes);
+        self.classes = classes;
+    }
+
+    fn widen(&mut self, inputs: usize) {
+        self.input.iter_mut().for_each(|input| input.1.widen(inputs));
+    }
+
+    fn bytes(&self, port: usize) -> usize {
+        let input = self.input.as_ref().filter(|input| input.0 == port);
+        4 * (self.voters(port).map_or(0, |it| it.classes.len())
+            + input.map_or(0, |it| it.1.weights.len()))
+    }
+
+    fn save(&self, names: &ArrayNames, arrays: &mut Arrays) {
+        arrays.put(&names.head, "trusts", [&self.trusts[..], &self.squares].concat());
+        arrays.put(&names.head, "steps", vec![self.steps]);
+        for layer in &self.layers {
+            arrays.put(&names.banks[layer.port], "classes", layer.classes.clone());
+        }
+        if let Some((port, logistic)) = &self.input {
+            arrays.put(&names.banks[*port], "regressions", logistic.weights.clone());
+        }
+        self.attendance.save(&format!("{}.attendance", names.head), arrays);
+    }
+
+    fn load(&mut self, _: &[Bank], names: &ArrayNames, arrays: &mut Arrays) -> Result<()> {
+        let (voters, classes) = (self.trusts.len(), self.classes);
+        let is_trust = |it| (0.0..=MOST_TRUST).contains(&it);
+        self.trusts = arrays.take(&names.head, "trusts", 2 * voters, is_trust)?;
+        self.squares = self.trusts.split_off(voters);
+        self.steps = arrays.take(&names.head, "steps", 1, |it| it <= 100)?[0];
+        for layer in &mut self.layers {
+            let (name, len) = (&names.banks[layer.port], layer.classes.len());
+            layer.classes =
+                arrays.take(name, "classes", len, |it| it == NONE || (it as usize) < classes)?;
+            layer.neurons.fill(0);
+            let known = layer.classes.iter().filter(|&&class| class != NONE);
+            known.for_each(|&class| layer.neurons[class as usize] += 1);
+        }
+        if let Some((port, Logistic { weights, .. })) = &mut self.input {
+            let is_weight = |it: f32| it.abs() < 1e12;
+            *weights = arrays.take(&names.banks[*port], "regressions", weights.len(), is_weight)?;
+        }
+        self.attendance.load(&format!("{}.attendance", names.head), arrays)
+    }
+}
