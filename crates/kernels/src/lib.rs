@@ -7,6 +7,7 @@
 mod simd;
 
 mod activation;
+mod active;
 mod codes;
 pub mod distance;
 mod down;

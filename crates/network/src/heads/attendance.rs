@@ -34,6 +34,8 @@ struct Run {
     length: u32,
     /// How long runs usually are.
     usual: f32,
+    /// Grows with each very long run, as a stream that has many must be learned from them.
+    grace: f32,
     /// Whether its class was known when it began, and has fared as usual since.
     is_familiar: bool,
     surprise: f32,
@@ -57,8 +59,10 @@ impl Attendance {
         self.resting.resize(classes, false);
     }
 
-    pub fn is_new(&self, class: usize) -> bool {
-        self.classes[class].frames == 0
+    /// Whether a frame of this class shows which voter to trust. None can know a new class, and
+    /// late in a long run the most biased one would look best.
+    pub fn is_fair_test(&self, class: usize) -> bool {
+        self.classes[class].frames > 0 && self.run.length as f32 <= self.run.usual + 2.0
     }
 
     /// Whether a known class has been alone for far longer than usual. Its frames then say nothing
@@ -74,7 +78,11 @@ impl Attendance {
         if label != run.label {
             let usual =
                 run.usual + ((run.length as f32).clamp(1.0, run.limit()) - run.usual) / 16.0;
-            *run = Run { label, usual, is_familiar: class.frames >= KNOWN, ..Run::default() };
+            if run.length as f32 > 4.0 * run.limit() {
+                run.grace = (2.0 * run.grace + 2.0).min(256.0);
+            }
+            let is_familiar = class.frames >= KNOWN;
+            *run = Run { label, usual, is_familiar, length: 0, surprise: 0.0, ..*run };
         }
         run.length = run.length.saturating_add(1);
         run.surprise = (run.surprise + missed - class.error - 0.25).clamp(0.0, 2.0 * ALARM);
@@ -128,7 +136,7 @@ impl Attendance {
         let rates = self.classes.iter().flat_map(|it| [it.error, it.evidence]);
         arrays.put(owner, "counts", counts.chain([run.length, run.is_familiar.into()]).collect());
         arrays.put(owner, "suspects", suspects.collect());
-        arrays.put(owner, "rates", rates.chain([run.usual, run.surprise]).collect());
+        arrays.put(owner, "rates", rates.chain([run.usual, run.surprise, run.grace]).collect());
     }
 
     pub fn load(&mut self, owner: &str, arrays: &mut Arrays) -> Result<()> {
@@ -136,7 +144,7 @@ impl Attendance {
         let counts: Vec<u32> = arrays.take(owner, "counts", 5 * count + 2, any)?;
         let suspects =
             arrays.take(owner, "suspects", count + 1, |it: u32| (it as usize) < count)?;
-        let rates = arrays.take(owner, "rates", 2 * count + 2, |it| (0.0..1e12).contains(&it))?;
+        let rates = arrays.take(owner, "rates", 2 * count + 3, |it| (0.0..1e12).contains(&it))?;
         let (counts, run_counts) = counts.as_chunks();
         for (index, &[frames, gap, longest_gap, contradicted, rests]) in counts.iter().enumerate() {
             let (suspect, error, evidence) =
@@ -152,6 +160,7 @@ impl Attendance {
             usual: rates[2 * count],
             is_familiar: run_counts[1] > 0,
             surprise: rates[2 * count + 1],
+            grace: rates[2 * count + 2],
         };
         Ok(())
     }
@@ -166,6 +175,6 @@ impl Class {
 
 impl Run {
     fn limit(&self) -> f32 {
-        4.0 * self.usual + 4.0
+        self.usual * self.usual + 1.0 + self.grace
     }
 }

@@ -1,7 +1,7 @@
 //! The `trust` head: each layer votes, and whichever has lately been right gets the say.
 
 use areanet_graph::{Bank, valid_weight};
-use areanet_kernels::Codes;
+use areanet_kernels::{Codes, Isa};
 use smallvec::{SmallVec, smallvec};
 
 use super::attendance::Attendance;
@@ -31,6 +31,7 @@ const NONE: u32 = u32::MAX;
 type Votes = SmallVec<[f32; 64]>;
 
 struct Trust {
+    isa: Isa,
     classes: usize,
     layers: Vec<Layer>,
     /// The input's port and its regressions, if it is read.
@@ -54,7 +55,7 @@ struct Layer {
 }
 
 impl Trust {
-    fn new(&HeadSetup { banks, classes, input, .. }: &HeadSetup) -> Self {
+    fn new(&HeadSetup { banks, classes, input, isa, .. }: &HeadSetup) -> Self {
         let layer = |port: usize| Layer {
             port,
             classes: vec![NONE; banks[port].slots()],
@@ -64,6 +65,7 @@ impl Trust {
         let largest = (0..layers.len()).max_by_key(|&index| layers[index].classes.len());
         let voters = layers.len() + input.map_or(0, |_| logistic::STEPS.len());
         Self {
+            isa,
             classes,
             layers,
             input: input.map(|port| (port, Logistic::new(banks[port].slots(), classes))),
@@ -81,7 +83,7 @@ impl Trust {
             (smallvec![0.0; self.trusts.len() * self.classes], Features::new());
         let (of_layers, of_input) = votes.split_at_mut(self.layers.len() * self.classes);
         for (layer, shares) in self.layers.iter().zip(of_layers.chunks_exact_mut(self.classes)) {
-            vote(&banks[layer.port], sources[layer.port], shares);
+            vote(self.isa, &banks[layer.port], sources[layer.port], shares);
         }
         if let Some((port, logistic)) = &self.input {
             features = logistic::features(sources[*port].iter());
@@ -114,15 +116,9 @@ impl Trust {
 }
 
 /// `share = Σ a·w / Σ a`, over the active neurons.
-fn vote(bank: &Bank, activations: &Codes, shares: &mut [f32]) {
+fn vote(isa: Isa, bank: &Bank, activations: &Codes, shares: &mut [f32]) {
     let mut active = SmallVec::<[(usize, f32); 128]>::new();
-    let each = 64 / activations.precision().width();
-    for (index, line) in activations.bytes().chunks(64).enumerate() {
-        if line.iter().fold(0, |any, byte| any | byte) != 0 {
-            let neurons = index * each..activations.len().min((index + 1) * each);
-            active.extend(neurons.map(|it| (it, activations.get(it))).filter(|it| it.1 > 0.0));
-        }
-    }
+    activations.for_each_active(isa, |neuron, activation| active.push((neuron, activation)));
     let total = active.iter().map(|it| it.1).sum::<f32>().max(f32::MIN_POSITIVE);
     for (class, share) in shares.iter_mut().enumerate() {
         let kernel = bank.kernel(class);
@@ -176,7 +172,7 @@ impl Head for Trust {
     fn learn(&mut self, banks: &mut [Bank], sample: &Sample) {
         let (label, (mut votes, features)) =
             (sample.label as usize, self.votes(banks, sample.sources));
-        if !self.attendance.is_new(label) {
+        if self.attendance.is_fair_test(label) {
             self.learn_trusts(&votes, label);
         }
         if let Some((_, logistic)) = &mut self.input {
