@@ -2,8 +2,10 @@
 
 mod agreement;
 mod cases;
+mod drifting;
 mod identity;
 mod model;
 mod parts;
 mod recruiting;
 mod refusals;
+mod trust;
