@@ -166,6 +166,7 @@ impl Oracle {
             Recruit::AtOnce => 0..size,
             Recruit::ByClass => label.map_or(0..0, run),
             Recruit::OnMistakes => label.filter(|_| label != predicted).map_or(0..0, run),
+            Recruit::WhenWrong | Recruit::EveryFrame => unreachable!("see trust.rs"),
         }
     }
 
