@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-pub(crate) use crate::cell::folded;
 use crate::{Row, Shape, Values};
 
 /// Items one after another, with the numbers as the source had them. NaN is an empty cell.

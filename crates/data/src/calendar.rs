@@ -99,7 +99,7 @@ fn is_undated(word: &str) -> bool {
 }
 
 /// The moment if days come first, and if months do.
-fn readings(text: &str) -> [Option<Moment>; 2] {
+pub(crate) fn readings(text: &str) -> [Option<Moment>; 2] {
     let read = |formats: &[&str]| {
         formats.iter().find_map(|format| {
             let (parts, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
@@ -168,9 +168,8 @@ impl Stamp {
     /// Fewer distinct numbers may look like moments by chance.
     const FEWEST: usize = 20;
 
-    /// The way in which all these numbers are moments that span some days, if there is one.
-    pub fn of(numbers: impl Iterator<Item = f64> + Clone) -> Option<Self> {
-        let numbers = numbers.filter(|number| !number.is_nan());
+    /// The way in which all these numbers could be moments, if there is one.
+    pub fn fitting(numbers: impl Iterator<Item = f64> + Clone) -> Option<Self> {
         let fits = |stamp: &Self| {
             numbers.clone().all(|number| match stamp {
                 Self::Unix(_) => Self::LIKELY.contains(&stamp.seconds(number)),
@@ -178,7 +177,13 @@ impl Stamp {
             })
         };
         let stamps = [1.0, 1e3, 1e6, 1e9].map(Self::Unix).into_iter().chain([Self::Figures]);
-        let stamp = { stamps }.find(fits)?;
+        { stamps }.find(fits)
+    }
+
+    /// The way in which all these numbers are moments that span some days, if there is one.
+    pub fn of(numbers: impl Iterator<Item = f64> + Clone) -> Option<Self> {
+        let numbers = numbers.filter(|number| !number.is_nan());
+        let stamp = Self::fitting(numbers.clone())?;
         let mut all: Vec<_> = numbers.map(|number| stamp.seconds(number)).collect();
         all.sort_unstable_by(f64::total_cmp);
         all.dedup();

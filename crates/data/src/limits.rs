@@ -16,3 +16,13 @@ pub const MAX_CLASSES: usize = 10_000;
 pub const KEPT_SIDE: usize = 128;
 /// Levels of folders below a folder of pictures.
 pub const MAX_DEPTH: usize = 8;
+/// Bytes in a line of a live stream, its end not counted.
+pub const MAX_LINE_BYTES: usize = 16 << 20;
+/// Columns of a stream that starts from nothing.
+pub const MAX_STREAM_COLUMNS: usize = 2048;
+/// Bytes in the name of such a column.
+pub const MAX_HEADING_BYTES: usize = 256;
+/// Categories of one such column at a time. Others count as unknown.
+pub const MAX_STREAM_COLUMN_CATEGORIES: usize = 256;
+/// The same for all its columns together.
+pub const MAX_STREAM_CATEGORIES: usize = 2048;

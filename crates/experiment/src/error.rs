@@ -66,7 +66,7 @@ impl Error {
     }
 
     /// Says where a fault of the input lies.
-    pub(crate) fn within(self, place: impl Display) -> Self {
+    pub fn within(self, place: impl Display) -> Self {
         match self {
             Self::Input(problem) => Self::Input(format!("{place}: {problem}")),
             other => other,

@@ -27,6 +27,9 @@ pub enum Error {
         /// The place in it, and what was found there.
         problem: String,
     },
+    /// The page would replace a file that is no page.
+    #[error("{0} exists, and is no report; give --report a new file")]
+    InTheWay(PathBuf),
     /// The page or a chart cannot be saved.
     #[error("cannot write {path}: {cause}")]
     Write {

@@ -10,6 +10,7 @@ mod page;
 mod picture;
 mod run;
 mod sheet;
+mod stream;
 mod sweep;
 mod table;
 mod text;
@@ -19,6 +20,7 @@ use std::path::{Path, PathBuf};
 pub use error::Error;
 pub use run::kernels::kernels_png;
 pub use sheet::sheet_png;
+pub use stream::StreamReport;
 
 /// Writes `report.html` for the run or sweep in `dir`, and returns its path.
 ///

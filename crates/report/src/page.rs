@@ -9,7 +9,7 @@ use crate::text::shorten;
 const CONTENT_POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 
 pub struct Report {
-    /// `run` or `sweep`.
+    /// `run`, `sweep` or `stream`.
     pub kind: &'static str,
     pub subtitle: String,
     /// What the reader must know before the figures.
@@ -126,7 +126,9 @@ impl Report {
                             }
                         }
                     }
-                    footer { "Each chart is also saved as SVG, in the folder charts beside this page." }
+                    @if self.kind != "stream" {
+                        footer { "Each chart is also saved as SVG, in the folder charts beside this page." }
+                    }
                 }
             }
         };

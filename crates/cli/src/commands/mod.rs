@@ -31,7 +31,7 @@ pub enum Command {
     Predict(predict::Predict),
     /// Describe a saved model, and export its weights, connections and winners
     Inspect(inspect::Inspect),
-    /// Answer each frame of JSON lines or Y4M video as it arrives
+    /// Answer each frame of CSV, JSON lines or Y4M video as it arrives, and learn from it
     Stream(stream::Stream),
     /// Draw what a saved model expects of a class, or of half a picture
     Imagine(imagine::Imagine),

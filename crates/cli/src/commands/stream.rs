@@ -1,46 +1,76 @@
 //! `areanet stream`.
 
+mod output;
+mod status;
+
+use std::cell::RefCell;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
-use std::path::PathBuf;
+use std::io::{self, BufReader, Read};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use areanet_experiment::live::{Feed, Session, SessionOptions};
-use clap::Args;
+use areanet_experiment::live::{Feed, FeedOptions, Session, SessionOptions};
+use areanet_report::StreamReport;
+use clap::{ArgGroup, Args};
 use parking_lot::FairMutex;
 use serde_json::json;
 
+use self::output::{FlushingReader, Output};
+use self::status::Status;
 use crate::console;
-use crate::escape::printable;
 use crate::failure::{Failure, Outcome};
 
-/// How often a learning stream looks for a signal.
-const HEARTBEAT: Duration = Duration::from_millis(10);
+/// How often a stream looks for a signal, and shows its accuracy.
+const HEARTBEAT: Duration = Duration::from_millis(50);
+const READ_BYTES: usize = 1 << 16;
 
 #[derive(Args)]
+#[command(
+    group(ArgGroup::new("learning").args(["new", "learn"]).multiple(true)),
+    override_usage = "areanet stream --new [OPTIONS] [FILE]\n       \
+        areanet stream [OPTIONS] <MODEL> [FILE]"
+)]
 pub struct Stream {
     /// A model file, or the run folder that holds one
-    model: PathBuf,
-    /// JSON lines such as {"frame": [0, 0.5], "label": "a", "reset": true}, or Y4M video
-    #[arg(default_value = "-")]
-    input: PathBuf,
-    /// Whether the state is cleared before a frame that does not say [default: false for video;
-    /// for JSON lines, true until a line starts a clip with "reset": true]
-    #[arg(long, value_name = "BOOL")]
-    reset: Option<bool>,
+    #[arg(required_unless_present = "new")]
+    model: Option<PathBuf>,
+    /// CSV with a header, JSON lines such as {"frame": {"size": 3}, "label": "a"}, or Y4M video
+    /// [default: stdin]
+    #[arg(value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// Start from nothing, with no MODEL: answer each frame, and then learn it
+    #[arg(long)]
+    new: bool,
     /// Learn each frame after answering it, and save to MODEL; the original stays as MODEL.orig
     #[arg(long)]
     learn: bool,
-    /// Save to this new file, and leave MODEL as it is
-    #[arg(long, value_name = "FILE", requires = "learn")]
+    /// The column of classes [default: the model's, or one headed label, target, class or y]
+    #[arg(long, value_name = "COLUMN")]
+    label: Option<String>,
+    /// Save the model to this new file, and leave any MODEL as it is
+    #[arg(long, value_name = "FILE", requires = "learning")]
     out: Option<PathBuf>,
-    /// Seconds between saves
-    #[arg(long, value_name = "N", requires = "learn", default_value_t = 30)]
+    /// Print one JSON object at the end, in place of a line for each frame
+    #[arg(long)]
+    summary: bool,
+    /// Write a page with the accuracy over time, the drifts and the calibration
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Seconds between saves of the model and the report
+    #[arg(long, value_name = "N", default_value_t = 30)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     save_every: u32,
+    /// Whether the state is cleared before a frame that does not say [default: false for video;
+    /// for lines, true until one starts a clip with "reset": true]
+    #[arg(long, value_name = "BOOL")]
+    reset: Option<bool>,
+    /// The decimal mark of CSV [default: as its cells show]
+    #[arg(long, value_name = "MARK", value_parser = [".", ","])]
+    decimal: Option<String>,
     /// How many threads work on a frame; more pay only in large networks
     #[arg(long, value_name = "N", default_value_t = 1)]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
@@ -50,78 +80,188 @@ pub struct Stream {
     json: bool,
 }
 
+/// Reads frames and writes their answers. Either may block for ever.
+struct Answering {
+    /// With none, stdin.
+    input: Option<PathBuf>,
+    origin: String,
+    options: FeedOptions,
+    writes_lines: bool,
+    session: Arc<FairMutex<Session>>,
+    status: Status,
+    stop: Arc<AtomicBool>,
+}
+
 impl Stream {
     pub fn execute(self) -> Outcome {
-        let options = SessionOptions { learn: self.learn, out: self.out, reset: self.reset };
-        let session = Session::open(&self.model, &options, self.threads.into())?;
-        let session = Arc::new(FairMutex::new(session));
-        if !self.learn {
-            return answer(self.input, &session);
-        }
+        let began = Instant::now();
+        let (model, input) = self.paths()?;
+        let origin = input.map_or("stdin".into(), |path| path.display().to_string());
+        let report =
+            self.report.as_deref().map(|path| self.report_at(path, &origin)).transpose()?;
+        let learn = self.learn || self.new;
+        let options = SessionOptions { learn, out: self.out.clone(), reset: self.reset };
+        let session = match model {
+            Some(model) => Session::open(model, &options, self.threads.into())?,
+            None => Session::new(&options, self.threads.into())?,
+        };
+        let options = FeedOptions {
+            label: self.label.clone(),
+            decimal: self.decimal.as_ref().and_then(|mark| mark.chars().next()),
+            model: session.model().map(|model| model.encoding().clone()),
+            learn,
+        };
+        let (session, status) = (Arc::new(FairMutex::new(session)), Status::new());
+        // With nothing to keep, signals end the process as usual.
+        let has_results = learn || self.summary || report.is_some();
+        let stop = if has_results { console::stop_flag(&Arc::default())? } else { Arc::default() };
+        let answering = Answering {
+            input: input.map(Path::to_owned),
+            origin: origin.clone(),
+            options,
+            writes_lines: !self.summary,
+            session: Arc::clone(&session),
+            status: status.clone(),
+            stop: Arc::clone(&stop),
+        };
+        let save = |session: &mut Session| -> Outcome {
+            session.save()?;
+            let seconds = began.elapsed().as_secs_f64();
+            Ok(report.iter().try_for_each(|report| report.write(session, seconds))?)
+        };
 
-        // Reading and writing may block for ever, so they get a thread that nobody waits for.
-        let stop = console::stop_flag(&Arc::default())?;
-        let answering = thread::spawn({
-            let session = Arc::clone(&session);
-            move || answer(self.input, &session)
-        });
-        let pause = Duration::from_secs(self.save_every.into());
-        let mut saved = Instant::now();
-        while !answering.is_finished() && !stop.load(Ordering::Relaxed) {
-            thread::sleep(HEARTBEAT);
+        let (ended, end) = mpsc::channel();
+        let thread = thread::spawn(move || ended.send(answering.run()));
+        let (pause, mut saved) = (Duration::from_secs(self.save_every.into()), Instant::now());
+        let outcome = loop {
+            // After a signal it has one more beat to write what it holds, and is then left behind.
+            let is_stopping = stop.load(Ordering::Relaxed);
+            match end.recv_timeout(HEARTBEAT) {
+                Ok(outcome) => break outcome,
+                Err(RecvTimeoutError::Timeout) if is_stopping => break Ok(()),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => {
+                    std::panic::resume_unwind(thread.join().err().expect("it sends before it ends"))
+                }
+            }
+            if status.is_shown {
+                status.show(session.lock().tally());
+            }
             if saved.elapsed() >= pause {
-                if let Err(error) = session.lock().save() {
-                    console::say(&format!("warning: {error}; the next save tries again"));
+                let outcome = save(&mut session.lock());
+                if let Some((_, error)) = outcome.err().and_then(Failure::into_error) {
+                    status.say(&format!("warning: {error}; the next save tries again"));
                 }
                 saved = Instant::now();
             }
-        }
-        let mut session = session.lock();
-        session.save()?;
-        if let Some(path) = session.saved_to() {
-            console::say(&format!("what was learned is in {}", path.display()));
-        }
+        };
+
         // The lock is kept, so that no frame is answered after the last save.
-        std::mem::forget(session);
-        if !answering.is_finished() {
-            return Ok(());
+        let session = parking_lot::FairMutexGuard::leak(session.lock());
+        let seconds = began.elapsed().as_secs_f64();
+        status.finish(session.tally());
+        if outcome.is_ok() || session.tally().frames > 0 {
+            save(session)?;
         }
-        answering.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        self.sum_up(session, &origin, outcome.is_ok());
+        outcome?;
+        match self.summary {
+            true => console::print(json!(session.tally().summary(seconds)).to_string()),
+            false => Ok(()),
+        }
+    }
+
+    /// The model, unless the stream starts from nothing, and the input, unless that is stdin.
+    fn paths(&self) -> Outcome<(Option<&Path>, Option<&Path>)> {
+        let (model, input) = match (self.model.as_deref(), self.input.as_deref()) {
+            (input, None) if self.new => (None, input),
+            _ if self.new => {
+                let problem = "--new takes no model, only a file; --learn goes on from a model";
+                return Err(Failure::BadInput(problem.into()));
+            }
+            paths => paths,
+        };
+        Ok((model, input.filter(|path| path.as_os_str() != "-")))
+    }
+
+    fn report_at(&self, path: &Path, origin: &str) -> Outcome<StreamReport> {
+        let absolute = |path: &Path| std::path::absolute(path).ok();
+        if self.out.as_deref().is_some_and(|out| absolute(out) == absolute(path)) {
+            return Err(Failure::BadInput("--report and --out name the same file".into()));
+        }
+        Ok(StreamReport::at(path, origin)?)
+    }
+
+    fn sum_up(&self, session: &Session, origin: &str, has_ended_well: bool) {
+        let tally = session.tally();
+        if tally.bad_lines > 0 {
+            let (bad, all) = (tally.bad_lines, tally.bad_lines + tally.frames);
+            console::say(&format!("warning: {bad} of the {all} lines of {origin} were bad"));
+        }
+        if let Some(label) =
+            self.label.as_ref().filter(|_| tally.frames > 0 && tally.all.frames == 0)
+        {
+            console::say(&format!("warning: no frame of {origin} had a label under {label:?}"));
+        }
+        match (session.saved_to(), &self.out) {
+            (Some(path), _) => console::say(&format!("what was learned is in {}", path.display())),
+            (None, Some(out)) if has_ended_well => {
+                console::say(&format!("no frame was learned, so {} was not made", out.display()));
+            }
+            (None, _) => {}
+        }
     }
 }
 
-/// Writes a line for each frame of the input, until that ends.
-fn answer(path: PathBuf, session: &FairMutex<Session>) -> Outcome {
-    let (input, origin): (Box<dyn BufRead>, _) = if path.as_os_str() == "-" {
-        (Box::new(io::stdin().lock()), "stdin".to_owned())
-    } else {
-        let origin = path.display().to_string();
-        let file = File::open(&path);
-        let file = file.map_err(|cause| Failure::BadInput(format!("{origin}: {cause}")))?;
-        (Box::new(BufReader::new(file)), origin)
-    };
-    let encoding = session.lock().encoding().clone();
-    let (mut lines, mut bad_lines) = (0_u64, 0_u64);
-    for entry in Feed::new(input, &origin, encoding)? {
-        let entry = entry?;
-        entry.notes.iter().for_each(|note| console::say(note));
-        let line = match session.lock().answer(&entry) {
-            Ok(answer) => {
-                let confidence = (f64::from(answer.confidence) * 1e4).round() / 1e4;
-                json!({"index": entry.index, "label": answer.label, "confidence": confidence})
-            }
-            Err(error) => {
-                bad_lines += 1;
-                json!({"index": entry.index, "line": entry.line, "error": error.to_string()})
-            }
+impl Answering {
+    /// Writes a line for each frame of the input, until that ends or a signal has come.
+    fn run(self) -> Outcome {
+        let input: Box<dyn Read> = match &self.input {
+            None => Box::new(io::stdin().lock()),
+            Some(path) => Box::new(
+                File::open(path)
+                    .map_err(|cause| Failure::BadInput(format!("{}: {cause}", self.origin)))?,
+            ),
         };
-        lines += 1;
-        let mut out = io::stdout().lock();
-        out.write_all(format!("{}\n", printable(&line.to_string())).as_bytes())?;
-        out.flush()?;
+        let output = RefCell::new(Output::new(&self.status.bar));
+        let outcome = self.answer(FlushingReader { input, output: &output }, &output);
+        output.borrow_mut().flush()?;
+        outcome
     }
-    if bad_lines > 0 {
-        console::say(&format!("warning: {bad_lines} of the {lines} lines of {origin} were bad"));
+
+    fn answer(&self, input: impl Read, output: &RefCell<Output>) -> Outcome {
+        let input = BufReader::with_capacity(READ_BYTES, input);
+        let mut has_told_why = false;
+        for entry in Feed::new(input, &self.origin, self.options.clone())? {
+            let (entry, mut output) = (entry?, output.borrow_mut());
+            entry.notes.iter().for_each(|note| self.status.say(note));
+            let mut session = self.session.lock();
+            let answer = session.answer(&entry);
+            let answer = answer.map_err(|error| error.within(&self.origin))?;
+            match &answer {
+                Ok(answer) if self.writes_lines => output.add_answer(entry.index, answer),
+                Err(problem) if self.writes_lines => output.add_error(&entry, problem),
+                _ => {}
+            }
+            let is_drift = answer.map(|answer| answer.is_drift);
+            drop(session);
+            match is_drift {
+                Ok(true) => self.status.mark_drift(entry.index),
+                Err(problem) if !self.writes_lines && !has_told_why => {
+                    let (origin, line) = (&self.origin, entry.line.unwrap_or_default());
+                    self.status
+                        .say(&format!("{origin}: line {line} is the first bad one: {problem}"));
+                    has_told_why = true;
+                }
+                _ => {}
+            }
+            if self.stop.load(Ordering::Relaxed) {
+                break;
+            }
+            if output.is_full() {
+                output.flush()?;
+            }
+        }
+        Ok(())
     }
-    Ok(())
 }

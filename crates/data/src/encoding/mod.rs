@@ -6,6 +6,7 @@ mod derived;
 mod familiarity;
 mod flat;
 mod matrix;
+pub(crate) mod online;
 mod options;
 mod paper;
 mod pictures;
@@ -20,6 +21,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use self::online::OnlineTable;
 pub use self::options::{Derived, EncodingOptions, Input, Kind};
 use self::pictures::PictureEncoding;
 pub use self::running_scale::{Rescale, RunningScale};
@@ -64,15 +66,17 @@ struct Parts {
 enum Method {
     Pictures(PictureEncoding),
     Table(TableEncoding),
+    Online(OnlineTable),
 }
 
 impl TryFrom<Parts> for Encoding {
     type Error = String;
 
-    fn try_from(parts: Parts) -> Result<Self, String> {
-        match &parts.method {
+    fn try_from(mut parts: Parts) -> Result<Self, String> {
+        match &mut parts.method {
             Method::Pictures(pictures) => pictures.check()?,
             Method::Table(table) => table.check()?,
+            Method::Online(table) => table.restore()?,
         }
         let encoding = Self(parts);
         check_shape(encoding.shape())?;
@@ -140,7 +144,7 @@ impl Encoding {
     pub fn kind(&self) -> Kind {
         match self.0.method {
             Method::Pictures(_) => Kind::Pictures,
-            Method::Table(_) => Kind::Table,
+            Method::Table(_) | Method::Online(_) => Kind::Table,
         }
     }
 
@@ -149,6 +153,7 @@ impl Encoding {
         match &self.0.method {
             Method::Pictures(pictures) => pictures.shape(),
             Method::Table(table) => table.shape(),
+            Method::Online(table) => table.shape(),
         }
     }
 
@@ -157,6 +162,7 @@ impl Encoding {
         match &self.0.method {
             Method::Pictures(pictures) => pictures.input_width(),
             Method::Table(table) => table.input_width(),
+            Method::Online(table) => table.input_width(),
         }
     }
 
@@ -170,6 +176,7 @@ impl Encoding {
         let method = match &self.0.method {
             Method::Pictures(pictures) => pictures.describe(),
             Method::Table(table) => table.describe(self.headings()),
+            Method::Online(table) => table.describe(),
         };
         match &self.0.label_column {
             Some(column) => format!("{method}; labels from column {}.", some_of([column])),
@@ -212,6 +219,7 @@ impl Encoding {
         match &self.0.method {
             Method::Pictures(_) => true,
             Method::Table(table) => table.takes_number(column),
+            Method::Online(table) => table.takes_number(column),
         }
     }
 
@@ -300,7 +308,7 @@ impl Encoding {
                 let source = |at| at / shape.channels * channels + at % shape.channels;
                 Picture { shape, pixels: (0..shape.size()).map(source).map(byte).collect() }
             }
-            Method::Table(_) => {
+            Method::Table(_) | Method::Online(_) => {
                 let shape = Shape { height: channels, width, channels: 1 };
                 let source = |at| at % width * channels + (channels - 1 - at / width);
                 Picture { shape, pixels: (0..shape.size()).map(source).map(byte).collect() }
@@ -326,6 +334,7 @@ impl Encoding {
             (Method::Table(method), Content::Array(array)) => {
                 self.columns_in(array).and_then(|columns| method.encode(array, columns))
             }
+            (Method::Online(method), _) => self.online_values(method, dataset),
             (Method::Table(_), Content::Pictures(_)) => {
                 Err("it holds pictures, but the model was trained on a table".into())
             }

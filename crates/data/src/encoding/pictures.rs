@@ -48,6 +48,15 @@ impl PictureEncoding {
         Self { source, range: None, scale, target: shape, invert: Invert::Never, complement: false }
     }
 
+    /// For a stream, whose later pictures may have colour and light where the first has none.
+    pub fn for_stream(source: Layout) -> Self {
+        let (size, channels) = (Size::of(source.shape), source.shape.channels);
+        let is_fine = size.height * size.width <= LARGEST_UNCHANGED.pow(2);
+        let reduced = size.within(if channels == 1 { GREY_SIDE } else { COLOUR_SIDE });
+        let target = if is_fine { size } else { reduced }.with_channels(channels);
+        Self { source, ..Self::unchanged(target) }
+    }
+
     /// `ranges` has the source's numbers for each picture's bytes 0 and 255, unless they are those.
     pub fn fit_files(
         pictures: &[Picture],

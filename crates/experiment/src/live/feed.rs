@@ -1,128 +1,129 @@
-//! Reads a live stream's frames as they arrive, and encodes them.
+//! Reads a live stream's frames as they arrive.
 
-use std::collections::HashSet;
-use std::io::{self, BufRead, Chain, Cursor};
+use std::io::{self, BufRead, Chain, Cursor, Read};
+use std::sync::Arc;
 
-use areanet_data::{Dataset, Encoding, Input, Kind, Values, Y4mReader};
+use areanet_data::{CsvHeader, CsvOptions, CsvReader, Encoding, Kind, Y4mReader, heads_row_names};
 
-use super::line::{self, BadLine, Cells, Line};
+use super::arrival::{Arrival, Content, Entry};
+use super::json_lines::JsonLines;
+use super::line::{self, BadLine, MAX_LABEL_BYTES, MAX_LINE_BYTES};
 use crate::error::{Error, Result};
 
 /// How a Y4M video starts.
 const VIDEO: &[u8] = b"YUV4MPEG2";
-/// How many ignored keys are named. A stream may have a new one on every line.
-const MOST_NAMED_KEYS: usize = 20;
+/// So many lines are read, at most, to tell the format.
+const MOST_FIRST_LINES: usize = 256;
 
-/// An encoded frame of a live stream.
-pub struct Arrival {
-    /// What the learner sees.
-    pub values: Values<'static>,
-    /// How like the training data it is, from 0 to 1.
-    pub familiarity: f32,
-    /// The name of its class.
+/// How a live stream is read.
+#[derive(Clone, Debug, Default)]
+pub struct FeedOptions {
+    /// The column of labels. Left out, it is the model's, or one with a usual heading.
     pub label: Option<String>,
-    /// Whether the state is cleared first, if the stream says.
-    pub reset: Option<bool>,
+    /// The decimal mark of CSV. Left out, the cells tell.
+    pub decimal: Option<char>,
+    /// The encoding of the model that the stream begins with.
+    pub model: Option<Encoding>,
+    /// Whether that model learns, and so may take columns that are new.
+    pub learn: bool,
 }
 
-/// One place in a live stream.
-pub struct Entry {
-    /// Counts frames from 0, bad ones too, so that answers stay in step with the input.
-    pub index: u64,
-    /// Counts lines from 1, blank ones too. A video has none.
-    pub line: Option<u64>,
-    /// The frame, or what is wrong with its line.
-    pub frame: Result<Arrival, BadLine>,
-    /// What the user should hear, such as a key that is ignored from here on.
-    pub notes: Vec<String>,
+impl FeedOptions {
+    /// The model, if its columns are named and stay as they are.
+    fn fixed_columns(&self) -> Option<&Encoding> {
+        let is_named = |it: &&Encoding| it.kind() == Kind::Table && !it.headings().is_empty();
+        self.model.as_ref().filter(is_named).filter(|it| !(self.learn && it.is_online()))
+    }
+
+    pub(super) fn ignores(&self, heading: &str) -> bool {
+        self.fixed_columns().is_some_and(|model| {
+            !model.has_column(heading)
+                && !heads_row_names(heading)
+                && !model.row_names().any(|name| name == heading)
+        })
+    }
 }
 
-/// The input, behind the first line that was read to tell its format.
+/// The input, behind the first lines that were read to tell its format.
 type Rewound<R> = Chain<Cursor<Vec<u8>>, R>;
 
 enum Format<R: BufRead> {
-    Lines(Rewound<R>),
+    Json { input: Rewound<R>, keys: JsonLines, buffer: Vec<u8>, lines: u64 },
+    Csv { rows: Box<CsvReader<Rewound<R>>>, headings: Arc<[String]>, label: Option<Arc<str>> },
     Video(Box<Y4mReader<Rewound<R>>>),
 }
 
-/// The frames of JSON lines or of a Y4M video. It never waits for input beyond the frame that it
-/// returns. A bad line is an [`Entry`]; an error means that nothing more can be read.
+/// The frames of CSV with a header, of JSON lines or of a Y4M video. It never waits for input
+/// beyond the frame that it returns. A bad line is an [`Entry`]; an error means that nothing more
+/// can be read.
 pub struct Feed<R: BufRead> {
     format: Format<R>,
-    encoding: Encoding,
+    options: FeedOptions,
     origin: String,
-    buffer: Vec<u8>,
     frames: u64,
-    lines: u64,
-    ignored_keys: HashSet<String>,
+    /// For the first entry.
+    notes: Vec<String>,
+}
+
+/// What the first lines have shown.
+enum Start {
+    Json,
+    Csv(CsvHeader),
+    Video,
 }
 
 impl<R: BufRead> Feed<R> {
-    /// Waits for the first line, which tells the format. `origin` names the input in messages.
-    pub fn new(mut input: R, origin: &str, encoding: Encoding) -> Result<Self> {
-        let mut first = Vec::new();
-        if line::read(&mut input, &mut first).map_err(unreadable(origin))? {
-            first.push(b'\n');
-        }
-        let is_video = first.starts_with(VIDEO);
-        if !is_video && first.contains(&0) {
-            return Err(Error::Input(format!(
-                "{origin}: it is neither JSON lines in UTF-8 nor Y4M video; \
-                 `ffmpeg -i VIDEO -pix_fmt yuv420p -f yuv4mpegpipe -` converts a video"
-            )));
-        }
-        let input = io::Read::chain(Cursor::new(first), input);
-        let format = match is_video {
-            true => Format::Video(Box::new(Y4mReader::new(input, origin)?)),
-            false => Format::Lines(input),
+    /// Waits for the first frame, which tells the format. `origin` names the input in messages.
+    pub fn new(mut input: R, origin: &str, options: FeedOptions) -> Result<Self> {
+        let refuse = |problem| Error::Input(format!("{origin}: {problem}"));
+        let (mut first, mut notes) = (Vec::new(), Vec::new());
+        let start = read_start(&mut input, &mut first).map_err(refuse)?;
+        let input = Read::chain(Cursor::new(first), input);
+        let format = match start {
+            Start::Video => Format::Video(Box::new(Y4mReader::new(input, origin)?)),
+            Start::Json => {
+                Format::Json { input, keys: JsonLines::new(&options), buffer: Vec::new(), lines: 0 }
+            }
+            Start::Csv(header) => csv(input, header, &options, &mut notes).map_err(refuse)?,
         };
-        let (origin, buffer, ignored_keys) = (origin.to_owned(), Vec::new(), HashSet::new());
-        Ok(Self { format, encoding, origin, buffer, frames: 0, lines: 0, ignored_keys })
+        Ok(Self { format, options, origin: origin.to_owned(), frames: 0, notes })
     }
 
     fn read(&mut self) -> Result<Option<Entry>> {
-        let mut notes = Vec::new();
+        let unreadable = |cause: io::Error| Error::Input(format!("{}: {cause}", self.origin));
+        let mut notes = std::mem::take(&mut self.notes);
         let (line, frame) = match &mut self.format {
             Format::Video(video) => {
                 let Some(picture) = video.next().transpose()? else { return Ok(None) };
-                let encoded = self.encoding.encode_live(Input::Picture(&picture));
-                let (values, familiarity) =
-                    encoded.map_err(|error| Error::from(error).within(&self.origin))?;
-                (None, Ok(Arrival { values, familiarity, label: None, reset: None }))
+                (None, Ok(Arrival::of(Content::Picture(picture))))
             }
-            Format::Lines(input) => loop {
-                if !line::read(input, &mut self.buffer).map_err(unreadable(&self.origin))? {
+            Format::Json { input, keys, buffer, lines } => loop {
+                if !line::read(input, buffer).map_err(unreadable)? {
                     return Ok(None);
                 }
-                self.lines += 1;
-                if !self.buffer.trim_ascii().is_empty() {
-                    break (Some(self.lines), self.parse(&mut notes));
+                *lines += 1;
+                if !buffer.trim_ascii().is_empty() {
+                    break (Some(*lines), keys.parse(buffer, &self.options, &mut notes));
                 }
             },
+            Format::Csv { rows, headings, label: column } => {
+                let Some(row) = rows.next_row().map_err(unreadable)? else { return Ok(None) };
+                notes.extend(row.notes);
+                let arrival = row.content.map_err(BadLine::Syntax).map(|(cells, label)| {
+                    let headings = Arc::clone(headings);
+                    let content = Content::Cells { headings, cells, dims: Vec::new() };
+                    Arrival { label, label_column: column.clone(), ..Arrival::of(content) }
+                });
+                (Some(row.line), arrival)
+            }
         };
+        let frame = frame.and_then(|arrival| match &arrival.label {
+            Some(name) if name.len() > MAX_LABEL_BYTES => Err(BadLine::LongLabel),
+            _ => Ok(arrival),
+        });
+        notes.iter_mut().for_each(|note| *note = format!("{}: {note}", self.origin));
         self.frames += 1;
         Ok(Some(Entry { index: self.frames - 1, line, frame, notes }))
-    }
-
-    /// Parses and encodes the line in the buffer.
-    fn parse(&mut self, notes: &mut Vec<String>) -> Result<Arrival, BadLine> {
-        let line = Line::parse(&self.buffer, self.encoding.kind() == Kind::Table)?;
-        // A misspelled `label` would otherwise teach nothing, and nobody would know.
-        for key in line.other_keys.keys() {
-            let key: String = key.chars().take(60).collect();
-            if self.ignored_keys.len() < MOST_NAMED_KEYS && self.ignored_keys.insert(key.clone()) {
-                notes.push(format!(
-                    "{}: the key {key:?} is ignored; only \"frame\", \"label\" and \"reset\" are read",
-                    self.origin
-                ));
-            }
-        }
-        let (values, familiarity) =
-            encode(&line.frame, &self.encoding).map_err(|error| match error {
-                areanet_data::Error::BadInput { problem, .. } => BadLine::Frame(problem),
-                other => BadLine::Refused(other.to_string()),
-            })?;
-        Ok(Arrival { values, familiarity, label: line.label()?, reset: line.reset })
     }
 }
 
@@ -134,25 +135,61 @@ impl<R: BufRead> Iterator for Feed<R> {
     }
 }
 
-/// The frame of `cells`, and its familiarity.
-fn encode(cells: &Cells, encoding: &Encoding) -> areanet_data::Result<(Values<'static>, f32)> {
-    if let Some(text) = cells.as_text() {
-        return encoding.encode_live(Input::Cells(&text));
+/// Reads lines into `start` until they show the format.
+fn read_start(input: &mut impl BufRead, start: &mut Vec<u8>) -> Result<Start, String> {
+    for count in 1.. {
+        let before = start.len();
+        let mut limited = input.by_ref().take((MAX_LINE_BYTES + 1 - before) as u64);
+        limited.read_until(b'\n', start).map_err(|cause| cause.to_string())?;
+        let line = &start[before..];
+        let is_last = !line.ends_with(b"\n") || count == MOST_FIRST_LINES;
+        if start.starts_with(VIDEO) {
+            return Ok(Start::Video);
+        }
+        if line.contains(&0) {
+            return Err(
+                "it is neither CSV or JSON lines in UTF-8 nor Y4M video; `iconv -f utf-16 \
+                 -t utf-8` converts text, and `ffmpeg -i VIDEO -pix_fmt yuv420p -f yuv4mpegpipe -` \
+                 a video"
+                    .into(),
+            );
+        }
+        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+        // A heading may start with a bracket, as `[s]` does, but a list goes on otherwise.
+        let is_list = text.starts_with(b"[") && !text.get(1).is_some_and(u8::is_ascii_alphabetic);
+        if text.starts_with(b"{") || is_list || is_last && start.trim_ascii().is_empty() {
+            break;
+        }
+        if let Some(header) = CsvHeader::find(start, is_last)? {
+            return Ok(Start::Csv(header));
+        }
     }
-    if encoding.kind() == Kind::Table {
-        return encoding.encode_live(Input::Doubles(&cells.numbers));
-    }
-    let pixels: Vec<_> = cells.numbers.iter().map(|&number| number as f32).collect();
-    if cells.dims.iter().filter(|&&side| side != 1).count() <= 1 {
-        return encoding.encode_live(Input::Numbers(&pixels));
-    }
-    let (dims, values) = ([&[1], &cells.dims[..]].concat(), Values::Floats(pixels.into()));
-    let picture = Dataset::from_array(&dims, values, Vec::new(), Vec::new())?;
-    let frames = encoding.encode(&picture, &[])?;
-    let familiarity = encoding.familiarity(&picture, &frames)?[0];
-    Ok((frames.values.into_owned(), familiarity))
+    Ok(Start::Json)
 }
 
-fn unreadable(origin: &str) -> impl FnOnce(io::Error) -> Error {
-    move |cause| Error::Input(format!("{origin}: {cause}"))
+fn csv<R: BufRead>(
+    input: Rewound<R>,
+    header: CsvHeader,
+    options: &FeedOptions,
+    notes: &mut Vec<String>,
+) -> Result<Format<R>, String> {
+    let (label, model) = (options.label.as_deref(), options.model.as_ref());
+    let rows =
+        CsvReader::new(input, header, CsvOptions { label, decimal: options.decimal, model })?;
+    let (headings, label) = (rows.headings(), rows.label_heading().map(Arc::from));
+    if let Some(model) = options.fixed_columns() {
+        model.require_columns(&headings)?;
+    }
+    let ignored: Vec<_> = headings.iter().filter(|it| options.ignores(it)).take(8).collect();
+    if !ignored.is_empty() {
+        notes.push(format!("the model does not take columns such as {ignored:?}"));
+    }
+    if label.is_none() && options.learn {
+        notes.push(
+            "no column is headed label, target, class or y, so no class is learned; \
+             --label names one"
+                .into(),
+        );
+    }
+    Ok(Format::Csv { rows: Box::new(rows), headings: headings.into(), label })
 }

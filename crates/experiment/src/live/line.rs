@@ -1,18 +1,17 @@
 //! A JSON line of a live stream.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 use std::fmt;
 use std::io::{self, BufRead, Read};
 
-use areanet_data::class_name;
+pub use areanet_data::limits::MAX_LINE_BYTES;
+use areanet_data::{Cell, class_name};
 use serde::Deserialize;
-use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, SeqAccess, Visitor};
+use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-/// The most bytes in a line, its end not counted.
-pub const MAX_LINE_BYTES: usize = 16 << 20;
 /// The most bytes in a label.
-const MAX_LABEL_BYTES: usize = 256;
+pub(super) const MAX_LABEL_BYTES: usize = 256;
 /// An `f64` holds every whole number below this exactly.
 const EXACT_BELOW: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
@@ -35,7 +34,7 @@ pub enum BadLine {
     /// It has `NaN` or `Infinity` at this column.
     #[error("JSON has no NaN or Infinity, at column {0}; write null for an empty cell")]
     NotFinite(usize),
-    /// It is not the JSON expected.
+    /// It is not the JSON or the row expected.
     #[error("{0}")]
     Syntax(String),
     /// Its label cannot name a class.
@@ -80,78 +79,153 @@ pub(super) fn read(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<b
     Ok(!line.is_empty())
 }
 
-#[derive(Deserialize)]
-pub(super) struct Line {
-    pub frame: Cells,
-    label: Option<Box<RawValue>>,
+/// Keys and their unparsed values, in the order in which they were written.
+pub(super) type Members<'a> = Vec<(Cow<'a, str>, &'a RawValue)>;
+
+#[derive(Default)]
+pub(super) struct Line<'a> {
+    pub frame: Option<Given<'a>>,
     pub reset: Option<bool>,
-    #[serde(flatten)]
-    pub other_keys: BTreeMap<String, IgnoredAny>,
+    /// All other keys, `label` among them.
+    pub others: Members<'a>,
 }
 
-impl Line {
-    /// In a table's row, whole numbers that an `f64` would round are kept as words.
-    pub fn parse(line: &[u8], is_table: bool) -> Result<Self, BadLine> {
-        if line.len() > MAX_LINE_BYTES {
-            return Err(BadLine::TooLong);
-        }
-        let (text, _) = encoding_rs::UTF_8.decode_with_bom_removal(line);
+/// What a line has as its `frame`.
+pub(super) enum Given<'a> {
+    List(Cells),
+    Columns(Members<'a>),
+}
+
+impl<'a> Line<'a> {
+    /// Whole numbers that an `f64` would round are kept as words.
+    pub fn parse(text: &'a str) -> Result<Self, BadLine> {
         match text.trim_start().chars().next() {
             Some('{') | None => {}
             Some('[') => return Err(BadLine::BareList),
             Some(other) => return Err(BadLine::NoObject(other)),
         }
         let mut line: Self =
-            serde_json::from_str(&text).map_err(|problem| BadLine::in_json(&problem, &text))?;
-        if is_table && line.frame.numbers.iter().any(|number| number.abs() >= EXACT_BELOW) {
-            line.frame.spell_long_numbers(&text);
+            serde_json::from_str(text).map_err(|problem| BadLine::in_json(&problem, text))?;
+        if let Some(Given::List(list)) = &mut line.frame
+            && list.cells.iter().any(is_long)
+        {
+            list.spell_long_numbers(text);
         }
         Ok(line)
     }
+}
 
-    /// The class that the label names, by the rule for a table's labels.
-    pub fn label(&self) -> Result<Option<String>, BadLine> {
-        let Some(json) = self.label.as_deref().map(RawValue::get) else { return Ok(None) };
-        let name = match json.as_bytes()[0] {
-            b'[' | b'{' => return Err(BadLine::NestedLabel),
-            b'"' => match serde_json::from_str::<String>(json) {
-                Ok(text) => class_name(&text),
-                Err(problem) => return Err(BadLine::Syntax(format!("its label: {problem}"))),
-            },
-            // `1e3` is a number here, although in a table it may be a code.
-            _ => match json.parse::<f64>() {
-                Ok(number) if json.contains(['e', 'E']) => class_name(&number.to_string()),
-                _ => class_name(json),
-            },
-        };
-        match name {
-            Some(name) if name.len() > MAX_LABEL_BYTES => Err(BadLine::LongLabel),
-            name => Ok(name),
+/// The class that a label names, by the rule for a table's labels.
+pub(super) fn label(value: &RawValue) -> Result<Option<String>, BadLine> {
+    let json = value.get();
+    Ok(match json.as_bytes()[0] {
+        b'[' | b'{' => return Err(BadLine::NestedLabel),
+        b'"' => match serde_json::from_str::<String>(json) {
+            Ok(text) => class_name(&text),
+            Err(problem) => return Err(BadLine::Syntax(format!("its label: {problem}"))),
+        },
+        // `1e3` is a number here, although in a table it may be a code.
+        _ => match json.parse::<f64>() {
+            Ok(number) if json.contains(['e', 'E']) => class_name(&number.to_string()),
+            _ => class_name(json),
+        },
+    })
+}
+
+/// The cell that a value stands for, unless it is a list or an object.
+pub(super) fn cell(value: &RawValue) -> Option<Cell<'static>> {
+    let json = value.get();
+    let text = || Cell::Text(json.to_owned().into());
+    match json.as_bytes()[0] {
+        b'[' | b'{' => None,
+        b'"' => serde_json::from_str::<String>(json).ok().map(|text| Cell::Text(text.into())),
+        b'n' => Some(Cell::EMPTY),
+        b't' | b'f' => Some(text()),
+        _ => match Cell::Number(json.parse().ok()?) {
+            number if is_long(&number) && !json.contains(['.', 'e', 'E']) => Some(text()),
+            number => Some(number),
+        },
+    }
+}
+
+fn is_long(cell: &Cell) -> bool {
+    matches!(cell, Cell::Number(number) if number.abs() >= EXACT_BELOW)
+}
+
+/// A key, which is copied only if it has escapes.
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'de> Deserialize<'de> for Line<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Line<'de> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(Key(key)) = map.next_key()? {
+            match &*key {
+                "frame" if self.frame.is_some() => return Err(de::Error::duplicate_field("frame")),
+                "frame" => self.frame = Some(map.next_value()?),
+                "reset" => self.reset = map.next_value()?,
+                _ => self.others.push((key, map.next_value()?)),
+            }
         }
+        Ok(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Given<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(GivenVisitor)
+    }
+}
+
+struct GivenVisitor;
+
+impl<'de> Visitor<'de> for GivenVisitor {
+    type Value = Given<'de>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a list of numbers or cells, or an object of named columns")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
+        let mut cells = Cells::default();
+        Nested { cells: &mut cells, depth: 0 }.visit_seq(list)?;
+        if cells.dims.iter().try_fold(1, |size: usize, &side| size.checked_mul(side))
+            != Some(cells.cells.len())
+        {
+            return Err(de::Error::custom("the frame mixes lists and values"));
+        }
+        Ok(Given::List(cells))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut columns = Vec::new();
+        while let Some((Key(key), value)) = map.next_entry()? {
+            columns.push((key, value));
+        }
+        Ok(Given::Columns(columns))
     }
 }
 
 /// A frame's values, with nested lists laid end to end.
 #[derive(Default)]
 pub(super) struct Cells {
-    /// NaN for `null`, and for a word.
-    pub numbers: Vec<f64>,
-    /// The words, each with its place.
-    words: Vec<(usize, String)>,
+    pub cells: Vec<Cell<'static>>,
     /// The length of the lists at each depth.
     pub dims: Vec<usize>,
 }
 
 impl Cells {
-    /// Every cell as text, if any is a word.
-    pub fn as_text(&self) -> Option<Vec<String>> {
-        self.words.first()?;
-        let text = |number: &f64| if number.is_nan() { String::new() } else { number.to_string() };
-        let mut cells: Vec<_> = self.numbers.iter().map(text).collect();
-        self.words.iter().for_each(|(place, word)| cells[*place].clone_from(word));
-        Some(cells)
-    }
-
     /// Takes the digits of the long numbers from the `line` that these cells were parsed from.
     fn spell_long_numbers(&mut self, line: &str) {
         #[derive(Deserialize)]
@@ -160,27 +234,14 @@ impl Cells {
             frame: &'a RawValue,
         }
         let Ok(Unparsed { frame }) = serde_json::from_str(line) else { return };
-        let mut cells = vec![frame];
+        let mut values = vec![frame];
         for _ in &self.dims {
-            let lists = cells.into_iter().map(|it| serde_json::from_str::<Vec<_>>(it.get()));
-            cells = lists.flatten().flatten().collect();
+            let lists = values.into_iter().map(|it| serde_json::from_str::<Vec<_>>(it.get()));
+            values = lists.flatten().flatten().collect();
         }
-        let cells = cells.into_iter().zip(&self.numbers).enumerate();
-        let long = cells.filter(|(_, (_, number))| number.abs() >= EXACT_BELOW);
-        self.words.extend(long.map(|(place, (cell, _))| (place, cell.get().to_owned())));
-    }
-}
-
-impl<'de> Deserialize<'de> for Cells {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut cells = Self::default();
-        deserializer.deserialize_seq(Nested { cells: &mut cells, depth: 0 })?;
-        if cells.dims.iter().try_fold(1, |size: usize, &side| size.checked_mul(side))
-            != Some(cells.numbers.len())
-        {
-            return Err(de::Error::custom("the frame mixes lists and values"));
+        for (own, value) in self.cells.iter_mut().zip(values).filter(|(own, _)| is_long(own)) {
+            *own = cell(value).unwrap_or(Cell::EMPTY);
         }
-        Ok(cells)
     }
 }
 
@@ -225,7 +286,7 @@ impl<'de> Visitor<'de> for Nested<'_> {
     }
 
     fn visit_f64<E>(self, number: f64) -> Result<(), E> {
-        self.cells.numbers.push(number);
+        self.cells.cells.push(Cell::Number(number));
         Ok(())
     }
 
@@ -246,7 +307,7 @@ impl<'de> Visitor<'de> for Nested<'_> {
     }
 
     fn visit_str<E: de::Error>(self, word: &str) -> Result<(), E> {
-        self.cells.words.push((self.cells.numbers.len(), word.to_owned()));
-        self.visit_unit()
+        self.cells.cells.push(Cell::Text(word.to_owned().into()));
+        Ok(())
     }
 }

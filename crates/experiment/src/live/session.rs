@@ -1,14 +1,20 @@
 //! Answers a live stream's frames, and keeps what they teach.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use areanet_data::replace::{link_target, replace_file_like};
-use areanet_data::{Encoding, Frame};
+use areanet_data::limits::MAX_STREAM_COLUMNS;
+use areanet_data::{Cell, ClassIndex, Encoding, heads_row_names};
 
-use super::feed::Entry;
+use super::arrival::{Arrival, Content, Entry};
 use super::line::BadLine;
-use crate::files::{self, Lock, Outlast};
+use super::saver::Saver;
+use super::tally::Tally;
+use crate::model::{DriftDetector, Label, Learned, unlabelled};
 use crate::{Error, Model, Result};
+
+/// Labels with more distinct fractions than this are no grades or ratings.
+const MOST_FRACTIONS: usize = 20;
 
 /// How a model meets a live stream.
 #[derive(Clone, Debug, Default)]
@@ -18,40 +24,42 @@ pub struct SessionOptions {
     /// The new file that learning is saved to. Left out, it is the model's own.
     pub out: Option<PathBuf>,
     /// Whether the state is cleared before a frame that does not say. Left out, a video is one
-    /// clip, and JSON lines are stills until one of them starts a clip with `"reset": true`.
+    /// clip, and lines are stills until one of them starts a clip with `"reset": true`.
     pub reset: Option<bool>,
 }
 
 /// The answer for one frame.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Answer<'a> {
-    /// The likeliest class, predicted before the frame was learned.
-    pub label: &'a str,
+    /// The likeliest class, predicted before the frame was learned; none while no class is known.
+    pub label: Option<&'a str>,
     /// The probability that it is right.
-    pub confidence: f32,
+    pub confidence: Option<f32>,
+    /// Whether the rate of mistakes has, with this frame, risen by more than chance explains.
+    pub is_drift: bool,
+    /// The frame's ids and times, each under its heading.
+    pub names: Vec<(&'a str, &'a Cell<'static>)>,
 }
 
-/// A saved model at work on a live stream.
+/// A model at work on a live stream.
+#[derive(Default)]
 pub struct Session {
-    model: Model,
-    reset: Option<bool>,
-    /// Where learning is saved; none if nothing is learned.
+    /// None until a stream that starts from nothing has had a frame.
+    model: Option<Model>,
+    options: SessionOptions,
+    threads: usize,
     saver: Option<Saver>,
+    has_news: bool,
+    /// Whether the model's state belongs to this stream.
     has_begun: bool,
     /// Whether a line has said that it starts a clip.
     marks_clips: bool,
-}
-
-/// Where a session saves, and what it has saved.
-struct Saver {
-    path: PathBuf,
-    /// The model that it began with. New files are open to the same users.
-    source: PathBuf,
-    /// Where the model that `path` held at the start is still to be kept.
-    backup: Option<PathBuf>,
-    has_news: bool,
-    has_saved: bool,
-    _lock: Lock,
+    /// A model that learns has these two of its own.
+    classes: ClassIndex,
+    drift: DriftDetector,
+    /// The latest headings, and which of them say that they name the rows.
+    naming: (Arc<[String]>, Vec<usize>),
+    tally: Tally,
 }
 
 impl Session {
@@ -59,91 +67,191 @@ impl Session {
     /// refused here, before any is done.
     pub fn open(model: &Path, options: &SessionOptions, threads: usize) -> Result<Self> {
         let own = Model::file_at(model);
-        let saver = options.learn.then(|| Saver::claim(&own, options.out.as_deref()));
+        let saver = options.learn.then(|| match &options.out {
+            Some(out) => Saver::to_new_file(out, Some(&own)),
+            None => Saver::in_place(&own),
+        });
         let saver = saver.transpose()?;
         let model = Model::load(own, threads)?;
-        Ok(Self { model, reset: options.reset, saver, has_begun: false, marks_clips: false })
+        // Only a stream that was saved and now learns on can be in the middle of a clip.
+        let has_begun = options.learn && model.is_streaming();
+        Ok(Self {
+            model: Some(model),
+            options: options.clone(),
+            saver,
+            has_begun,
+            ..Self::default()
+        })
     }
 
-    /// The encoding that a [`Feed`](super::Feed) for this session needs.
-    pub fn encoding(&self) -> &Encoding {
-        self.model.encoding()
+    /// Starts from nothing, and learns. The first frame tells a table from pictures.
+    pub fn new(options: &SessionOptions, threads: usize) -> Result<Self> {
+        let saver = options.out.as_deref().map(|out| Saver::to_new_file(out, None)).transpose()?;
+        let options = SessionOptions { learn: true, ..options.clone() };
+        Ok(Self { options, threads, saver, ..Self::default() })
     }
 
-    /// Answers a frame and then, if told to, learns it. A bad entry changes nothing.
-    pub fn answer(&mut self, entry: &Entry) -> Result<Answer<'_>, BadLine> {
-        let arrival = entry.frame.as_ref().map_err(BadLine::clone)?;
-        let is_still = entry.line.is_some() && !self.marks_clips;
-        // The state that the model was saved in belongs to another stream.
-        let reset = arrival.reset.or(self.reset).unwrap_or(is_still) || !self.has_begun;
-        let values = arrival.values.as_row();
-        let frame = Frame { values, label: None, reset, ends_clip: false };
-        let prediction = match &mut self.saver {
-            Some(saver) => {
-                let learned = self.model.learn_frame(frame, arrival.label.as_deref());
-                saver.has_news |= learned.is_ok();
-                learned
-            }
-            None => self.model.step(frame, false),
+    /// Its model, once it has one.
+    pub fn model(&self) -> Option<&Model> {
+        self.model.as_ref()
+    }
+
+    /// How its answers have fared.
+    pub fn tally(&self) -> &Tally {
+        &self.tally
+    }
+
+    /// Answers a frame and then, if told to, learns it. A bad entry changes nothing. The outer
+    /// error means that the stream cannot go on.
+    pub fn answer<'a>(&'a mut self, entry: &'a Entry) -> Result<Result<Answer<'a>, BadLine>> {
+        let outcome = match &entry.frame {
+            Ok(arrival) => self.take(arrival, entry.line.is_some())?.map(|it| (arrival, it)),
+            Err(problem) => Err(problem.clone()),
         };
-        let prediction = prediction.map_err(|error| BadLine::Refused(error.to_string()))?;
-        let prediction = self.model.temper(prediction, arrival.familiarity);
-        self.has_begun = true;
+        let (arrival, learned) = match outcome {
+            Ok(answered) => answered,
+            // All frames of a video are alike, so the next would fare no better.
+            Err(problem) if entry.line.is_none() => return Err(Error::Input(problem.to_string())),
+            Err(problem) => {
+                self.tally.bad_lines += 1;
+                return Ok(Err(problem));
+            }
+        };
+        (self.has_begun, self.has_news) = (true, self.options.learn);
         self.marks_clips |= arrival.reset == Some(true);
-        let label = &self.model.classes()[prediction.class as usize];
-        Ok(Answer { label, confidence: prediction.confidence })
+        self.tally.add(entry.index, arrival.label.as_deref(), learned);
+
+        let model = self.model.as_ref().expect("a frame was answered");
+        let Learned { prediction, is_drift, .. } = learned;
+        Ok(Ok(Answer {
+            label: prediction.map(|it| model.classes()[it.class as usize].as_str()),
+            confidence: prediction.map(|it| it.confidence),
+            is_drift,
+            names: names(arrival, model.encoding(), &mut self.naming),
+        }))
+    }
+
+    fn take(&mut self, arrival: &Arrival, is_line: bool) -> Result<Result<Learned, BadLine>> {
+        let is_still = is_line && !self.marks_clips;
+        let reset = arrival.reset.or(self.options.reset).unwrap_or(is_still) || !self.has_begun;
+        let model = match &mut self.model {
+            Some(model) => model,
+            None => {
+                let mut model = match arrival.content.new_encoding() {
+                    Ok(encoding) => new_model(encoding, &arrival.content, self.threads)?,
+                    Err(error) => return Ok(Err(bad_frame(error.into()))),
+                };
+                let learned = learn(&mut model, arrival, reset)?;
+                self.model = learned.is_ok().then_some(model);
+                return Ok(learned);
+            }
+        };
+        if self.options.learn {
+            return learn(model, arrival, reset);
+        }
+        let prediction = arrival.content.encode(model.encoding()).map_err(Error::from).and_then(
+            |(values, familiarity)| match model.classes() {
+                [] => Ok(None),
+                _ => model
+                    .step(unlabelled(&values, reset), false)
+                    .map(|prediction| Some(model.temper(prediction, familiarity))),
+            },
+        );
+        Ok(prediction.map_err(bad_frame).map(|prediction| {
+            let label = arrival.label.as_deref().map(|it| self.classes.find(model.classes(), it));
+            let is_wrong = |label| prediction.is_none_or(|it| Some(it.class) != label);
+            let is_drift = label.is_some_and(|label| self.drift.add(is_wrong(label)));
+            Learned { prediction, label: label.flatten(), is_drift }
+        }))
     }
 
     /// Saves what was learned since the last save, if anything was. The file is replaced in one
     /// step, so it always holds a whole model.
     pub fn save(&mut self) -> Result<()> {
-        let Some(saver) = self.saver.as_mut().filter(|it| it.has_news) else { return Ok(()) };
-        if let Some(backup) = &saver.backup {
-            let before = std::fs::read(&saver.path).map_err(Error::writing(backup))?;
-            saver.write(backup, &before)?;
-            saver.backup = None;
+        if let (Some(saver), Some(model), true) = (&mut self.saver, &self.model, self.has_news) {
+            saver.save(model)?;
+            self.has_news = false;
         }
-        self.model.calibrate_on_recent();
-        saver.write(&saver.path, &self.model.to_bytes()?)?;
-        // Saving copies the model, and a stream may go on for days.
-        areanet_network::kernels::memory::return_freed_memory();
-        (saver.has_news, saver.has_saved) = (false, true);
         Ok(())
     }
 
     /// The file that learning was saved to, once any was.
     pub fn saved_to(&self) -> Option<&Path> {
-        self.saver.as_ref().filter(|saver| saver.has_saved).map(|saver| saver.path.as_path())
+        self.saver.as_ref()?.saved_to()
     }
 }
 
-impl Saver {
-    fn claim(own: &Path, out: Option<&Path>) -> Result<Self> {
-        // Through a link, it is the file linked to that learns.
-        let own = own.canonicalize().map_err(|cause| Error::in_file(own, cause))?;
-        let path = match out {
-            Some(out) if out.exists() => {
-                return Err(Error::in_file(out, "it exists already; give --out a new file"));
-            }
-            Some(out) => files::absolute(&link_target(out))?,
-            None if own.metadata().is_ok_and(|file| file.permissions().readonly()) => {
-                return Err(Error::in_file(&own, "it is read-only; give --out a new file"));
-            }
-            None => own.clone(),
-        };
-        let beside = |prefix: &str, suffix: &str| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            path.with_file_name(format!("{prefix}{name}{suffix}"))
-        };
-        // The model's own file is replaced by each save, so the lock is a file of its own.
-        let lock = Lock::try_take(&beside(".", ".lock")).map_err(Error::writing(&path))?;
-        let lock = lock.ok_or_else(|| Error::Busy(path.clone()))?;
-        let backup = out.is_none().then(|| beside("", ".orig")).filter(|it| !it.exists());
-        Ok(Self { path, source: own, backup, has_news: false, has_saved: false, _lock: lock })
+fn new_model(encoding: Encoding, first: &Content, threads: usize) -> Result<Model> {
+    match first.record().map(|record| record.cells.len()) {
+        Some(count) if encoding.is_online() && count > MAX_STREAM_COLUMNS => {
+            Err(Error::Input(format!(
+                "it has {count} columns, and a stream's limit is {MAX_STREAM_COLUMNS}; if they \
+                 are pixels, give each picture as a JSON list of rows"
+            )))
+        }
+        _ => Model::for_stream(encoding, &[], threads),
     }
+}
 
-    fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        replace_file_like(&self.source, path, bytes, Outlast::PowerCut)
-            .map_err(Error::writing(path))
+fn learn(model: &mut Model, arrival: &Arrival, reset: bool) -> Result<Result<Learned, BadLine>> {
+    let label = match arrival.label.as_deref().map(|it| model.label_to_learn(it)).transpose() {
+        Ok(label) => label,
+        Err(error) => return Ok(Err(BadLine::Refused(error.to_string()))),
+    };
+    if let Some(Label::New(name)) = label {
+        require_class(name, model.classes())?;
     }
+    let learned = match arrival.content.record().filter(|_| model.encoding().is_online()) {
+        Some(record) => model.learn_row(record, label, reset),
+        None => arrival.content.encode(model.encoding()).map_err(Error::from).and_then(
+            |(values, familiarity)| {
+                model.learn_frame(unlabelled(&values, reset), label, familiarity)
+            },
+        ),
+    };
+    if let Some(heading) = arrival.label_column.as_deref().filter(|_| learned.is_ok()) {
+        model.remember_label_column(heading);
+    }
+    Ok(learned.map_err(bad_frame))
+}
+
+/// Fails if the new class `name` shows that the labels are measurements.
+fn require_class(name: &str, classes: &[String]) -> Result<()> {
+    let is_fraction = |name: &str| name.parse::<f64>().is_ok_and(|it| it.fract().abs() > 0.0);
+    if is_fraction(name) && classes.iter().filter(|it| is_fraction(it)).count() >= MOST_FRACTIONS {
+        return Err(Error::Input(format!(
+            "its labels, such as {name}, are measurements and no classes; group them into a few \
+             bands, or give --label another column"
+        )));
+    }
+    Ok(())
+}
+
+fn bad_frame(error: Error) -> BadLine {
+    let problem = error.to_string();
+    match ["the frame: ", "the array: "].iter().find_map(|it| problem.strip_prefix(it)) {
+        Some(problem) => BadLine::Frame(problem.into()),
+        None => BadLine::Refused(problem),
+    }
+}
+
+/// The cells whose headings or contents say that they name or date the frame.
+fn names<'a>(
+    arrival: &'a Arrival,
+    encoding: &Encoding,
+    (known, by_heading): &mut (Arc<[String]>, Vec<usize>),
+) -> Vec<(&'a str, &'a Cell<'static>)> {
+    let beside = arrival.names.iter().map(|(key, cell)| (key.as_str(), cell));
+    let Content::Cells { headings, cells, .. } = &arrival.content else { return beside.collect() };
+    if !Arc::ptr_eq(known, headings) {
+        *by_heading = (0..headings.len()).filter(|&at| heads_row_names(&headings[at])).collect();
+        *known = Arc::clone(headings);
+    }
+    let by_content =
+        encoding.row_names().filter_map(|name| headings.iter().position(|it| it == name));
+    let mut places: Vec<_> = by_heading.iter().copied().chain(by_content).collect();
+    places.sort_unstable();
+    places.dedup();
+    places.retain(|&at| arrival.names.iter().all(|(key, _)| *key != headings[at]));
+    beside.chain(places.into_iter().map(|at| (headings[at].as_str(), &cells[at]))).collect()
 }

@@ -2,10 +2,12 @@
 
 mod calibration;
 mod container;
+mod drift;
 mod encoded;
 mod evaluation;
 mod history;
 mod ongoing;
+mod online_calibration;
 mod probing;
 mod saving;
 mod score;
@@ -26,9 +28,13 @@ use crate::reading::{self, NamedSets};
 use crate::{Config, Control, Result, Setting, Stage, learners};
 use calibration::{Evidence, flattened};
 pub use container::FORMAT_VERSION;
+pub(crate) use drift::DriftDetector;
 pub(crate) use encoded::{Encoded, Encoder, Purpose};
 pub use evaluation::Evaluation;
 pub use history::{History, Interval};
+pub use ongoing::Learned;
+use ongoing::StreamState;
+pub(crate) use ongoing::{Label, unlabelled};
 pub(crate) use saving::require_savable;
 pub use score::{ClassScore, Score};
 pub use showing::{Drawing, Half};
@@ -68,6 +74,8 @@ pub struct Model {
     network_seed: u64,
     /// The latest predictions made before learning, which the temperature may be fitted on.
     recent: Evidence,
+    /// Only while the last thing that it learned is a stream.
+    stream: Option<StreamState>,
     learner: Box<dyn Learner>,
     /// The named data sets that phases of a stream ask for.
     named: Arc<NamedSets>,
@@ -119,12 +127,17 @@ impl Model {
     /// new classes.
     pub fn learn(&mut self, data: &Dataset, control: Control) -> Result<History> {
         reading::pass_on_notes(data, control);
+        self.observe_all(data)?;
         self.learn_set(&TrainingSet::new(&self.config, data), &self.config.train.clone(), control)
     }
 
     /// Learns every item of `data` once, in its own order, or as often as its weight says. It may
     /// hold new classes.
     pub fn learn_part(&mut self, data: &Dataset, control: Control) -> Result<History> {
+        if self.learns_as_stream(data) {
+            return self.learn_as_stream(data, control);
+        }
+        self.observe_all(data)?;
         let set = TrainingSet::undivided(&self.config, data, Occasion::Part);
         self.learn_set(&set, &StreamConfig::in_order(), control)
     }
@@ -150,6 +163,7 @@ impl Model {
         control: Control,
         mut take: impl FnMut(Prediction, &[f32]),
     ) -> Result<()> {
+        self.require_classes()?;
         let frames = self.encoding.encode(data, &self.classes)?;
         let familiarities = self.encoding.familiarity(data, &frames)?;
         let (mut done, mut pace) = (0, Pace::new(self.classes.len()));
@@ -171,7 +185,8 @@ impl Model {
 
     /// The answer that one frame's `scores` stand for. They are turned into probabilities.
     pub fn prediction(&self, scores: &mut [f32]) -> Prediction {
-        predict(scores, self.temperature)
+        let prediction = predict(scores, self.temperature);
+        self.stream.as_ref().map_or(prediction, |stream| stream.corrected(prediction, scores))
     }
 
     /// `prediction` with a confidence that falls to chance as the item's `familiarity` falls from 1
@@ -254,7 +269,10 @@ impl Model {
     /// The model that a training under `config` starts from: its `from`, or else a [new](Self::new) one.
     pub fn begin(config: &Config, data: &Dataset, threads: usize) -> Result<Self> {
         match &config.from {
-            Some(path) => Self::load_under(path, Some(config), threads),
+            Some(path) => {
+                let mut model = Self::load_under(path, Some(config), threads)?;
+                model.observe_all(data).map(|()| model)
+            }
             None => Self::new(config, data, threads),
         }
     }
@@ -275,6 +293,7 @@ impl Model {
             encoded.warn_of_forgetting(self.classes.len(), control);
         }
         self.grow_to(&encoded.classes)?;
+        self.stream = None;
         Ok(encoded)
     }
 
@@ -285,6 +304,7 @@ impl Model {
         stream: &StreamConfig,
         control: Control,
     ) -> Result<Encoded<'a>> {
+        self.require_classes()?;
         data.require_labels()?;
         let encoded = self.encoder().encode(data, stream, Purpose::Test, control)?;
         encoded.require_known_classes(self.classes.len(), control).map(|()| encoded)
@@ -314,6 +334,7 @@ impl Model {
             frames_learned,
             network_seed,
             recent,
+            stream: None,
             learner,
             named,
             threads,

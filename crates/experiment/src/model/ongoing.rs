@@ -1,33 +1,117 @@
 //! Learning from a live stream, whose classes come by name and whose end is not known.
 
-use areanet_data::Frame;
+use std::time::Instant;
+
 use areanet_data::limits::MAX_CLASSES;
+use areanet_data::{ClassIndex, Dataset, Encoding, Frame, Kind, Record, Values};
+use serde::{Deserialize, Serialize};
 
-use super::calibration::RECENT_FRAMES;
-use super::{Model, Prediction};
-use crate::{Error, Result};
+use super::calibration::{Evidence, flattened};
+use super::drift::DriftDetector;
+use super::online_calibration::OnlineCalibration;
+use super::training::Pace;
+use super::{History, Model, Prediction, predict};
+use crate::config::item_weights;
+use crate::{Control, Error, Result, Setting, Stage, auto};
 
-impl Model {
-    /// Answers one encoded frame, then learns it as the class `name`, which may be new.
-    pub(crate) fn learn_frame(&mut self, frame: Frame, name: Option<&str>) -> Result<Prediction> {
-        let known = self.classes.len();
-        let label = name.map(|name| self.class_to_learn(name)).transpose()?;
-        let mut scores = self.step_scores(Frame { label, ..frame }, true)?;
-        self.recent.add(&scores, label);
-        if self.recent.labels.len() >= 2 * RECENT_FRAMES {
-            self.recent.keep_recent(self.classes.len());
-        }
-        // A class that only this frame's label has named must not be its answer.
-        Ok(self.prediction(&mut scores[..known]))
+/// Past so many frames of one class in a row, the temperature stays as it is.
+const LONG_RUN: u32 = 32;
+
+/// What a model keeps of the stream that it is learning, besides its network and its encoding.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StreamState {
+    calibration: OnlineCalibration,
+    drift: DriftDetector,
+    /// The latest label, and how many frames in a row have had it.
+    run: (u32, u32),
+    #[serde(skip)]
+    classes: ClassIndex,
+}
+
+impl StreamState {
+    pub fn is_sound(&self) -> bool {
+        self.calibration.is_sound()
     }
 
-    /// Fits the temperature to the latest predictions, once there are enough of them.
-    pub(crate) fn calibrate_on_recent(&mut self) {
-        self.recent.keep_recent(self.classes.len());
-        if self.recent.labels.len() == RECENT_FRAMES {
-            let fitted = self.recent.temperature(self.classes.len());
-            self.temperature = fitted.unwrap_or(self.temperature);
+    /// `prediction` and its `probabilities`, as the reliability table corrects them.
+    pub fn corrected(&self, prediction: Prediction, probabilities: &mut [f32]) -> Prediction {
+        let confidence = self.calibration.correct(probabilities, prediction.class as usize);
+        Prediction { confidence, ..prediction }
+    }
+}
+
+/// What came of one frame of a stream.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Learned {
+    /// The answer from before it was learned; none while no class was known.
+    pub prediction: Option<Prediction>,
+    /// The index of its own class, if it had a label.
+    pub label: Option<u32>,
+    /// Whether the rate of mistakes has, with this frame, risen by more than chance explains.
+    pub is_drift: bool,
+}
+
+impl Model {
+    /// A model that knows nothing, for a stream that `encoding` takes: one from
+    /// [`Encoding::for_table_stream`] or [`Encoding::for_stream`]. `settings` change its config.
+    ///
+    /// ```
+    /// use areanet_data::{Cell, Encoding, Record};
+    /// use areanet_experiment::Model;
+    ///
+    /// let mut model = Model::for_stream(Encoding::for_table_stream(), &[], 1)?;
+    /// let headings = ["size".to_owned(), "colour".to_owned()];
+    /// for (size, colour, label) in [(7.0, "red", "apple"), (2.0, "blue", "plum")].repeat(10) {
+    ///     let cells = [Cell::Number(size), Cell::Text(colour.into())];
+    ///     model.learn_record(Record { headings: &headings, cells: &cells }, Some(label))?;
+    /// }
+    /// let cells = [Cell::Number(2.5), Cell::Text("blue".into())];
+    /// let probabilities = model.record_probabilities(Record { headings: &headings, cells: &cells })?;
+    /// assert_eq!(model.classes(), ["apple", "plum"]);
+    /// assert!(probabilities[1] > 0.5);
+    /// # Ok::<(), areanet_experiment::Error>(())
+    /// ```
+    pub fn for_stream(encoding: Encoding, settings: &[Setting], threads: usize) -> Result<Self> {
+        let config = match encoding.kind() {
+            Kind::Table => auto::for_table_stream(),
+            Kind::Pictures => {
+                return Err(Error::Input("only a table can start from nothing".into()));
+            }
+        };
+        let config = config.with(settings)?;
+        config.check()?;
+        let seed = config.seed;
+        let model = Self::blank(config, encoding, Vec::new(), seed, threads)?;
+        Ok(Self { stream: Some(StreamState::default()), ..model })
+    }
+
+    /// Answers a row, and then learns it as the class `label`, which may be new. A row that is
+    /// refused changes nothing.
+    pub fn learn_record(&mut self, record: Record, label: Option<&str>) -> Result<Learned> {
+        let label = label.map(|name| self.label_to_learn(name)).transpose()?;
+        self.learn_row(record, label, true)
+    }
+
+    /// A calibrated probability for each of [`classes`](Self::classes). Nothing is learned.
+    pub fn record_probabilities(&mut self, record: Record) -> Result<Vec<f32>> {
+        let (values, familiarity) = self.encoding.encode_record(record)?;
+        let mut scores = self.step_scores(unlabelled(&values, true), false)?;
+        if !scores.is_empty() {
+            self.prediction(&mut scores);
         }
+        let classes = scores.len();
+        scores.iter_mut().for_each(|it| *it = flattened(*it, familiarity, classes));
+        Ok(scores)
+    }
+
+    /// Adds those of `names` that are not yet among its classes in that very spelling.
+    pub fn add_classes(&mut self, names: &[String]) -> Result<()> {
+        let mut known: std::collections::HashSet<_> = self.classes.iter().collect();
+        let new = names.iter().filter(|name| known.insert(name));
+        let all: Vec<_> = self.classes.iter().chain(new).cloned().collect();
+        super::require_savable(&self.encoding, &all)?;
+        self.grow_to(&all)
     }
 
     /// The index of the class `name`, under any spelling that a file's labels may have.
@@ -35,17 +119,193 @@ impl Model {
         areanet_data::class_named(&self.classes, name)
     }
 
-    fn class_to_learn(&mut self, name: &str) -> Result<u32> {
-        if let Some(class) = self.class_named(name) {
-            return Ok(class);
-        }
-        let known = self.classes.len();
-        if known == MAX_CLASSES {
-            return Err(Error::Input(format!(
-                "its label is new, but the model has {MAX_CLASSES} classes, the limit"
-            )));
-        }
-        self.grow_to(&[&self.classes[..], &[name.to_owned()]].concat())?;
-        Ok(known as u32)
+    /// Whether the last thing that it learned was a stream.
+    pub(crate) fn is_streaming(&self) -> bool {
+        self.stream.is_some()
     }
+
+    /// Remembers which column held a stream's labels.
+    pub(crate) fn remember_label_column(&mut self, heading: &str) {
+        self.encoding.remember_label_column(heading);
+    }
+
+    /// The class `name`, unless it is new and there is no room for it.
+    pub(crate) fn label_to_learn<'a>(&mut self, name: &'a str) -> Result<Label<'a>> {
+        let known = match &mut self.stream {
+            Some(stream) => stream.classes.find(&self.classes, name),
+            None => self.class_named(name),
+        };
+        match known {
+            Some(class) => Ok(Label::Known(class)),
+            None if self.classes.len() < MAX_CLASSES => Ok(Label::New(name)),
+            None => Err(Error::Input(format!(
+                "its label is new, but the model has {MAX_CLASSES} classes, the limit"
+            ))),
+        }
+    }
+
+    pub(crate) fn learn_row(
+        &mut self,
+        record: Record,
+        label: Option<Label>,
+        reset: bool,
+    ) -> Result<Learned> {
+        // One class that goes on alone would pull the scales away from all the others.
+        let is_habituated = self.learner.engine().is_some_and(|engine| engine.is_habituated());
+        self.observe(record, !is_habituated)?;
+        let (values, familiarity) = self.encoding.encode_record(record)?;
+        self.learn_frame(unlabelled(&values, reset), label, familiarity)
+    }
+
+    /// Answers one encoded frame, and then learns it.
+    pub(crate) fn learn_frame(
+        &mut self,
+        frame: Frame,
+        label: Option<Label>,
+        familiarity: f32,
+    ) -> Result<Learned> {
+        let known = self.classes.len();
+        let label = match label {
+            Some(Label::New(name)) => {
+                self.learner.grow(known + 1)?;
+                self.classes.push(name.into());
+                Some(known as u32)
+            }
+            Some(Label::Known(class)) => Some(class),
+            None => None,
+        };
+        let scores = self.step_scores(Frame { label, ..frame }, true)?;
+        // A class that only this frame's label has named must not be its answer.
+        Ok(self.follow(&scores[..known], label, familiarity))
+    }
+
+    /// Whether a part of its training is just more of a stream: one with no weights.
+    pub(super) fn learns_as_stream(&self, data: &Dataset) -> bool {
+        (self.is_streaming() || self.encoding.is_online())
+            && item_weights(self.config.data.class_weight.as_ref(), data).is_empty()
+    }
+
+    /// Learns the items of `data` in their order, as a stream would have them.
+    pub(super) fn learn_as_stream(&mut self, data: &Dataset, control: Control) -> Result<History> {
+        let (began, classes) = (Instant::now(), data.classes_after(&self.classes));
+        if classes.len() > self.classes.len() {
+            self.add_classes(&classes)?;
+        }
+        let total = data.len() as u64;
+        if self.encoding.is_online() {
+            for (row, label) in data.labels().iter().enumerate() {
+                control.check()?;
+                let (headings, cells) = cells(data, row)?;
+                let label = label.map(|class| data.classes()[class as usize].as_str());
+                let learned = self.learn_record(Record { headings, cells: &cells }, label);
+                learned.map_err(|error| error.within(format_args!("row {row} (from 0)")))?;
+            }
+        } else {
+            let frames = self.encoding.encode(data, &self.classes)?;
+            let (mut done, mut pace) = (0, Pace::new(self.classes.len()));
+            while done < frames.len() {
+                control.check()?;
+                let batch = done..frames.len().min(done + pace.frames());
+                let batch: Vec<_> = batch.map(|at| frames.frame(at)).collect();
+                let rows = pace.score(batch.len(), |scores| self.learner.learn(&batch, scores));
+                rows.zip(&batch).for_each(|(row, frame)| _ = self.follow(row, frame.label, 1.0));
+                done += batch.len();
+                self.frames_learned = self.frames_learned.saturating_add(batch.len() as u64);
+                control.progress(Stage::Training, done as u64, total);
+            }
+        }
+        Ok(History { frames: total, seconds: began.elapsed().as_secs_f64(), ..History::default() })
+    }
+
+    /// Lets an encoding that learns as it goes meet all of `data`, before that is learned in
+    /// another order than its own.
+    pub(super) fn observe_all(&mut self, data: &Dataset) -> Result<()> {
+        if !self.encoding.is_online() {
+            return Ok(());
+        }
+        for row in 0..data.len() {
+            let (headings, cells) = cells(data, row)?;
+            self.observe(Record { headings, cells: &cells }, true)
+                .map_err(|error| error.within(data.origin()))?;
+        }
+        Ok(())
+    }
+
+    /// Fails for a model whose stream had no label.
+    pub(super) fn require_classes(&self) -> Result<()> {
+        match self.classes.is_empty() {
+            true => {
+                Err(Error::Input("the model has met no label yet, so it has no answers".into()))
+            }
+            false => Ok(()),
+        }
+    }
+
+    /// Lets the encoding learn from a row, and keeps the network in step with it.
+    fn observe(&mut self, record: Record, with_scales: bool) -> Result<()> {
+        if !self.encoding.is_online() {
+            return Ok(());
+        }
+        let before = self.encoding.shape().width;
+        let recodings = self.encoding.observe(record, with_scales)?;
+        let width = self.encoding.shape().width;
+        let engine = self.engine_mut()?;
+        if width > before {
+            engine.widen(width)?;
+        }
+        recodings.iter().for_each(|it| engine.recode(it.input, &|old| it.apply(old)));
+        Ok(())
+    }
+
+    /// The answer for `scores` that were given before `label` was learned. Only then does the
+    /// label move the calibration and the drift detector.
+    fn follow(&mut self, scores: &[f32], label: Option<u32>, familiarity: f32) -> Learned {
+        if !self.recent.labels.is_empty() {
+            self.recent = Evidence::default();
+        }
+        let stream = self.stream.get_or_insert_default();
+        if let Some(label) = label {
+            let (last, length) = stream.run;
+            stream.run = (label, if label == last { length.saturating_add(1) } else { 1 });
+        }
+        if scores.is_empty() {
+            return Learned { prediction: None, label, is_drift: false };
+        }
+        let mut probabilities = scores.to_vec();
+        let class = predict(&mut probabilities, self.temperature).class;
+        // A long run of one class says nothing of how sure the answers for the others may be.
+        if let Some(label) = label.filter(|&it| (it as usize) < scores.len())
+            && stream.run.1 <= LONG_RUN
+            && scores.iter().all(|score| score.is_finite())
+        {
+            let (before, label) = (self.temperature, label as usize);
+            self.temperature =
+                stream.calibration.next_temperature(before, scores, &probabilities, label);
+        }
+        probabilities.iter_mut().for_each(|it| *it = flattened(*it, familiarity, scores.len()));
+        let uncorrected = probabilities[class as usize];
+        let confidence = stream.calibration.correct(&mut probabilities, class as usize);
+        let is_drift = label.is_some_and(|label| {
+            stream.calibration.add(uncorrected, label == class);
+            stream.drift.add(label != class)
+        });
+        Learned { prediction: Some(Prediction { class, confidence }), label, is_drift }
+    }
+}
+
+/// The class that a frame is to be learned as.
+#[derive(Clone, Copy)]
+pub(crate) enum Label<'a> {
+    Known(u32),
+    New(&'a str),
+}
+
+/// A frame of a live stream.
+pub(crate) fn unlabelled<'a>(values: &'a Values, reset: bool) -> Frame<'a> {
+    Frame { values: values.as_row(), label: None, reset, ends_clip: false }
+}
+
+fn cells<'a>(data: &'a Dataset, row: usize) -> Result<(&'a [String], Vec<areanet_data::Cell<'a>>)> {
+    let problem = "it holds pictures, but the model has learned a table";
+    data.cells(row).ok_or_else(|| Error::Input(format!("{}: {problem}", data.origin())))
 }

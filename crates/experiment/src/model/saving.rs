@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::calibration::Evidence;
-use super::{FORMAT_VERSION, History, Model, container};
+use super::{FORMAT_VERSION, History, Model, StreamState, container};
 use crate::files::{self, Outlast};
 use crate::learner::{Array, Arrays};
 use crate::run::folder::MODEL;
@@ -30,6 +30,8 @@ struct Header {
     network_seed: u64,
     encoding: Encoding,
     config: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    stream: Option<StreamState>,
 }
 
 impl Model {
@@ -103,6 +105,7 @@ impl Model {
             network_seed: self.network_seed,
             encoding: self.encoding.clone(),
             config: self.config.to_value(),
+            stream: self.stream.clone(),
         };
         container::pack(&json!(header), arrays)
     }
@@ -116,9 +119,14 @@ impl Model {
         let (header, mut arrays) = container::unpack(bytes)?;
         let header: Header =
             serde_path_to_error::deserialize(header).map_err(|error| damaged(error.to_string()))?;
+        let stream = header.stream;
+        if stream.as_ref().is_some_and(|stream| !stream.is_sound()) {
+            return Err(damaged("its stream's calibration is out of range".into()));
+        }
         let Header { classes, temperature, frames_learned, network_seed, encoding, config, .. } =
             header;
-        if !(1..=MAX_CLASSES).contains(&classes.len()) {
+        // A stream may not have met a label yet.
+        if !(usize::from(stream.is_none())..=MAX_CLASSES).contains(&classes.len()) {
             return Err(damaged(format!(
                 "it has {} classes, not 1 to {MAX_CLASSES}",
                 classes.len()
@@ -142,7 +150,7 @@ impl Model {
             )),
             None => damaged(problem.to_string()),
         })?;
-        Ok((Self { temperature, frames_learned, recent, ..model }, history))
+        Ok((Self { temperature, frames_learned, recent, stream, ..model }, history))
     }
 }
 

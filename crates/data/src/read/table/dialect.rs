@@ -44,15 +44,15 @@ pub(super) struct Record {
 }
 
 impl Record {
-    fn filled(&self) -> impl Iterator<Item = &String> {
+    pub fn filled(&self) -> impl Iterator<Item = &String> {
         self.cells.iter().filter(|cell| !cell.is_empty())
     }
 
-    fn has_numbers(&self) -> bool {
+    pub fn has_numbers(&self) -> bool {
         self.filled().any(|cell| Notation::could_be_number(cell))
     }
 
-    fn cell(&self, column: usize) -> &str {
+    pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", String::as_str)
     }
 }
@@ -210,7 +210,7 @@ fn is_label_heading(heading: &str) -> bool {
     heading.len() > 1 && LABEL_HEADINGS.contains(&folded(heading).as_str())
 }
 
-fn looks_like_header(first: &Record, rest: &[Record], known: Option<&[String]>) -> bool {
+pub(super) fn looks_like_header(first: &Record, rest: &[Record], known: Option<&[String]>) -> bool {
     let (numbers, words): (Vec<_>, Vec<_>) = (first.cells.iter().enumerate())
         .filter(|(_, cell)| !is_missing(cell))
         .partition(|(_, cell)| Notation::could_be_number(cell));
@@ -238,7 +238,11 @@ fn looks_like_header(first: &Record, rest: &[Record], known: Option<&[String]>) 
         || !is_for_model && numbers.is_empty() && recurring * 2 < words.len()
 }
 
-fn headings(header: &Record, rows: &[&Record], width: usize) -> Result<Vec<String>, String> {
+pub(super) fn headings(
+    header: &Record,
+    rows: &[&Record],
+    width: usize,
+) -> Result<Vec<String>, String> {
     let mut headings = header.cells.clone();
     // NumPy writes its header as a comment.
     if let Some(heading) = headings[0].strip_prefix("# ") {

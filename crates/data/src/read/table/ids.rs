@@ -44,7 +44,7 @@ fn is_unnamed(heading: &str) -> bool {
 }
 
 /// Whether the heading's last word is `id`, as in `user_id` and `PassengerId` but not in `lipid`.
-pub(super) fn says_id(heading: &str) -> bool {
+pub(crate) fn says_id(heading: &str) -> bool {
     let stem = heading.strip_suffix("Id").or_else(|| heading.strip_suffix("ID"));
     stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
         || folded(heading).rsplit(['_', ' ', '-', '.']).next() == Some("id")

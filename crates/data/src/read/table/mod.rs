@@ -6,6 +6,7 @@ mod dialect;
 mod grid;
 mod guess;
 mod ids;
+pub(crate) mod live;
 mod number;
 mod roles;
 mod rows;
@@ -19,6 +20,7 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 
 use self::dialect::{Dialect, find_separator, line_at, records};
 use self::grid::Grid;
+pub(crate) use self::ids::says_id;
 pub(crate) use self::number::any_number;
 use self::roles::{Choices, Roles};
 pub(crate) use self::workbook::is_workbook;

@@ -26,8 +26,8 @@ pub(super) fn is_long_code(number: f64, cell: &[u8]) -> bool {
 }
 
 impl Notation {
-    const POINT: Self = Self { decimal: '.', grouped: true };
-    const COMMA: Self = Self { decimal: ',', grouped: true };
+    pub const POINT: Self = Self { decimal: '.', grouped: true };
+    pub const COMMA: Self = Self { decimal: ',', grouped: true };
 
     pub fn given(decimal: char) -> Result<Self, String> {
         let known = [Self::POINT, Self::COMMA].into_iter().find(|it| it.decimal == decimal);
