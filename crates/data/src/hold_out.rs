@@ -3,6 +3,7 @@
 //! `sketch` turns items into short vectors, `neighbours` links those that lie close, `copies`
 //! decides which are too close for chance, and `splitter` divides the groups that come of it.
 
+mod aligned;
 mod copies;
 mod neighbours;
 mod sets;

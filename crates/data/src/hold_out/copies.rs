@@ -3,7 +3,7 @@
 //! No distance counts as near by itself: a cluster must lie far closer together than to anything
 //! else. Dense data has no such gaps, and so does not chain into one group.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
@@ -22,9 +22,11 @@ const MOST_TABLE_DIMENSIONS: usize = 4;
 const FALSE_DISCOVERY_RATE: f64 = 0.05;
 /// A cluster of up to this many items is never too common to be copies.
 const FEW: usize = 10;
-/// A larger one is, with more than this share of a table, or of a class of pictures.
-const COMMON_ROWS: f64 = 0.02;
-const COMMON_PICTURES: f64 = 0.9;
+/// A larger one is, with more than this share of all items or, if it is surely one item, of its class.
+const COMMON_IN_ALL: f64 = 0.02;
+const COMMON_IN_CLASS: f64 = 0.9;
+/// A log chance that neither two similar pictures reach, nor all pictures but an odd one.
+const CLEARLY_APART: f64 = -20.0;
 /// A picture follows the one before it if at most 2 of this many others of its class are nearer.
 const RIVALS: usize = 24;
 /// By chance, an eighth of the pictures do.
@@ -55,16 +57,18 @@ pub(super) fn find(sketches: &Sketches) -> Copies {
     let mut clusters = equal(sketches, &distinct, &twins);
     let mut is_common = vec![false; count];
     clusters.iter().flat_map(|it| &it.members).for_each(|&item| is_common[item] = true);
-    clusters.extend(near(sketches, &distinct, &twins));
 
     let limits = Limits::new(sketches);
-    clusters.retain(|cluster| {
-        let fits = limits.allow(cluster.members[0], cluster.members.len());
-        if !fits && sketches.table.is_none() {
+    // Rows that agree in several measurements are one row, as after oversampling.
+    let are_precise = sketches.table.as_ref().is_none_or(|table| table.measurements >= 3);
+    clusters.retain(|it| limits.allow(it, are_precise));
+    for cluster in near(sketches, &distinct, &twins) {
+        if limits.allow(&cluster, sketches.table.is_none()) {
+            clusters.push(cluster);
+        } else if sketches.table.is_none() && cluster.log_chance < CLEARLY_APART {
             cluster.members.iter().for_each(|&item| is_common[item] = true);
         }
-        fits
-    });
+    }
     let threshold = benjamini_hochberg(&clusters, count);
     for Cluster { members, .. } in clusters.iter().filter(|it| it.log_chance <= threshold) {
         for &item in members {
@@ -72,7 +76,8 @@ pub(super) fn find(sketches: &Sketches) -> Copies {
             is_common[item] = false;
         }
     }
-    if sketches.table.is_none() {
+    if let Some(aligned) = &sketches.aligned {
+        join_moved(&near(aligned, &distinct, &twins), &limits, &mut sets);
         join_sequences(sketches, &limits, &mut sets);
     }
     Copies { sets, common: is_common.iter().filter(|&&is| is).count() }
@@ -146,6 +151,20 @@ fn benjamini_hochberg(clusters: &[Cluster], items: usize) -> f64 {
     passing.map_or(f64::NEG_INFINITY, bound)
 }
 
+/// Joins the clusters of aligned pictures. Aligning makes different pictures more alike too, so only
+/// a clear gap counts, and only while the set stays small.
+fn join_moved(clusters: &[Cluster], limits: &Limits, sets: &mut Sets) {
+    for Cluster { members, .. } in clusters.iter().filter(|it| it.log_chance < CLEARLY_APART) {
+        let roots: BTreeSet<_> = members.iter().map(|&item| sets.root(item)).collect();
+        let size: usize = roots.iter().map(|&root| sets.size(root)).sum();
+        if size <= limits.most(members[0], false) {
+            for root in roots {
+                sets.join(members[0], root);
+            }
+        }
+    }
+}
+
 /// Joins pictures that follow each other as frames do. This finds videos that move too fast to
 /// leave a gap.
 fn join_sequences(sketches: &Sketches, limits: &Limits, sets: &mut Sets) {
@@ -168,7 +187,7 @@ fn join_sequences(sketches: &Sketches, limits: &Limits, sets: &mut Sets) {
     let all = (0..sketches.len()).into_par_iter();
     let mut starts: Vec<_> = all.filter(|&item| follows(item) != Some(true)).collect();
     starts.push(sketches.len());
-    for run in starts.windows(2).filter(|run| limits.allow(run[0], run[1] - run[0])) {
+    for run in starts.windows(2).filter(|run| run[1] - run[0] <= limits.most(run[0], true)) {
         for item in run[0]..run[1] {
             sets.join(run[0], item);
         }
@@ -190,11 +209,16 @@ impl<'a> Limits<'a> {
         Self { sketches, of_class }
     }
 
-    fn allow(&self, member: usize, size: usize) -> bool {
-        let most = match self.sketches.table {
-            Some(_) => COMMON_ROWS * self.sketches.len() as f64,
-            None => COMMON_PICTURES * self.of_class[&self.sketches.classes[member]].len() as f64,
+    fn allow(&self, cluster: &Cluster, is_sure: bool) -> bool {
+        cluster.members.len() <= self.most(cluster.members[0], is_sure)
+    }
+
+    /// The size of the largest cluster of copies that `member` may have.
+    fn most(&self, member: usize, is_sure: bool) -> usize {
+        let most = match is_sure {
+            true => COMMON_IN_CLASS * self.of_class[&self.sketches.classes[member]].len() as f64,
+            false => COMMON_IN_ALL * self.sketches.len() as f64,
         };
-        size <= FEW.max(most as usize)
+        FEW.max(most as usize)
     }
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::aligned::Aligner;
 use crate::array::{Array, spread};
 use crate::cell::folded;
 use crate::dataset::Content;
@@ -14,7 +15,7 @@ use crate::{Dataset, Encoding, Kind, Row, Shape};
 /// A sketch's length is a multiple of this.
 pub(super) const LANES: usize = 8;
 /// A picture is averaged in this many cells each way, which also averages its noise away.
-const SIDE: usize = 8;
+pub(super) const SIDE: usize = 8;
 const LONGEST: usize = SIDE * SIDE;
 /// The values that a row's words share. Rows that differ in any word lie far apart there.
 const WORD_VALUES: usize = 4;
@@ -48,6 +49,8 @@ pub(super) struct Sketches {
     pub classes: Vec<Option<u32>>,
     /// None for pictures.
     pub table: Option<TableFacts>,
+    /// For pictures, second sketches that shifts, mirroring and brightness leave alone.
+    pub aligned: Option<Box<Sketches>>,
 }
 
 pub(super) struct TableFacts {
@@ -107,7 +110,19 @@ impl Sketches {
             xxh3_64(bytemuck::cast_slice(sketch))
         });
         let keys = keys.collect();
-        Self { length: LONGEST, values, keys, classes, table: None }
+        let plain = Self { length: LONGEST, values, keys, classes, table: None, aligned: None };
+
+        let mut values = vec![0.0; items.len() * LONGEST];
+        let sketches = values.par_chunks_mut(LONGEST).zip(items);
+        sketches.for_each_init(Aligner::default, |aligner, (sketch, &(part, item))| {
+            match parts[part].get(item) {
+                (shape, Row::Bytes(pixels)) => aligner.sketch(pixels, shape, sketch),
+                (shape, Row::Floats(pixels)) => aligner.sketch(pixels, shape, sketch),
+            }
+        });
+        let (keys, classes) = (plain.keys.clone(), plain.classes.clone());
+        let aligned = Self { length: LONGEST, values, keys, classes, table: None, aligned: None };
+        Self { aligned: Some(aligned.into()), ..plain }
     }
 
     fn of_rows(table: &Table, items: &[(usize, usize)], classes: Vec<Option<u32>>) -> Self {
@@ -151,6 +166,7 @@ impl Sketches {
             keys,
             classes,
             table: Some(TableFacts { measurements, log_chances }),
+            aligned: None,
         }
     }
 }
@@ -204,7 +220,7 @@ impl<'a> Pictures<'a> {
 
 /// Adds the mean of each cell to `sketch`. Each plane starts at a place of its own, and a grey
 /// picture among coloured ones has equal planes.
-fn average<T: Copy + Into<f32>>(
+pub(super) fn average<T: Copy + Into<f32>>(
     pixels: &[T],
     Shape { height, width, channels }: Shape,
     planes: usize,

@@ -74,6 +74,29 @@ fn frames_of_a_moving_picture_stay_together() {
 }
 
 #[test]
+fn shifted_mirrored_and_dimmed_copies_stay_together() {
+    let changes: [fn(&[f32], usize) -> f32; 3] = [
+        |digit, at| digit[(at + 29) % 784],
+        |digit, at| digit[at / 28 * 28 + 27 - at % 28],
+        |digit, at| 30.0 + 0.6 * digit[at],
+    ];
+    for (kind, change) in changes.into_iter().enumerate() {
+        let mut items = noisy_copies(&digits(300), 1, 0.0);
+        let copy =
+            |(at, digit): &(_, Vec<_>)| (*at, (0..784).map(|it| change(digit, it)).collect());
+        items.extend(items.iter().map(copy).collect::<Vec<_>>());
+        let found = leak(&[28, 28], &items);
+        assert!(found < 0.05, "change {kind}: {found}");
+    }
+}
+
+#[test]
+fn a_few_rows_that_were_oversampled_stay_together() {
+    let originals = rows(20, 5, |random| random.random());
+    assert_eq!(leak(&[5], &noisy_copies(&originals, 50, 0.0)), 0.0);
+}
+
+#[test]
 fn repeated_and_jittered_rows_stay_together() {
     for (width, noise) in [(2, 0.0), (2, 1e-4), (6, 0.0), (6, 0.01), (30, 0.05), (200, 0.05)] {
         let originals = rows(400, width, |random| random.random());
