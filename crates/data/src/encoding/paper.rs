@@ -1,4 +1,5 @@
-//! Dark ink on light paper. The network matches what is bright, so the ink must be.
+//! Marks on a plain ground. The network matches what is bright, so the marks must be, and the
+//! ground must be black.
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +17,8 @@ pub(super) enum Invert {
     Paper,
     /// The same, for a model trained on a dark ground that meets a scan.
     PaperIfMet,
+    /// The same, and a grey ground under light marks becomes black too.
+    Ground,
 }
 
 /// The dimmest paper is this bright.
@@ -33,9 +36,18 @@ impl Invert {
         let most = |count: usize| count * 5 >= sample.len() * 4;
         // Where both grounds are common, the ground may be what tells the classes apart.
         let strays = |count: usize| count * 50 <= sample.len();
+        let may_be_scanned = strays(on_paper.len()) && sample[0].shape.channels == 1;
+        let [ground] = ranked(sample.iter().map(|it| border(it, 0)[1]), [sample.len() / 2]);
+        let is_apart = |it: &&Picture| border(it, 0)[1].abs_diff(ground) >= DIM;
+        let has_light_marks = |it: &&Picture| ground < DIM || paper(&negative(it)).is_some();
         if most(on_paper.len()) && strays(on_dark) {
             Self::Paper
-        } else if most(on_dark) && strays(on_paper.len()) && sample[0].shape.channels == 1 {
+        } else if may_be_scanned
+            && strays(sample.iter().filter(is_apart).count())
+            && most(sample.iter().filter(has_light_marks).count())
+        {
+            Self::Ground
+        } else if may_be_scanned && most(on_dark) {
             Self::PaperIfMet
         } else {
             Self::Never
@@ -44,7 +56,7 @@ impl Invert {
 
     /// Whether the training pictures showed marks on a plain ground.
     pub fn expects_ink(self) -> bool {
-        matches!(self, Self::Paper | Self::PaperIfMet)
+        matches!(self, Self::Paper | Self::PaperIfMet | Self::Ground)
     }
 
     /// Whether [`apply`](Self::apply) might change the picture whose bytes `value` gives. Cheap.
@@ -57,11 +69,21 @@ impl Invert {
             Self::Never => None,
             Self::Always => Some(vec![u8::MAX; picture.shape.channels]),
             Self::Paper | Self::PaperIfMet => paper(picture),
+            Self::Ground => paper(picture).or_else(|| {
+                // Light marks on grey are the negative of ink on paper.
+                has_corners_of(DIM, picture.shape, |at| picture.pixels[at]).then_some(())?;
+                let negative = negative(picture);
+                paper(&negative).inspect(|_| *picture = negative)
+            }),
         };
         for (value, &paper) in picture.pixels.iter_mut().zip(paper.iter().flatten().cycle()) {
             *value = to_byte(f32::from(paper.saturating_sub(*value)) * 255.0 / f32::from(paper));
         }
     }
+}
+
+fn negative(picture: &Picture) -> Picture {
+    Picture { shape: picture.shape, pixels: picture.pixels.iter().map(|it| u8::MAX - it).collect() }
 }
 
 /// The colour of the picture's paper, if it shows ink on plain paper.

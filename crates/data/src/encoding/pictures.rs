@@ -172,7 +172,7 @@ impl PictureEncoding {
         text += match self.invert {
             Invert::Always => ", inverted",
             Invert::Paper => ", inverted since they are dark on light",
-            Invert::Never | Invert::PaperIfMet => "",
+            Invert::Never | Invert::PaperIfMet | Invert::Ground => "",
         };
         if self.complement {
             text += ", each pixel also given inverted";

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use areanet_data::named::{self, Split};
 use areanet_data::{Dataset, Encoding, Frames, ReadOptions, Result, Values};
 use image::{DynamicImage, ImageFormat};
+use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
 pub struct Folder(TempDir);
@@ -129,4 +130,9 @@ pub fn saved(picture: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
 pub fn y4m(header: &str, frames: &[&[u8]]) -> Vec<u8> {
     let frames = frames.iter().flat_map(|frame| [b"FRAME\n", *frame].concat());
     format!("YUV4MPEG2 {header}\n").bytes().chain(frames).collect()
+}
+
+/// For a property test that tries the same cases in every run.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() }
 }

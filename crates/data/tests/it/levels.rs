@@ -3,7 +3,6 @@
 use areanet_data::{Dataset, Encoding, Input, Row, Values};
 use image::ImageFormat;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::json;
@@ -61,13 +60,7 @@ fn a_picture_gives_one_frame_alone_live_and_in_any_company() {
         |it| it / 128.0 - 1.0,
     ];
     let encodings = forms.map(|form| fit(&pictures(in_form(form))));
-    let config = ProptestConfig {
-        cases: 64,
-        rng_seed: RngSeed::Fixed(0),
-        failure_persistence: None,
-        ..Default::default()
-    };
-    proptest!(config, |(items in proptest::collection::vec(odd_digit(), 2..6))| {
+    proptest!(seeded(64), |(items in proptest::collection::vec(odd_digit(), 2..6))| {
         let values = |&(digit, gain, offset, stray): &(usize, f32, f32, Option<f32>)| {
             let own = pixels[digit * 784..][..784].iter();
             let mut values: Vec<_> = own.map(|&it| f32::from(it) * gain + offset).collect();
@@ -106,6 +99,18 @@ fn no_brightness_and_no_contrast_is_a_cliff() {
                 likeness(&bytes_of(&frames(&pictures(scan)))) > 0.98,
                 "trained on {ink} on {paper}"
             );
+        }
+    }
+}
+
+#[test]
+fn a_grey_ground_under_light_marks_becomes_black() {
+    let plain = fit(&pictures(in_form(|it| it)));
+    for [ground, gain] in [[20.0, 0.9], [100.0, 0.4], [200.0, 0.2], [1000.0, 8.0]] {
+        let raised = in_form(|it| ground + gain * it);
+        for encoding in [&plain, &fit(&pictures(raised.clone()))] {
+            let found = likeness(&encoded(encoding, raised.clone()));
+            assert!(found > 0.98, "a ground of {ground}: {found}");
         }
     }
 }
