@@ -47,7 +47,7 @@ fn shards_side_by_side_jobs_and_a_killed_sweep_all_give_one_sweeps_rows() {
 
     let best = bench.json(&format!("run one/jobs/{}/config.json", one[0]["job"]));
     assert_eq!(best["model_digest"], one[0]["model_digest"]);
-    let figures = best.as_object().unwrap().keys();
+    let figures = best.as_object().unwrap().keys().filter(|&name| name != "per_class");
     let columns = &bench.read_csv("one/results.csv")[0];
     figures.for_each(|name| assert!(columns.contains_key(name), "{name}"));
 }

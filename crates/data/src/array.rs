@@ -101,24 +101,6 @@ impl<'a> Array<'a> {
             .then(|| floats.iter().position(|&value| wanted(value)))?
     }
 
-    /// The least and the greatest value.
-    pub fn extent(&self) -> [f32; 2] {
-        let widen = |[low, high]: [f32; 2], [a, b]: [f32; 2]| [low.min(a), high.max(b)];
-        let nothing = [f32::INFINITY, f32::NEG_INFINITY];
-        match &self.values {
-            // Bytes cannot be negative, and only how far up they reach matters.
-            Values::Bytes(bytes) => {
-                let saturated = bytes.chunks(BLOCK).any(|block| block.contains(&u8::MAX));
-                let high = if saturated { u8::MAX } else { bytes.iter().copied().fold(0, u8::max) };
-                [0.0, high.into()]
-            }
-            Values::Floats(floats) => floats
-                .par_chunks(BLOCK)
-                .map(|block| block.iter().map(|&value| [value; 2]).fold(nothing, widen))
-                .reduce(|| nothing, widen),
-        }
-    }
-
     pub fn select_rows(&self, rows: &[usize]) -> Array<'static> {
         fn pick<T: Copy>(values: &[T], width: usize, rows: &[usize]) -> Vec<T> {
             rows.iter().map(|row| &values[row * width..][..width]).collect::<Vec<_>>().concat()

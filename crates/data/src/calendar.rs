@@ -40,6 +40,9 @@ const PLAIN: [&str; 21] = [
 const DAY_FIRST: [&str; 4] = ["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y"];
 const MONTH_FIRST: [&str; 4] = ["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y"];
 const MONTHS: [&str; 5] = ["%Y-%m", "%m/%Y", "%B %Y", "%b %Y", "%b-%Y"];
+/// Spellings whose clock does not simply follow the date.
+const WHOLE: [&str; 4] =
+    ["%Y%m%dT%H%M%S", "%Y%m%d_%H%M%S", "%Y%m%d %H:%M:%S", "%a %b %e %H:%M:%S %Y"];
 const CLOCKS: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 const OFFSETS: [&str; 3] = ["%:z", "%z", "%:::z"];
 
@@ -118,7 +121,13 @@ pub(crate) fn readings(text: &str) -> [Option<Moment>; 2] {
     if text.len() > 64 {
         return [None; 2];
     }
-    let plain = read(&PLAIN).or_else(|| with_clock(EPOCH.date(), text));
+    let whole = |format| {
+        let moment = DateTime::strptime(format, text.trim_end_matches('Z')).ok()?;
+        Some(Moment { local: seconds(moment), offset: 0.0 })
+    };
+    let plain = read(&PLAIN)
+        .or_else(|| with_clock(EPOCH.date(), text))
+        .or_else(|| WHOLE.iter().find_map(whole));
     match plain.map_or_else(|| [read(&DAY_FIRST), read(&MONTH_FIRST)], |it| [Some(it); 2]) {
         [None, None] => [read(&MONTHS); 2],
         found => found,
@@ -158,7 +167,7 @@ pub(crate) fn date_of(seconds: f64) -> Option<Date> {
 pub(crate) enum Stamp {
     /// Time since 1970, with this many units to the second.
     Unix(f64),
-    /// As in 20241231.
+    /// As in 20241231, 202412312359 or 20241231235959.
     Figures,
 }
 
@@ -202,6 +211,13 @@ impl Stamp {
                     (figures % 100) as i8,
                 );
                 date.map_or(f64::NAN, |date| seconds(date.into()))
+            }
+            Self::Figures if (19e10..22e10).contains(&number) => self.seconds(number * 100.0),
+            Self::Figures if number.fract() == 0.0 && (19e12..22e12).contains(&number) => {
+                let pair = |unit: i64| (number as i64 / unit % 100) as i8;
+                let clock = Time::new(pair(10_000), pair(100), pair(1), 0);
+                let clock = clock.map_or(f64::NAN, |it| seconds(EPOCH.date().to_datetime(it)));
+                self.seconds((number / 1e6).floor()) + clock
             }
             Self::Figures => f64::NAN,
         }

@@ -9,9 +9,10 @@ pub(crate) const EXACT_BELOW: f64 = (1u64 << 53) as f64;
 
 /// What Excel shows where a formula fails, in its commonest languages, and LibreOffice's `Err:502`.
 pub(crate) fn is_formula_error(cell: &str) -> bool {
+    const BARE: [&str; 6] = ["N/A", "NV", "N/D", "N/B", "Н/Д", "GETTING_DATA"];
     let is_name = |name: &str| {
         let is_shouted = !name.contains(char::is_lowercase) && name.contains(char::is_alphabetic);
-        is_shouted && (name.ends_with(['!', '?']) || ["N/A", "NV", "N/D", "N/B"].contains(&name))
+        is_shouted && (name.ends_with(['!', '?']) || BARE.contains(&name))
     };
     // A column that is too narrow shows only hashes.
     cell.strip_prefix('#').is_some_and(|name| is_name(name) || name.starts_with("###"))

@@ -36,11 +36,23 @@ pub(crate) fn is_counter(cells: impl Iterator<Item = f64> + Clone) -> bool {
     if is_even && usual != 0.0 && (repeats == 0 || restarts) {
         return true;
     }
+    if is_ordered && are_regular(&gaps) {
+        return true;
+    }
     // The birthday problem: n measurements that lie g apart repeat about n / 2g times.
     let unit = gaps.iter().copied().reduce(common_divisor).unwrap_or(1.0);
     let near = &gaps[..gaps.len() - gaps.len() / 10];
     let expected = gaps.len() as f64 * unit * near.len() as f64 / (2.0 * near.iter().sum::<f64>());
     expected >= 10.0 * repeats as f64 + if is_ordered { 7.0 } else { 14.0 }
+}
+
+/// Whether gaps vary less than those between sorted measurements can. These are exponential at
+/// best, so their squared coefficient of variation is 1 or more, with a standard error of 2/√n.
+fn are_regular(gaps: &[f64]) -> bool {
+    let count = gaps.len() as f64;
+    let mean = gaps.iter().sum::<f64>() / count;
+    let variance = gaps.iter().map(|gap| (gap - mean) * (gap - mean)).sum::<f64>() / count;
+    variance < mean * mean * (1.0 - 7.0 / count.sqrt()).min(0.6)
 }
 
 /// The distances between neighbours among the distinct values, ascending.

@@ -210,7 +210,9 @@ impl<'a> Dataset<'a> {
             return Ok(());
         }
         let remedy = match &self.content {
-            Content::Pictures(_) => "put the pictures in a subfolder for each class",
+            Content::Pictures(_) => {
+                "put the pictures in a subfolder for each class, or set `data.read.labels_file`"
+            }
             Content::Array(_) => {
                 "set `data.read.label_column` to a column of classes, or `data.read.labels_file`"
             }

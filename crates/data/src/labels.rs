@@ -11,7 +11,7 @@ const MOST_FRACTIONS: usize = 20;
 
 pub(crate) const MEASUREMENTS: &str = "its labels are measurements, but areanet learns classes; \
     group them into a few bands, or name another `label_column`. If they are classes after all, \
-    list their column in `text_columns`";
+    list their column in `text_columns` or, outside a table, number them from 0";
 
 /// Each item's class, if it has one.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -125,10 +125,12 @@ pub fn class_named(classes: &[String], name: &str) -> Option<u32> {
 }
 
 /// What the spellings of one class name share. Case tells short names apart, such as `a` and `A`.
+/// An array stores `True` and `False` as 1 and 0.
 pub(crate) fn spelling_key(name: &str) -> String {
     let name = plain_spelling(name);
     let is_word = name.chars().count() > 2 || name.eq_ignore_ascii_case("no");
-    if is_word { folded(&name) } else { name.into_owned() }
+    let key = if is_word { folded(&name) } else { name.into_owned() };
+    ["false", "true"].iter().position(|&it| it == key).map_or(key, |bit| bit.to_string())
 }
 
 pub(crate) fn natural_order(a: &str, b: &str) -> std::cmp::Ordering {

@@ -15,42 +15,59 @@ const COLUMNS: usize = 256;
 const ROWS: usize = 50_000;
 
 impl Dataset<'_> {
-    /// Fails if the labels of a table's rows are measurements, such as prices. These are many
-    /// numbers that seldom repeat, or whose neighbours the features cannot tell apart.
-    pub fn require_classes(&self) -> Result<()> {
-        let values: Option<Vec<_>> = self.classes().iter().map(|name| any_number(name)).collect();
-        let (Content::Array(array @ Array { shape: None, .. }), Some(values)) =
-            (&self.content, values)
-        else {
-            return Ok(());
-        };
-        if values.len() <= FEW {
+    /// Fails if the labels are measurements, such as prices. These are many amounts that seldom
+    /// repeat, or whose neighbours the features of a table cannot tell apart.
+    pub(crate) fn require_classes(&self) -> Result<()> {
+        let amounts: Vec<_> = self.classes().iter().map(|name| amount(name)).collect();
+        let distinct = amounts.iter().flatten().count();
+        // Among prices there may be a few words, such as "on request".
+        if distinct <= FEW || distinct * 10 < amounts.len() * 9 {
             return Ok(());
         }
         let labelled =
-            (0..self.len()).filter_map(|row| Some((values[self.labels()[row]? as usize], row)));
+            (0..self.len()).filter_map(|row| Some((amounts[self.labels()[row]? as usize]?, row)));
         let mut rows: Vec<_> = labelled.collect();
         rows.sort_by(|a, b| a.0.total_cmp(&b.0));
         let single = rows.chunk_by(|a, b| a.0 == b.0).filter(|class| class.len() == 1).count();
-        let numeric = spread(array.width, COLUMNS).filter(|&at| array.words_of(at).is_none());
-        let contrasts: Vec<_> = numeric
-            .filter_map(|at| Contrast::of(array, at, &rows[..rows.len().min(ROWS)]))
-            .collect();
-        let parts_neighbours = contrasts.iter().any(|it| it.neighbours > 2.0 * it.within);
-        let orders = contrasts.iter().any(|it| it.neighbours < 0.6 * it.all);
-        let is_measured = single * 4 > values.len() * 3
-            || !parts_neighbours && (single * 4 > values.len() || orders && values.len() > MANY);
+        let mut is_measured = single * 4 > distinct * 3;
+        if let Content::Array(array @ Array { shape: None, .. }) = &self.content {
+            let numeric = spread(array.width, COLUMNS).filter(|&at| array.words_of(at).is_none());
+            let contrasts: Vec<_> = numeric
+                .filter_map(|at| Contrast::of(array, at, &rows[..rows.len().min(ROWS)]))
+                .collect();
+            let parts_neighbours = contrasts.iter().any(|it| it.neighbours > 2.0 * it.within);
+            let orders = contrasts.iter().any(|it| it.neighbours < 0.6 * it.all);
+            is_measured |=
+                !parts_neighbours && (single * 4 > distinct || orders && distinct > MANY);
+        }
         if !is_measured {
             return Ok(());
         }
         let place =
             self.label_column.as_ref().map(|it| format!("column {}: ", crate::error::quoted(it)));
-        let (distinct, rows) = (values.len(), rows.len());
+        let rows = rows.len();
         let problem = format!(
             "{}with {distinct} numbers in {rows} rows, {MEASUREMENTS}",
             place.unwrap_or_default()
         );
         Err(Error::bad_input(&self.origin, problem))
+    }
+
+    /// Whether the classes are called 0, 1, 2 and so on, or the same from 1.
+    pub(crate) fn has_numbered_classes(&self) -> bool {
+        let counts_from =
+            |first: usize| self.classes().iter().zip(first..).all(|(it, at)| it.parse() == Ok(at));
+        counts_from(0) || counts_from(1)
+    }
+}
+
+/// The number in a label such as `1200`, `$1,200`, `1200 kg` or `EUR 1200`.
+fn amount(label: &str) -> Option<f64> {
+    let is_currency =
+        |code: &str| code.len() == 3 && code.bytes().all(|it| it.is_ascii_uppercase());
+    match label.split_once(' ') {
+        Some((code, number)) if is_currency(code) => any_number(number),
+        _ => any_number(label.trim_end_matches(char::is_alphabetic)),
     }
 }
 

@@ -59,6 +59,10 @@ struct Parts {
     /// Whether hardly any training picture was blank, so that a blank one is unfamiliar.
     #[serde(default)]
     doubts_blanks: bool,
+    /// Whether a file is read as it is stored, whatever its name. The first models were trained
+    /// and tested with files called `emnist…` transposed, and must go on seeing them so.
+    #[serde(default)]
+    ignores_file_names: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -96,6 +100,7 @@ impl Encoding {
             method,
             layout: None,
             doubts_blanks: false,
+            ignores_file_names: true,
         }
         .try_into()
     }
@@ -129,7 +134,14 @@ impl Encoding {
         };
         let (label_column, layout) = (dataset.label_column.clone(), dataset.layout.clone());
         let doubts_blanks = matches!(method, Method::Pictures(_));
-        let parts = Parts { headings, label_column, method, layout, doubts_blanks };
+        let parts = Parts {
+            headings,
+            label_column,
+            method,
+            layout,
+            doubts_blanks,
+            ignores_file_names: true,
+        };
         let mut encoding = Self::try_from(parts).map_err(bad)?;
         if doubts_blanks {
             let some = dataset.select(&spread(dataset.len(), BLANKS_SAMPLE).collect::<Vec<_>>());
@@ -208,6 +220,10 @@ impl Encoding {
     /// The heading of the training table's label column or, with no header, its number from 1.
     pub(crate) fn label_column(&self) -> Option<&str> {
         self.0.label_column.as_deref()
+    }
+
+    pub(crate) fn transposes_emnist(&self) -> bool {
+        !self.0.ignores_file_names
     }
 
     pub(crate) fn layout(&self) -> Option<&TableLayout> {

@@ -18,8 +18,10 @@ pub(super) enum Format {
 
 impl Format {
     pub fn of(head: &[u8]) -> Self {
-        let is_text =
-            encoding_rs::Encoding::for_bom(head).is_some() || !head.iter().any(is_control);
+        // A name may hold a terminal's bell or backspace. Elsewhere they are labels of CIFAR's.
+        let is_utf8 = !str::from_utf8(head).is_err_and(|error| error.error_len().is_some());
+        let is_text = encoding_rs::Encoding::for_bom(head).is_some()
+            || head.iter().all(|byte| !is_control(byte) || is_utf8 && matches!(byte, 7 | 8));
         // The signatures of BMP and PNM are two letters, which a table may start with too.
         let is_plain_pnm = matches!(head, [b'P', b'1'..=b'6', b'\n' | b'\r' | b' ', ..]);
         match head {

@@ -26,6 +26,7 @@ use self::listing::{Entry, left_out, name_of};
 pub use self::options::{Column, ReadOptions};
 use self::source::Source;
 use self::split::Split;
+use crate::dataset::Content;
 use crate::error::some_of;
 use crate::labels::Labels;
 use crate::limits::KEPT_SIDE;
@@ -67,6 +68,13 @@ impl Request<'_> {
                 .filter(|&it| dataset.label_column.is_none() && *it != Column::Number(0));
             labels_file::attach(&mut dataset, labels, column)?;
         }
+        // A table has checked its own column, and no one files prices in a folder for each.
+        let is_checked = dataset.label_column.is_some()
+            || matches!(dataset.content, Content::Pictures(_))
+                && self.options.labels_file.is_none();
+        if self.model.is_none() && !is_checked && !dataset.has_numbered_classes() {
+            dataset.require_classes()?;
+        }
         Ok(dataset)
     }
 
@@ -101,12 +109,24 @@ impl Request<'_> {
                 labels_file::attach(&mut dataset, &labels, None)?;
             }
         }
-        if name_of(path).to_lowercase().contains("emnist") && self.options.transposed.is_none() {
-            let note = "the pictures are read as they are stored; EMNIST's own files have rows and \
-                        columns swapped, which `data.read.transposed=true` undoes";
+        let name = name_of(path).to_lowercase();
+        let by_name =
+            name.starts_with("emnist") && self.model.is_some_and(Encoding::transposes_emnist);
+        if name.contains("emnist") && self.options.transposed.is_none() {
+            let note = if by_name {
+                "this model reads files called emnist… with rows and columns swapped, which \
+                 `data.read.transposed=false` turns off"
+            } else {
+                "the pictures are read as they are stored; EMNIST's own files have rows and \
+                 columns swapped, which `data.read.transposed=true` undoes"
+            };
             dataset.notes.push(note.into());
         }
-        reshape::apply(dataset, self.options.picture_size, self.options.transposed == Some(true))
+        reshape::apply(
+            dataset,
+            self.options.picture_size,
+            self.options.transposed.unwrap_or(by_name),
+        )
     }
 
     /// A folder holds pictures, or else the files of one data set.

@@ -66,6 +66,24 @@ fn only_the_option_transposes_pictures() {
 }
 
 #[test]
+fn a_model_of_the_first_release_still_transposes_files_called_emnist() {
+    let (folder, file) = (Folder::new(), idx(8, &[1, 2, 2], &[0, 200, 0, 0]));
+    let new = fit(&read_bytes(&file).unwrap());
+    let mut stored = serde_json::to_value(&new).unwrap();
+    stored.as_object_mut().unwrap().remove("ignores_file_names").unwrap();
+    let old: areanet_data::Encoding = serde_json::from_value(stored).unwrap();
+    let cases = [
+        (&old, "emnist-a", [0, 0, 200, 0]),
+        (&old, "a", [0, 200, 0, 0]),
+        (&new, "emnist-a", [0, 200, 0, 0]),
+    ];
+    for (model, name, pixels) in cases {
+        let dataset = model.read(&folder.write(name, &file), &Default::default(), &|_| {}).unwrap();
+        assert_eq!(bytes_of(&model.encode(&dataset, &[]).unwrap()), pixels, "{name}");
+    }
+}
+
+#[test]
 fn a_list_of_classes_names_labels_however_they_are_counted() {
     let names = ("classes", npy("|S3", false, &[3], b"oakashelm"));
     let items = |name| (name, npy("|u1", false, &[3, 2], &[9; 6]));

@@ -200,7 +200,7 @@ fn damaged_pictures_are_skipped_and_named_unless_they_are_many() {
 
 #[test]
 fn a_file_of_labels_is_matched_by_its_headings_and_names() {
-    let folder = folder_of(["0.png", "1.png", "02.png"]);
+    let folder = folder_of(["0.png", "02.png", "1.png"]);
     let with = |text: &str, column: Option<&str>| {
         let labels = folder.write("labels.csv", text);
         read_with(folder.path(), json!({"labels_file": labels, "label_column": column}))
@@ -213,14 +213,14 @@ fn a_file_of_labels_is_matched_by_its_headings_and_names() {
         "label,image,split\nox,02.png,val\ncat,1.png,train\ndog,0.png,train\n",
         ",id,animal\n0,2,ox\n1,1,cat\n2,0,dog\n",
         "Pets\n\nClass;Path;Size\nemu;C:\\p\\9.png;1\nox;C:\\p\\02.PNG;2\ncat;./1.png;3\ndog;p/0.png;3\n",
-        "Pets\nlabel\ndog\ncat\nox\n",
+        "Pets\nlabel\ndog\nox\ncat\n",
     ] {
-        assert_eq!(class_of_each(&with(text, None).unwrap()), ["dog", "cat", "ox"], "{text}");
+        assert_eq!(class_of_each(&with(text, None).unwrap()), ["dog", "ox", "cat"], "{text}");
     }
     let unclear = "file,kind,colour\n0.png,dog,red\n1.png,cat,tan\n";
     assert_refused(with(unclear, None), &["label_column", "colour"]);
     let partial = with(unclear, Some("Kind")).unwrap();
-    assert_eq!(class_of_each(&partial), ["dog", "cat", ""]);
+    assert_eq!(class_of_each(&partial), ["dog", "", "cat"]);
     assert!(partial.notes().concat().contains("no row for \"02.png\""));
     assert_refused(with("0.png,dog\n1.png,cat\n0.png,ox\n", None), &["0.png", "two labels"]);
     assert_refused(with("a.png,dog\nb.png,cat\n", None), &["name the items", "0.png"]);

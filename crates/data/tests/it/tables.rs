@@ -1,4 +1,5 @@
 use areanet_data::{Encoding, Row, class_name, class_named};
+use proptest::prelude::*;
 use serde_json::json;
 
 use crate::files::*;
@@ -32,6 +33,7 @@ fn ordinary_variants_give_the_clean_result() {
         format!("sep=|\n{}", CLEAN.replace(',', "|")),
         format!("Pets of 2020\n\n{CLEAN}"),
         format!("Pets,,,\n,,,\n{CLEAN}Total,,43560,\n"),
+        CLEAN.replace("4.75", "----,----,----,----\n# checked\n4.75"),
         CLEAN.replace("4.75", "length,city,income,kind\n4.75"),
         CLEAN.split_once('\n').unwrap().1.into(),
         lines(&|_, line| format!("\"{}\"", line.replace(',', "\",\""))),
@@ -165,6 +167,9 @@ fn one_rule_names_a_class() {
     for kept in ["007", "12E3", "12345678901234567891", "none", "Na"] {
         assert_eq!(class_name(kept).unwrap(), kept);
     }
+    assert_eq!(class_named(&["False".into(), "True".into()], "1"), Some(1));
+    assert_eq!(read_bytes("a,label\n1,x\x07\n2,y\n").unwrap().classes(), ["x\x07", "y"]);
+    assert_eq!(read_bytes("a,label\n1,01\n2,1\n").unwrap().classes(), ["01", "1"]);
     assert_eq!(["", "NaN", "NA", "#N/A"].map(class_name), [None, None, None, None]);
 
     let dataset = read_bytes("a,label\n1,7\n2,cat\n3,7.0\n4,NaN\n5,none\n").unwrap();
@@ -172,7 +177,7 @@ fn one_rule_names_a_class() {
     assert_eq!(dataset.labels(), [Some(0), Some(1), Some(0), None, Some(2)]);
     assert!(dataset.notes()[0].ends_with("no label: 4"), "{:?}", dataset.notes());
     for codes in
-        [["20240101", "20240102"], ["01", "1"], ["12345678901234567891", "12345678901234567892"]]
+        [["20240101", "20240102"], ["01", "02"], ["12345678901234567891", "12345678901234567892"]]
     {
         let dataset =
             read_bytes(table("a,kind", 8, |at| format!("0.{at},{}", codes[at % 2]))).unwrap();
@@ -207,11 +212,30 @@ fn counters_go_by_their_cells_and_are_named() {
 }
 
 #[test]
+fn serial_numbers_of_any_size_are_told_from_sorted_measurements() {
+    let mut incomes: Vec<_> = (0..300).map(|at| scattered(at, 9_000_000)).collect();
+    incomes.sort_unstable();
+    let row = |at: usize| {
+        let (kind, wide) = (scattered(at, 9), 900 * at + scattered(at, 800));
+        format!("{kind},{wide},{},{},{}", 10_usize.pow(17) + at, incomes[at], at / 150)
+    };
+    let dataset = read_bytes(table(",wide,long,income,label", 300, row)).unwrap();
+    assert_eq!(fit(&dataset).headings(), ["column 1", "income"]);
+}
+
+#[test]
+fn a_column_with_the_other_decimal_mark_is_refused() {
+    let row = |at: usize| format!("0.{at};1.{at};{},5;{}", scattered(at, 99), at % 2);
+    assert_refused(read_bytes(table("a;b;c;label", 60, row)), &["\"c\"", "decimal mark"]);
+}
+
+#[test]
 fn what_is_left_out_is_named() {
-    let text = format!("Pets\n\n{}# checked\nTotal,,43560,\n", CLEAN.replace("34000", "#DIV/0!"));
+    let text =
+        format!("Pets\n\n{}# checked\n,,,\nTotal,,43560,\n", CLEAN.replace("34000", "#DIV/0!"));
     let dataset = read_bytes(text).unwrap();
     assert_eq!(frames(&dataset), frames(&read_bytes(CLEAN.replace("34000", "")).unwrap()));
-    assert!(dataset.notes()[0].ends_with("1, 9, 10"), "{:?}", dataset.notes());
+    assert!(dataset.notes()[0].ends_with("1, 9, 10, 11"), "{:?}", dataset.notes());
     assert!(dataset.notes()[1].contains("\"income\""));
 }
 
@@ -243,6 +267,21 @@ fn prices_are_refused_and_many_classes_are_not() {
         with_label(900, &|at| 700 * scattered(at, 300) + noise(at, 9000)),
         &["\"target\"", "measurements"],
     );
+    for spell in [
+        (|price, _| format!("{price} kg")) as fn(usize, usize) -> String,
+        |price, _| format!("EUR {price}"),
+        |price, at| if at % 40 == 0 { "on request".into() } else { price.to_string() },
+    ] {
+        let row = |at| format!("0.{},{}", scattered(at, 99), spell(noise(at, 90_000), at));
+        assert_refused(read_bytes(table("area,target", 400, row)), &["measurements"]);
+    }
+    let archive = |label: &dyn Fn(usize) -> usize| {
+        let labels: Vec<_> = (0..200).flat_map(|at| (label(at) as u64).to_le_bytes()).collect();
+        let items = npy("|u1", false, &[200, 2], &[1; 400]);
+        read_bytes(npz(&[("x", items), ("y", npy("<u8", false, &[200], &labels))]))
+    };
+    assert_refused(archive(&|at| noise(at, 90_000)), &["measurements"]);
+    assert_eq!(archive(&|at| at).unwrap().classes().len(), 200);
     assert_refused(with_label(5000, &|at| scattered(at, 300) + noise(at, 60)), &["measurements"]);
     assert_eq!(with_label(5000, &|at| scattered(at, 300)).unwrap().classes().len(), 300);
     assert_eq!(
@@ -269,6 +308,13 @@ fn every_spelling_of_a_date_gives_the_same_frames() {
         |day, hour| format!("{day}-Mar-2024 {}:05", hour + 12),
         |day, hour| format!("2024/03/{day:02} {}:05:00.000+01:00", hour + 12),
         |day, hour| format!("2024-03-{day:02}T{}:05Z", hour + 12),
+        |day, hour| format!("202403{day:02}T{}0500Z", hour + 12),
+        |day, hour| format!("202403{day:02}{}0500", hour + 12),
+        |day, hour| format!("202403{day:02}{}05", hour + 12),
+        |day, hour| {
+            let weekday = ["Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed"][day % 7];
+            format!("{weekday} Mar {day:2} {}:05:00 2024", hour + 12)
+        },
         |day, hour| (1_709_251_500 + 86_400 * (day - 1) + 3600 * (hour + 12)).to_string(),
     ] {
         assert!(frames(&spelled(spell)) == frames(&iso), "{}", spell(1, 1));
@@ -289,6 +335,10 @@ fn a_table_saved_on_windows_is_the_same() {
     let text = CLEAN.replace("Oslo", "Gießen").replace("length", "Länge");
     let saved = read_bytes(text.chars().map(|it| it as u8).collect::<Vec<_>>()).unwrap();
     assert_eq!(fit(&saved), fit(&read_bytes(text).unwrap()));
+
+    let pounds = table("price,label", 100, |at| format!("£{}.50,{}", scattered(at, 999), at % 2));
+    let saved = read_bytes(pounds.chars().map(|it| it as u8).collect::<Vec<_>>()).unwrap();
+    assert_eq!(fit(&saved), fit(&read_bytes(pounds).unwrap()));
 }
 
 #[test]
@@ -339,7 +389,7 @@ fn a_row_is_encoded_alike_whatever_else_its_file_holds() {
     let folder = Folder::new();
     let choices: [&[&str]; 5] = [
         &["1,5", "1,234", "2.500", "17", "", "-9999", "1700000000001,25"],
-        &["007", "7", "1,5", "A7", "", "4006381333931", "12345678901234567891"],
+        &["007", "7", "1,5", "A7", "B7", "x", "", "4006381333931", "12345678901234567891"],
         &["01/02/2024", "02/01/2024 08:00", "25/12/2023", "2024-03-04", "", "never"],
         &["1700000000001", "1700000000002", "99999999999999999999", "3", "NA"],
         &["0", "1", "0,25", "#DIV/0!", ""],
@@ -361,13 +411,12 @@ fn a_row_is_encoded_alike_whatever_else_its_file_holds() {
             bytes_of(&frames_for(&trained, &folder.write("t.csv", &text)).expect(&text))
         };
         let all = frames(&trained);
-        for case in 0..60 {
-            let rows: Vec<_> = (0..1 + case % 4).map(|at| scattered(4 * case + at, 300)).collect();
+        proptest!(seeded(60), |(rows in proptest::collection::vec(0..300_usize, 1..5))| {
             let found = encoded(&rows);
-            assert_eq!(found.len(), rows.len() * all.shape.size());
+            prop_assert_eq!(found.len(), rows.len() * all.shape.size());
             for (frame, &at) in found.chunks(all.shape.size()).zip(&rows) {
-                assert_eq!(Row::Bytes(frame), all.frame(at).values, "{header}: {}", row(at));
+                prop_assert_eq!(Row::Bytes(frame), all.frame(at).values, "{}: {}", header, row(at));
             }
-        }
+        });
     }
 }

@@ -70,6 +70,11 @@ pub(super) fn trimmed(cell: &str) -> &str {
     unquoted.filter(|_| cell.starts_with(' ')).unwrap_or(inner)
 }
 
+/// Whether the cell holds nothing but dashes.
+pub(super) fn is_rule(cell: &str) -> bool {
+    trimmed(cell).trim_matches(['-', '–']).is_empty()
+}
+
 /// The rows that are not empty.
 pub(super) fn records(text: &str, separator: u8) -> impl Iterator<Item = Record> {
     let records = csv_reader(text, separator).into_records().map_while(Result::ok).map(|record| {
@@ -156,9 +161,14 @@ impl Dialect {
             if has_header || first > 0 { start + reader.position().byte() as usize } else { 0 };
         let titles = sample[..first].iter().map(|title| title.offset).collect();
 
-        // Joined files repeat the header, which says nothing about a column's cells.
-        let rows: Vec<_> =
-            rows.iter().filter(|row| !has_header || row.cells != sample[first].cells).collect();
+        // Comments, rules and the repeated headers of joined files say nothing about a column's cells.
+        let is_data = |row: &&Record| {
+            let mut headed = row.cells.iter().zip(&sample[first].cells);
+            !(has_header && headed.all(|(cell, heading)| folded(cell) == folded(heading))
+                || row.cells.len() != width && row.cell(0).starts_with('#')
+                || row.cells.iter().all(|cell| is_rule(cell)))
+        };
+        let rows: Vec<_> = rows.iter().filter(is_data).collect();
         let cells = rows.iter().flat_map(|row| row.filled().map(|cell| (row.line, cell.as_str())));
         let trained = request.model.and_then(|model| model.layout());
         let trained = trained.filter(|it| it.separator == separator).map(|it| it.decimal);
@@ -232,8 +242,10 @@ pub(super) fn looks_like_header(first: &Record, rest: &[Record], known: Option<&
     let counts_up =
         numbers.len() > 1 && numbers.iter().zip(0..).all(|(it, at)| *it.1 == at.to_string());
     let recurring = words.iter().filter(recurs).count();
+    // Among a model's few rows, a category may stand above codes by chance.
+    let may_be_new = !is_for_model || numbers.is_empty();
     words.iter().any(is_known)
-        || words.iter().filter(heads_numbers).count() >= numbers.len().max(1)
+        || may_be_new && words.iter().filter(heads_numbers).count() >= numbers.len().max(1)
         || counts_up && is_no_chance && recurring == 0
         || !is_for_model && numbers.is_empty() && recurring * 2 < words.len()
 }

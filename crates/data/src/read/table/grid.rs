@@ -23,7 +23,7 @@ pub(super) struct Grid {
     runs: Vec<Run>,
     /// The words of each column of text.
     pub words: Vec<Option<Words>>,
-    /// The offsets of the rows that hold something, but no data.
+    /// The offsets of the rows that are no data, but for blank lines.
     pub skipped: Vec<usize>,
     /// The column of each cell in which a formula has failed.
     pub failures: Vec<usize>,

@@ -3,7 +3,7 @@
 use super::dialect::Dialect;
 use super::grid::Grid;
 use super::guess::Spread;
-use crate::calendar::are_moments;
+use crate::calendar::{Stamp, are_moments};
 use crate::cell::folded;
 use crate::counter::is_counter;
 
@@ -14,11 +14,13 @@ const FEWEST_ROWS: usize = 11;
 /// drops a column of measurements or of repeated values.
 pub(super) fn reason(grid: &Grid, dialect: &Dialect, column: usize) -> Option<&'static str> {
     let is_unique = || Spread::of(grid, column).distinct == grid.rows();
+    let is_varied = || Spread::of(grid, column).distinct * 10 > grid.rows();
     let is_whole = || grid.column(column).all(|cell| cell.fract() == 0.0);
     let heading = dialect.headings.get(column);
     match &grid.words[column] {
         None if is_counter(grid.column(column)) => Some("counts the rows"),
         Some(words) if are_moments(&words.list) => None,
+        Some(words) if is_long_counter(&words.list) && is_unique() => Some("counts the rows"),
         Some(words)
             if grid.rows() >= FEWEST_ROWS
                 && words.list.len() >= grid.rows()
@@ -28,8 +30,12 @@ pub(super) fn reason(grid: &Grid, dialect: &Dialect, column: usize) -> Option<&'
         {
             Some("names the rows")
         }
-        // pandas and R write their row names under no heading.
-        _ if column == 0 && heading.is_some_and(|it| is_unnamed(it)) && is_whole() => {
+        // pandas and R write their row names under no heading. Joined frames repeat them.
+        _ if column == 0
+            && heading.is_some_and(|it| is_unnamed(it))
+            && is_whole()
+            && is_varied() =>
+        {
             Some("names the rows")
         }
         _ if heading.is_some_and(|it| says_id(it)) && is_whole() && is_unique() => {
@@ -37,6 +43,15 @@ pub(super) fn reason(grid: &Grid, dialect: &Dialect, column: usize) -> Option<&'
         }
         _ => None,
     }
+}
+
+/// Numbers too long for an `f64` come as words, but their distances from the first are short.
+fn is_long_counter(words: &[String]) -> bool {
+    let numbers: Option<Vec<i128>> = words.iter().map(|word| word.parse().ok()).collect();
+    numbers.is_some_and(|numbers| {
+        Stamp::of(numbers.iter().map(|&it| it as f64)).is_none()
+            && is_counter(numbers.iter().map(|it| it.wrapping_sub(numbers[0]) as f64))
+    })
 }
 
 fn is_unnamed(heading: &str) -> bool {

@@ -62,8 +62,12 @@ fn decode(bytes: &[u8]) -> (Cow<'_, str>, Option<String>) {
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
-    let (text, encoding, _) = detector.guess(None, Utf8Detection::Deny).decode(bytes);
-    (text, Some(format!("its text is not valid UTF-8, and was read as {}", encoding.name())))
+    // The library weighs letters only, so unless it is told of Britain it takes `£12` for `Ł12`.
+    let has_pounds = bytes.windows(2).any(|pair| matches!(pair, [0xa3, b'0'..=b'9']));
+    let country = has_pounds.then_some(&b"uk"[..]);
+    let (text, encoding, _) = detector.guess(country, Utf8Detection::Deny).decode(bytes);
+    let name = encoding.name();
+    (text, Some(format!("its text was read as {name}; if names look wrong, save it as UTF-8")))
 }
 
 fn read_text(
@@ -140,9 +144,9 @@ fn parse(origin: &str, text: &str, request: Request) -> Result<(Dataset<'static>
 
 fn skipped_lines(text: &str, offsets: &[usize]) -> Option<String> {
     let lines = listed(offsets, |&offset| line_at(text, offset).to_string());
-    offsets
-        .first()
-        .map(|_| format!("left out these lines as titles, remarks, headers or totals: {lines}"))
+    offsets.first().map(|_| {
+        format!("left out these lines as titles, remarks, headers, totals or empty rows: {lines}")
+    })
 }
 
 fn failed_formulas(grid: &Grid, dialect: &Dialect) -> Option<String> {
@@ -200,7 +204,12 @@ fn without_totals(text: &str, separator: u8) -> &str {
 /// Whether the text in a column is more likely a slip than a category.
 fn is_mostly_numbers(grid: &Grid, dialect: &Dialect, column: usize) -> bool {
     let Some(words) = &grid.words[column] else { return false };
-    let numbers: Vec<_> = words.list.iter().map(|word| dialect.notation.parse(word)).collect();
+    // Many numbers with the other decimal mark are no categories, but a few such as `1,2` may be.
+    let parse = |word: &String| match words.list.len() {
+        ..=20 => dialect.notation.parse(word),
+        _ => any_number(word),
+    };
+    let numbers: Vec<_> = words.list.iter().map(parse).collect();
     let cells =
         grid.column(column).filter(|&it| !it.is_nan() && !is_missing(&words.list[it as usize]));
     let share = cells.clone().filter(|&it| numbers[it as usize].is_some()).count() as f64
@@ -223,8 +232,12 @@ fn require_numbers(
     let Some((word, offset)) = words.find(|(word, _)| is_stray(word)) else { return Ok(()) };
     let (line, column) = (line_at(text, *offset), dialect.column_name(column));
     let otherwise = if may_be_text { ", or list the column in `text_columns`" } else { "" };
+    let problem = match any_number(word) {
+        Some(_) => format!("is no number with the decimal mark {:?}", dialect.notation.decimal),
+        None => "stands among numbers".into(),
+    };
     Err(format!(
-        "line {line}, column {column}: {} stands among numbers; correct or empty it{otherwise}",
+        "line {line}, column {column}: {} {problem}; correct or empty it{otherwise}",
         quoted(word)
     ))
 }

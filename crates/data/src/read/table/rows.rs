@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::dialect::{Dialect, csv_reader, line_at, trimmed};
+use super::dialect::{Dialect, csv_reader, is_rule, line_at, trimmed};
 use super::number::is_long_code;
 use crate::cell::{folded, is_formula_error, is_missing};
 use crate::error::quoted;
@@ -35,7 +35,7 @@ pub(super) struct Block {
     pub words: Vec<Option<Words>>,
     /// Whether each column was taken for numbers but has text.
     pub surprises: Vec<bool>,
-    /// The offsets of the rows that hold something, but no data.
+    /// The offsets of the rows that are no data, but for blank lines.
     pub skipped: Vec<usize>,
     /// The column of each cell in which a formula has failed.
     pub failures: Vec<usize>,
@@ -57,7 +57,8 @@ pub(super) fn parse_block(
         if !is_data(&record, dialect)
             .map_err(|it| format!("line {}: {it}", line_at(text, offset)))?
         {
-            block.skipped.extend(record.iter().any(|it| !trimmed(it).is_empty()).then_some(offset));
+            let is_blank = record.len() == 1 && trimmed(&record[0]).is_empty();
+            block.skipped.extend((!is_blank).then_some(offset));
             continue;
         }
         for (column, (cell, words)) in record.iter().zip(&mut block.words).enumerate() {
@@ -93,7 +94,6 @@ pub(super) fn parse_block(
 /// Rows that are empty or only dashes, comments and the repeated headers of joined files are no data.
 fn is_data(record: &csv::StringRecord, dialect: &Dialect) -> Result<bool, String> {
     let is_empty = |cell: &str| trimmed(cell).is_empty();
-    let is_rule = |cell: &str| trimmed(cell).trim_matches(['-', '–']).is_empty();
     let mut headed = record.iter().zip(&dialect.headings);
     let is_heading = |(cell, heading): (&str, &String)| {
         trimmed(cell).len() == heading.len() && folded(trimmed(cell)) == folded(heading)
