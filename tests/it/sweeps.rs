@@ -136,3 +136,30 @@ fn a_path_that_changes_nothing_is_pointed_out() {
 fn seeds_are_given_in_one_way() {
     Bench::new().refuses(&format!("{SHORT} --vary seed=1,2 --seeds 2"), &["`seed`", "--seeds"]);
 }
+
+#[test]
+fn a_stored_sweep_of_an_earlier_version_keeps_its_split_its_jobs_and_its_checkpoints() {
+    let bench = Bench::new();
+    let stored = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/sweep-v1");
+    for name in [
+        "sweep.json",
+        "jobs/9de9caba6c865972/config.json",
+        "jobs/9de9caba6c865972/summary.json",
+        "jobs/bde9ab02cf0c95c4/config.json",
+        "jobs/bde9ab02cf0c95c4/checkpoint.safetensors",
+    ] {
+        bench.write(&format!("sweep/{name}"), std::fs::read(stored.join(name)).unwrap());
+    }
+    for counts in ["1 jobs run, 1 reused", "0 jobs run, 2 reused"] {
+        let (_, stderr) = bench.expect(0, "sweep --resume sweep --threads 1");
+        assert!(stderr.contains(counts), "{stderr}");
+    }
+    assert_eq!(jobs_begun(&bench, "sweep"), 2);
+    assert_eq!(bench.read_json("sweep/sweep.json")["config"]["data"]["split"], "random");
+
+    // What that version gave when it resumed the sweep itself.
+    let rows = bench.read_csv("sweep/results.csv");
+    assert_eq!(rows[0]["resumed_from_frame"], "588");
+    assert_eq!(rows[0]["model_digest"], "06a3a6a82b4823e7");
+    assert_eq!(rows[1]["model_digest"], "3de612a361b32190");
+}

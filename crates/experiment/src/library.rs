@@ -13,13 +13,13 @@ use crate::cache::Cache;
 use crate::reading::{NamedSets, named_set, read};
 use crate::{Config, Control, DataConfig, Error, Model, Result};
 
-type Shared = Arc<Dataset<'static>>;
+type Part = Arc<Dataset<'static>>;
 
 /// The data of a run.
 pub(crate) struct Data {
-    pub train: Shared,
+    pub train: Part,
     /// Empty where there is no test.
-    pub test: Shared,
+    pub test: Part,
     /// Of `train`, for all the jobs of a sweep.
     pub splitter: OnceLock<Splitter>,
     /// Of both parts, and of the model that the run starts from.
@@ -114,7 +114,7 @@ fn warn_of_overlap(train: &Dataset, test: &Dataset, control: Control) {
     }
 }
 
-fn hold_test_out(all: &Dataset, data: &DataConfig, control: Control) -> Result<(Shared, Shared)> {
+fn hold_test_out(all: &Dataset, data: &DataConfig, control: Control) -> Result<(Part, Part)> {
     let splitter = Splitter::new(all, data.split);
     let (train, test) = splitter.split(all, data.test_share, data.test_seed);
     let notes = splitter.notes(all);

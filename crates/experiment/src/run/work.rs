@@ -122,7 +122,10 @@ impl Work<'_> {
             other => other,
         };
         let (model, history) = Model::load_checkpoint(&path, self.threads).map_err(advise)?;
-        if model.config().essence() != self.config.essence() {
+        // An earlier version's checkpoint does not name its split.
+        let mut saved = model.config().clone();
+        saved.data.split = self.config.data.split;
+        if saved.essence() != self.config.essence() {
             return Err(advise(Error::in_file(
                 &path,
                 "it is another config's; restore the right one",

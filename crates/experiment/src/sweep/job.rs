@@ -5,17 +5,18 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use serde_json::json;
-use xxhash_rust::xxh3::xxh3_64;
+use areanet_data::stream::SplitRule;
+use areanet_data::{Encoding, Kind};
 
 use super::grid::{self, Grid, Shard};
+use super::id;
 use crate::dry_run::DryRun;
 use crate::files::{self, Outlast};
 use crate::library::Library;
 use crate::recipe::anchored;
 use crate::run::folder::{Folder, MODEL, SUMMARY};
 use crate::run::work::{Keep, Work};
-use crate::{Config, Control, Error, FORMAT_VERSION, Result, Setting, Summary};
+use crate::{Config, Control, Error, Result, Setting, Summary};
 
 /// The share held out to rank by, unless the config names one.
 const VALIDATION: f64 = 0.1;
@@ -65,6 +66,7 @@ pub(super) fn plan(
     let configs = configs.collect::<Result<Vec<_>>>()?;
 
     let (mut jobs, dry_run) = (Vec::new(), DryRun::default());
+    let (folder, mut renewable) = (folder.join("jobs"), HashSet::new());
     for (settings, mut config) in combinations.into_iter().zip(configs) {
         control.check()?;
         config.data.validation.get_or_insert(VALIDATION);
@@ -72,16 +74,28 @@ pub(super) fn plan(
             .fingerprint(&config, control)
             .and_then(|inputs| dry_run.check(&config, library, control).map(|()| inputs))
             .map_err(|error| blame(&settings, error))?;
+        if !renewable.contains(&inputs) && is_renewable(&config, library, control)? {
+            renewable.insert(inputs.clone());
+        }
         for offset in 0..grid.seeds {
             let config = Config { seed: config.seed.wrapping_add(offset), ..config.clone() };
-            let identity =
-                json!([env!("CARGO_PKG_VERSION"), FORMAT_VERSION, inputs, config.essence()]);
-            let id = format!("{:016x}", xxh3_64(identity.to_string().as_bytes()));
-            let (folder, settings) = (folder.join("jobs").join(&id), settings.clone());
+            let id = id::of(&inputs, &config.essence());
+            let (folder, settings) = (folder.join(&id), settings.clone());
             jobs.push(Job { id, settings, config, folder, failure: OnceLock::new() });
         }
     }
+    if !renewable.is_empty() {
+        id::renew(&folder, &renewable);
+    }
     Ok(jobs)
+}
+
+/// Whether an earlier version's figures for `config` can be ranked beside today's. It knew only
+/// the random split, and gave a table other features.
+fn is_renewable(config: &Config, library: &Library, control: Control) -> Result<bool> {
+    let (data, options) = (library.data(config, control)?, &config.data.encoding);
+    Ok(config.data.split == SplitRule::Random
+        && Encoding::fit(&data.train, options).is_ok_and(|it| it.kind() == Kind::Pictures))
 }
 
 /// The jobs that `shard` runs. Two combinations that come to the same config are run once.

@@ -1,6 +1,7 @@
 //! A sweep: many runs of one config, each known by a hash of its config and its data.
 
 mod grid;
+mod id;
 mod job;
 mod results;
 
