@@ -95,6 +95,7 @@ class Bench:
     time_factor: float
     python: list[str]
     mlbench: Path | None
+    streams: Path | None
 
     def machine(self) -> str:
         info = Path("/proc/cpuinfo")

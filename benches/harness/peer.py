@@ -48,10 +48,14 @@ class Peer:
     def run(self, program: str, data: str, *arguments: object, threads: int = 0) -> list[Figures]:
         """The JSON lines that it prints. Its first argument is the name of the data set."""
         measure(self.bench.binary, "data", "fetch", data)
+        return self.run_on(program, data, *arguments, threads=threads)
+
+    def run_on(self, program: str, *arguments: object, threads: int = 0) -> list[Figures]:
+        """The same for a program that needs no named data set."""
         environment = {key: it for key, it in os.environ.items() if key not in HANDICAPS}
         environment["OMP_NUM_THREADS"] = str(threads or self.bench.threads)
         environment["PYTHONPATH"] = str(ROOT / "benches")
-        command = [self.python, "-m", f"peers.{program}", data, *map(str, arguments)]
+        command = [self.python, "-m", f"peers.{program}", *map(str, arguments)]
         done = subprocess.run(command, stdout=subprocess.PIPE, env=environment)
         if done.returncode:
             raise Failed(f"peers/{program}.py ended with {done.returncode}")

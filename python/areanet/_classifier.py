@@ -182,8 +182,9 @@ class AreaNetClassifier(
     ) -> Self:
         """Learns each item once, in order. New classes may come at any time.
 
-        The first call fixes the network and the scale of the data, so give it a typical batch.
-        `classes` only makes room for classes that have not come yet.
+        With no config and no parameter of the network, the first call starts the learner of
+        `areanet stream --new`, for which one row is enough. Otherwise it fixes the scale of the
+        data, so give it a typical batch. `classes` only makes room for classes still to come.
         """
         is_new = not self.__sklearn_is_fitted__()
         items, y = to_items(X) if is_new else self._items(X), checked_labels(y)
@@ -191,7 +192,13 @@ class AreaNetClassifier(
         if is_new:
             labels = in_file_order(unique_labels(*given))
             first = items.labelled(y, labels).weighted(sample_weight)
-            model, notes = _native.Model.begin(self._request(labels), first, self._threads())
+            request = self._request(labels)
+            if model := _native.Model.for_stream(request, first, self._threads()):
+                # Only its rows tell it the columns.
+                model.learn_part(first, self._threads())
+                self._adopt(model, labels, [])
+                return self
+            model, notes = _native.Model.begin(request, first, self._threads())
             self._adopt(model, labels, notes)
             if items.values.ndim == 2 and len(y) < _FEWEST_FIRST_ROWS and not self.config_["from"]:
                 warnings.warn(

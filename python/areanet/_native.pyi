@@ -1,5 +1,5 @@
 from os import PathLike
-from typing import final
+from typing import Any, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,12 @@ class Model:
     ) -> tuple[tuple[Model, bytes, str | None], list[str]]: ...
     @staticmethod
     def begin(request: Request, items: Items, threads: int) -> tuple[Model, list[str]]: ...
+    @staticmethod
+    def for_stream(request: Request, items: Items, threads: int) -> Model | None: ...
+    @staticmethod
+    def for_row(row: dict[Any, Any]) -> Model: ...
+    def learn_row(self, row: dict[Any, Any], label: str) -> int | None: ...
+    def row_probabilities(self, row: dict[Any, Any]) -> list[float]: ...
     @staticmethod
     def for_frames(
         request: Request, shape: tuple[int, ...], classes: list[str], threads: int

@@ -332,10 +332,27 @@ def test_bad_data_is_named(sample):
             AreaNetClassifier().fit(X[:2], [0, 1], sample_weight=weights)
 
 
-def test_a_first_batch_too_small_to_scale_by_is_warned_of():
+def test_a_first_batch_too_small_to_scale_a_config_by_is_warned_of():
     X, y = load_iris(return_X_y=True)
     with pytest.warns(UserWarning, match="first batch"):
-        AreaNetClassifier().partial_fit(X[:1], y[:1], classes=[0, 1, 2])
+        AreaNetClassifier(area_size=16).partial_fit(X[:1], y[:1], classes=[0, 1, 2])
+
+
+@pytest.mark.filterwarnings("error")
+def test_partial_fit_starts_from_one_row_and_keeps_classes_that_came_in_turn():
+    X, y = load_iris(return_X_y=True)
+    model = AreaNetClassifier()
+    for row, label in zip(X[::2], y[::2]):
+        model.partial_fit([row], [label])
+    assert model.n_features_in_ == 4 and model.score(X[1::2], y[1::2]) > 0.9
+
+
+def test_partial_fit_keeps_digits_that_came_in_turn():
+    (X, y), test = areanet.load_data("sample"), areanet.load_data("sample", "test")
+    model = AreaNetClassifier()
+    for digit in range(10):
+        model.partial_fit(X[y == digit].reshape(-1, 784), y[y == digit])
+    assert model.score(test[0].reshape(-1, 784), test[1]) > 0.9
 
 
 def test_a_layer_that_stays_silent_gives_a_warning(sample):

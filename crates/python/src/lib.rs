@@ -5,6 +5,7 @@
 mod items;
 mod model;
 mod probe;
+mod row;
 mod shared;
 mod work;
 

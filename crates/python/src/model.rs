@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use areanet_data::{Dataset, Shape};
+use areanet_data::{Dataset, Encoding, Shape};
 use areanet_experiment::{self as experiment, Config, Control, Error, Event, Result, Setting};
 use numpy::PyArray1;
 use parking_lot::Mutex;
@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use crate::items::{Items, to_array};
 use crate::probe::Probe;
+use crate::row::Row;
 use crate::shared::SharedModel;
 use crate::work::raise;
 
@@ -21,10 +22,14 @@ use crate::work::raise;
 pub struct Request(String, String);
 
 impl Request {
-    fn settle(&self, choose: impl FnOnce(&[Setting]) -> Result<Config>) -> Result<Config> {
+    fn parts(&self) -> Result<(Value, Vec<Setting>)> {
         let bad = |problem| Error::Input(format!("the config cannot be read: {problem}"));
-        let settings: Vec<Setting> = serde_json::from_str(&self.1).map_err(bad)?;
-        match serde_json::from_str(&self.0).map_err(bad)? {
+        Ok((serde_json::from_str(&self.0).map_err(bad)?, serde_json::from_str(&self.1).map_err(bad)?))
+    }
+
+    fn settle(&self, choose: impl FnOnce(&[Setting]) -> Result<Config>) -> Result<Config> {
+        let (config, settings) = self.parts()?;
+        match config {
             Value::Null => choose(&settings),
             Value::String(source) => Config::load(source)?.with(&settings),
             config => Config::from_value(&config)?.with(&settings),
@@ -126,6 +131,36 @@ impl Model {
                 Ok(experiment::Model::begin(&config, data, threads)?.into())
             })
         })
+    }
+
+    /// A stream's learner for `items`, unless the request asks for a network of its own.
+    #[staticmethod]
+    fn for_stream(py: Python, request: Request, items: Items, threads: usize) -> PyResult<Option<Self>> {
+        let (config, settings) = request.parts().map_err(raise)?;
+        let is_neutral = |it: &Setting| ["seed", "data.class_weight", "train.passes"].contains(&&*it.path);
+        if !config.is_null() || !settings.iter().all(is_neutral) {
+            return Ok(None);
+        }
+        items.run(py, threads, |data, _| {
+            let model = experiment::Model::for_stream(Encoding::for_stream(data)?, &settings, threads);
+            Ok(Some(model?.into()))
+        })
+    }
+
+    /// The learner of a stream that begins with `row`.
+    #[staticmethod]
+    fn for_row(row: Row) -> PyResult<Self> {
+        let encoding = Encoding::for_stream_of(row.record()).map_err(|error| raise(error.into()))?;
+        experiment::Model::for_stream(encoding, &[], 1).map(Self::from).map_err(raise)
+    }
+
+    /// Gives the index of the row's class.
+    fn learn_row(&self, py: Python, row: Row, label: &str) -> PyResult<Option<u32>> {
+        self.0.with(py, |model| Ok(model.learn_record(row.record(), Some(label))?.label))
+    }
+
+    fn row_probabilities(&self, py: Python, row: Row) -> PyResult<Vec<f32>> {
+        self.0.with(py, |model| model.record_probabilities(row.record()))
     }
 
     #[staticmethod]
