@@ -11,6 +11,7 @@ mod live;
 mod metrics;
 mod models;
 mod network;
+mod new_stream;
 mod own_data;
 mod pictures;
 #[cfg(unix)]

@@ -293,6 +293,7 @@ impl Model {
             encoded.warn_of_forgetting(self.classes.len(), control);
         }
         self.grow_to(&encoded.classes)?;
+        self.require_classes()?;
         self.stream = None;
         Ok(encoded)
     }

@@ -201,6 +201,7 @@ impl Model {
                 learned.map_err(|error| error.within(format_args!("row {row} (from 0)")))?;
             }
         } else {
+            self.require_classes()?;
             let frames = self.encoding.encode(data, &self.classes)?;
             let (mut done, mut pace) = (0, Pace::new(self.classes.len()));
             while done < frames.len() {
