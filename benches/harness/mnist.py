@@ -10,10 +10,14 @@ from numpy.typing import NDArray
 Bytes = NDArray[np.uint8]
 
 
+def data_folder() -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("AREANET_DATA") or cache / "areanet")
+
+
 def read_mnist(part: str, data: str = "mnist") -> tuple[Bytes, Bytes]:
     """The images, one in each row, and the labels of `train` or `t10k`, of MNIST or its like."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = Path(os.environ.get("AREANET_DATA") or cache / "areanet") / data
+    folder = data_folder() / data
 
     def read(name: str, header: int) -> Bytes:
         content = gzip.decompress((folder / f"{part}-{name}-ubyte.gz").read_bytes())

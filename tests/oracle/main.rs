@@ -3,6 +3,7 @@
 mod agreement;
 mod cases;
 mod drifting;
+mod continual;
 mod identity;
 mod model;
 mod parts;

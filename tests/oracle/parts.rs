@@ -106,7 +106,7 @@ fn names_and_settings_that_mean_nothing_are_refused_by_key() {
             "layers.0.rule is `hebb`, but must be one of: centroid,",
         ),
         (r#"{"layers": [{"activation": "relu"}]}"#, "layers.0.activation is `relu`, but must"),
-        (r#"{"label": {"rule": "svm"}}"#, "label.rule is `svm`, but must be one of: margin"),
+        (r#"{"label": {"rule": "svm"}}"#, "label.rule is `svm`, but must be one of: discriminant,"),
         (r#"{"heads": [{"rule": "winner"}]}"#, "heads.0.rule is `winner`"),
         (r#"{"heads": [{"from": ["label"]}]}"#, "heads.0.from is `label`"),
         (

@@ -33,5 +33,5 @@ pub use model::{
     Prediction, Score,
 };
 pub use recipe::Recipe;
-pub use run::{Run, Summary};
+pub use run::{Change, OldClasses, Run, Summary};
 pub use table::{Figures, Mean, plain, text_cell};

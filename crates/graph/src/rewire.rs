@@ -1,7 +1,7 @@
 //! Cutting and growing connections. A bank is laid out anew each time, so it holds no spare memory.
 
 use crate::bank::{Bank, BankParts, starts};
-use crate::indices::Indices;
+use crate::indices::{Indices, at_its_width};
 
 impl Bank {
     /// How many entries at the tail of a neuron's source list are below `share` of its strongest
@@ -37,6 +37,29 @@ impl Bank {
                 list.extend(weights.iter().copied().enumerate());
             }
         })
+    }
+
+    /// Becomes what [`Bank::grow`] gives. A full bank grows in place, and moves only its narrow
+    /// destination lists.
+    pub fn add_neurons(&mut self, neurons: usize, weights: &[f32]) {
+        let (known, slots) = (self.neurons(), self.slots());
+        if !self.is_full() || !self.parts.destination_order.fits(neurons) {
+            *self = self.grow(neurons, weights);
+            return;
+        }
+        for neuron in known..neurons {
+            self.parts.weights.extend_from_slice(weights);
+            self.parts.source_order.extend(0..slots);
+            self.neuron_starts.push(((neuron + 1) * slots) as u32);
+        }
+        self.slot_starts = starts(&vec![neurons as u32; slots]);
+        at_its_width!(&mut self.parts.destination_order, order => {
+            order.resize(slots * neurons, 0);
+            for slot in (0..slots).rev() {
+                order.copy_within(slot * known..(slot + 1) * known, slot * neurons);
+                (known..neurons).for_each(|neuron| order[slot * neurons + neuron] = neuron as _);
+            }
+        });
     }
 
     /// The bank with `slots` in all, each new one connected to every neuron with weight zero.

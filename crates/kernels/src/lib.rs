@@ -28,7 +28,9 @@ mod runs;
 mod score;
 mod standardise;
 mod tile;
+mod triangle;
 mod up;
+pub mod vectors;
 mod view;
 mod whitener;
 
@@ -46,6 +48,7 @@ pub use score::{Above, Drives};
 pub use simd::{Isa, LANES};
 pub use standardise::Moments;
 pub use tile::{MAX_BYTE_SLOTS, Tile};
+pub use triangle::Triangle;
 pub use up::{Up, UpScratch};
 pub use view::View;
 pub use whitener::{MAX_WHITENED, Whitener};

@@ -3,7 +3,8 @@
 //! It teaches a working value beside each weight. The weight itself, which predictions and `down`
 //! read, is the working value's average over time.
 
-use areanet_graph::Bank;
+use areanet_graph::{Bank, Kernel, valid_weight};
+use fearless_simd::Simd;
 
 use crate::codes::Codes;
 use crate::floats::Floats;
@@ -16,7 +17,8 @@ pub struct Port {
     pub working: Vec<f32>,
     /// The moments of its sources.
     pub moments: Moments,
-    /// How many sources the head has over all projections.
+    /// How many sources it has, and the head over all projections.
+    slots: usize,
     all_sources: usize,
     /// From the moments, how far each source moves its weights. Empty until a sample needs them.
     gains: Vec<f32>,
@@ -30,7 +32,19 @@ impl Port {
     /// For a projection from so many of the head's `all_sources`.
     pub fn new(working: Vec<f32>, moments: Moments, [sources, all_sources]: [usize; 2]) -> Self {
         let (gains, direction) = Default::default();
-        Self { working, moments, all_sources, gains, sources: Floats::zeros(sources), direction }
+        let (slots, sources) = (sources, Floats::zeros(sources));
+        Self { working, moments, slots, all_sources, gains, sources, direction }
+    }
+
+    /// Takes the means from the sources, which the moments first learn from if it `observes`.
+    #[inline(always)]
+    fn centre(&mut self, observes: bool) {
+        if observes && self.standardises() {
+            standardise::observe(&mut self.moments, &self.sources[..self.slots]);
+        }
+        for (source, mean) in self.sources.iter_mut().zip(&self.moments.means) {
+            *source -= mean;
+        }
     }
 
     #[inline(always)]
@@ -64,16 +78,8 @@ pub fn update(
         z.fill(0.0);
         for ((port, bank), codes) in ports.iter_mut().zip(banks).zip(inputs) {
             codes.decode(simd, &mut port.sources);
-            let standardises = port.standardises();
-            let sources = &mut port.sources[..bank.slots()];
-            if standardises {
-                if !resting.contains(&true) {
-                    standardise::observe(&mut port.moments, sources);
-                }
-                for (source, mean) in sources.iter_mut().zip(&port.moments.means) {
-                    *source -= mean;
-                }
-            }
+            port.centre(!resting.contains(&true));
+            let sources = &port.sources[..bank.slots()];
             // Classes that share each load of the sources take half the time.
             let whole = if bank.is_full() { z.len() / 5 * 5 } else { 0 };
             for (z, rows) in z[..whole].chunks_exact_mut(5).zip(port.working.chunks_exact(5 * sources.len())) {
@@ -82,50 +88,115 @@ pub fn update(
                 }
             }
             for (class, z) in z.iter_mut().enumerate().skip(whole) {
-                let (kernel, working) = (bank.kernel(class), &port.working[bank.span(class)]);
-                if kernel.is_full() {
-                    *z += dot(simd, working, sources);
-                } else {
-                    let mut sums = [0.0; 4];
-                    kernel.for_each_slot(#[inline(always)] |place, slot| sums[place % 4] += working[place] * sources[slot]);
-                    *z += sums.iter().sum::<f32>();
-                }
+                *z += weigh(simd, bank.kernel(class), &port.working[bank.span(class)], sources);
             }
         }
         let others = (0..z.len()).filter(|&class| class != label && !resting[class]);
         let rival = others.reduce(|best, class| if z[class] > z[best] { class } else { best });
         let mean_of_others = || (z.iter().sum::<f32>() - z[label]) / (z.len() - 1) as f32;
         let lead = z[label] - rival.map_or_else(mean_of_others, |rival| z[rival]);
-        if z.len() == 1 || lead >= 1.0 {
-            return;
-        }
-        let mut energy = 0.0;
-        for port in ports.iter_mut() {
-            if port.gains.is_empty() {
-                standardise::gains(simd, &port.moments, port.all_sources, &mut port.gains);
-                port.direction.resize(port.gains.len(), 0.0);
-            }
-            for ((direction, gain), source) in port.direction.iter_mut().zip(&port.gains).zip(&*port.sources) {
-                *direction = gain * source;
-            }
-            energy += dot(simd, port.direction(), &port.sources);
-        }
-
-        let longest = if ports[0].standardises() { 0.5 } else { 1.0 };
-        let step = ((1.0 - lead) / (2.0 * energy)).min(longest);
-        for (port, bank) in ports.iter_mut().zip(banks) {
-            let mut all = std::mem::take(&mut port.working);
-            for (class, step) in [(label, step)].into_iter().chain(rival.map(|rival| (rival, -step))) {
-                let (kernel, working, direction) = (bank.kernel(class), &mut all[bank.span(class)], port.direction());
-                if kernel.is_full() {
-                    working.iter_mut().zip(direction).for_each(|(value, towards)| *value += step * towards);
-                } else {
-                    kernel.for_each_slot(#[inline(always)] |place, slot| working[place] += step * direction[slot]);
-                }
-            }
-            port.working = all;
+        if z.len() > 1 {
+            close_margin(simd, ports, banks, [Some(label), rival], (lead, 2.0));
         }
     });
+}
+
+/// Takes `a` for [`score`] and [`step`] from `row`, which has the sources of all ports in turn. If
+/// it `observes`, their moments learn from it.
+pub fn read(isa: Isa, ports: &mut [Port], mut row: &[f32], observes: bool) {
+    dispatch!(isa, _simd => for port in ports {
+        let own;
+        (own, row) = row.split_at(port.slots);
+        port.sources[..own.len()].copy_from_slice(own);
+        port.centre(observes);
+    });
+}
+
+/// Writes `z = v·a` for each of `classes`.
+pub fn score(
+    isa: Isa,
+    ports: &[Port],
+    banks: &[Bank],
+    classes: impl Iterator<Item = usize>,
+    z: &mut [f32],
+) {
+    dispatch!(isa, simd => for class in classes {
+        z[class] = 0.0;
+        for (port, bank) in ports.iter().zip(banks) {
+            z[class] += weigh(simd, bank.kernel(class), &port.working[bank.span(class)], &port.sources);
+        }
+    });
+}
+
+/// The step of [`update`], in which the first of `movers` gains and the second loses. Where only
+/// one is given, it moves twice as far.
+pub fn step(isa: Isa, ports: &mut [Port], banks: &[Bank], movers: [Option<usize>; 2], lead: f32) {
+    let parts = movers.iter().flatten().count() as f32;
+    dispatch!(isa, simd => close_margin(simd, ports, banks, movers, (lead, parts)));
+}
+
+/// `Σ value · source` over a kernel's connections, which have these `values`.
+#[inline(always)]
+fn weigh<S: Simd>(simd: S, kernel: Kernel, values: &[f32], sources: &[f32]) -> f32 {
+    if kernel.is_full() {
+        return dot(simd, values, sources);
+    }
+    let mut sums = [0.0; 4];
+    kernel.for_each_slot(
+        #[inline(always)]
+        |place, slot| sums[place % 4] += values[place] * sources[slot],
+    );
+    sums.iter().sum::<f32>()
+}
+
+/// Moves each of `movers` by one of so many `parts` of what would bring the `lead` to 1.
+#[inline(always)]
+fn close_margin<S: Simd>(
+    simd: S,
+    ports: &mut [Port],
+    banks: &[Bank],
+    movers: [Option<usize>; 2],
+    (lead, parts): (f32, f32),
+) {
+    if lead >= 1.0 {
+        return;
+    }
+    let mut energy = 0.0;
+    for port in ports.iter_mut() {
+        if port.gains.is_empty() {
+            standardise::gains(simd, &port.moments, port.all_sources, &mut port.gains);
+            port.direction.resize(port.gains.len(), 0.0);
+        }
+        for ((direction, gain), source) in
+            port.direction.iter_mut().zip(&port.gains).zip(&*port.sources)
+        {
+            *direction = gain * source;
+        }
+        energy += dot(simd, port.direction(), &port.sources);
+    }
+
+    let longest = if ports[0].standardises() { 1.0 } else { 2.0 };
+    let step = ((1.0 - lead) / (parts * energy)).min(longest / parts);
+    for (port, bank) in ports.iter_mut().zip(banks) {
+        let mut all = std::mem::take(&mut port.working);
+        for (class, step) in movers.into_iter().zip([step, -step]) {
+            let Some(class) = class else { continue };
+            let (kernel, working, direction) =
+                (bank.kernel(class), &mut all[bank.span(class)], port.direction());
+            if kernel.is_full() {
+                working
+                    .iter_mut()
+                    .zip(direction)
+                    .for_each(|(value, towards)| *value += step * towards);
+            } else {
+                kernel.for_each_slot(
+                    #[inline(always)]
+                    |place, slot| working[place] += step * direction[slot],
+                );
+            }
+        }
+        port.working = all;
+    }
 }
 
 /// Whether the true class's score is more than `lead` above every other's.
@@ -151,8 +222,21 @@ pub fn interval(samples: u64) -> u64 {
 #[inline]
 pub fn averaging_rate(samples: u64) -> Option<f32> {
     let interval = interval(samples);
-    let rate = || (3.0 * interval as f32 / samples.min(1 << 18) as f32).min(1.0);
-    (samples.trailing_zeros() >= interval.ilog2()).then(rate)
+    (samples.trailing_zeros() >= interval.ilog2()).then(|| rate(interval, samples))
+}
+
+/// The same rate, for an average of `samples` that has yet to take in the `fresh` ones.
+#[inline]
+pub fn rate(fresh: u64, samples: u64) -> f32 {
+    (3.0 * fresh as f32 / samples.min(1 << 18) as f32).min(1.0)
+}
+
+/// Moves one class's weights towards its working values by `rate`, but not below zero.
+pub fn average_class(isa: Isa, bank: &mut Bank, port: &Port, class: usize, rate: f32) {
+    let working = &port.working[bank.span(class)];
+    dispatch!(isa, _simd => for (weight, value) in bank.weights_mut(class).iter_mut().zip(working) {
+        *weight = valid_weight(*weight + rate * (value - *weight));
+    });
 }
 
 /// Moves each weight towards its working value by `rate`. Then each source's smallest weight is

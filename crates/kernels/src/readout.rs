@@ -24,6 +24,9 @@ pub struct Readout {
     source_scales: Floats,
     /// By class, what stands in for `−w·mean` where sources are standardised. None is below zero.
     offsets: Vec<f32>,
+    /// By class, its strongest weight and `w·mean`.
+    strongest: Vec<f32>,
+    usual: Vec<f32>,
 }
 
 impl Readout {
@@ -37,28 +40,48 @@ impl Readout {
     ) -> Self {
         let rows = vec![Codes::zeros(bank.slots(), precision)];
         let source_scales = Floats::zeros(if flows_down { bank.slots() + LANES } else { 0 });
-        let mut readout = Self { rows, unit: 0.0, source_scales, offsets: Vec::new() };
+        let (offsets, strongest, usual) = Default::default();
+        let mut readout = Self { rows, unit: 0.0, source_scales, offsets, strongest, usual };
         readout.refresh(isa, bank, means);
         readout
     }
 
     /// Reads the weights again.
     pub fn refresh(&mut self, isa: Isa, bank: &Bank, means: &[f32]) {
-        self.offsets.resize(bank.neurons(), 0.0);
+        self.refresh_some(isa, bank, means, &|_| true);
+    }
+
+    /// The same, where `means` and all classes but those that have `changed` are as they were.
+    pub fn refresh_some(
+        &mut self,
+        isa: Isa,
+        bank: &Bank,
+        means: &[f32],
+        changed: &dyn Fn(usize) -> bool,
+    ) {
+        let largest = |values: &[f32]| values.iter().copied().fold(0.0, f32::max);
+        let earlier = largest(&self.strongest);
+        self.strongest.resize(bank.neurons(), 0.0);
+        self.usual.resize(bank.neurons(), 0.0);
         let precision = self.rows[0].precision();
         self.rows.resize_with(bank.neurons(), || Codes::zeros(bank.slots(), precision));
         let mut row = Floats::zeros(bank.slots());
         dispatch!(isa, simd => {
-            let mut strongest = 0.0_f32;
-            for class in 0..bank.neurons() {
-                strongest = strongest.max(bank.kernel(class).strongest());
+            for (class, strongest) in self.strongest.iter_mut().enumerate() {
+                if changed(class) {
+                    *strongest = bank.kernel(class).strongest();
+                }
             }
+            let strongest = largest(&self.strongest);
             let (gain, unit) = match precision {
                 Precision::Byte => (code_gain(strongest) / FULL_CODE, strongest / FULL_CODE),
                 Precision::Float => (1.0, 1.0),
             };
             self.unit = unit;
             for (class, codes) in self.rows.iter_mut().enumerate() {
+                if strongest == earlier && !changed(class) {
+                    continue;
+                }
                 let kernel = bank.kernel(class);
                 if kernel.is_full() {
                     row.iter_mut().zip(kernel.weights).for_each(|(value, weight)| *value = weight * gain);
@@ -69,11 +92,12 @@ impl Readout {
                 codes.set_floats(isa, &row);
                 if !means.is_empty() {
                     codes.decode(simd, &mut row);
-                    self.offsets[class] = dot(simd, means, &row) * (unit / codes.precision().unit());
+                    self.usual[class] = dot(simd, means, &row) * (unit / codes.precision().unit());
                 }
             }
-            let largest = self.offsets.iter().copied().fold(0.0, f32::max);
-            self.offsets.iter_mut().for_each(|offset| *offset = largest - *offset);
+            let highest = largest(&self.usual);
+            self.offsets.clear();
+            self.offsets.extend(self.usual.iter().map(|usual| highest - usual));
             if !self.source_scales.is_empty() {
                 for start in (0..bank.slots()).step_by(LANES) {
                     let mut squares = f32x16::splat(simd, 0.0);

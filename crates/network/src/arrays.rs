@@ -57,7 +57,7 @@ macro_rules! elements {
         }
     )*};
 }
-elements!(u16: U16, u32: U32, u64: U64, f32: F32);
+elements!(u8: U8, u16: U16, u32: U32, u64: U64, f32: F32);
 
 /// Puts and takes the array named `OWNER.PART`, or `PART` where the owner is empty.
 pub trait Store {

@@ -69,6 +69,9 @@ fn describe(summary: &Summary) -> Outcome {
         Some(score) => print_score(score)?,
         None => print("accuracy     not tested, since `data.test_share` is 0")?,
     }
+    if let Some(old_classes) = &summary.old_classes {
+        print(format!("old classes  {old_classes}"))?;
+    }
     if let Some(accuracy) = summary.validation_accuracy {
         print(format!("validation   {}", percent(accuracy)))?;
     }

@@ -4,6 +4,7 @@
 //! splits of the training data. Work is counted in items and frames, never by the clock.
 
 mod candidate;
+mod picture_stream;
 mod pictures;
 mod table_stream;
 mod tables;
@@ -17,6 +18,7 @@ use areanet_network::Precision;
 use crate::model::{Occasion, TrainingSet};
 use crate::{Config, Control, Error, Model, Result, Setting};
 use candidate::{Candidate, Contest, Outline};
+pub(crate) use picture_stream::for_picture_stream;
 
 /// With fewer labelled items, a comparison would be chance, and the first candidate is taken.
 const FEWEST_ITEMS: usize = 40;

@@ -104,11 +104,11 @@ impl Encoded<'_> {
         frames.flat_map(|frames| frames.labels.iter().flatten()).map(|&label| label as usize)
     }
 
-    /// Warns of those of the first `known` classes that no item has, since training wears them away.
-    pub fn warn_of_forgetting(&self, known: usize, control: Control) {
+    /// Warns of those of the `exposed` classes that no item has, since training wears them away.
+    pub fn warn_of_forgetting(&self, exposed: impl Iterator<Item = usize>, control: Control) {
         let mut is_shown = vec![false; self.classes.len()];
         self.labels().for_each(|label| is_shown[label] = true);
-        let absent = (0..known).filter(|&class| !is_shown[class]);
+        let absent = exposed.filter(|&class| !is_shown[class]);
         let absent: Vec<_> = absent.map(|class| self.classes[class].clone()).collect();
         if !absent.is_empty() && is_shown.contains(&true) {
             control.note(&format!(

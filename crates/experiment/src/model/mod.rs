@@ -23,7 +23,7 @@ use areanet_data::named::Split;
 use areanet_data::stream::StreamConfig;
 use areanet_data::{Dataset, Encoding, Frame, Row};
 
-use crate::learner::{Arrays, Learner, Size};
+use crate::learner::{Arrays, Engine, Learner, Size};
 use crate::reading::{self, NamedSets};
 use crate::{Config, Control, Result, Setting, Stage, learners};
 use calibration::{Evidence, flattened};
@@ -127,6 +127,9 @@ impl Model {
     /// new classes.
     pub fn learn(&mut self, data: &Dataset, control: Control) -> Result<History> {
         reading::pass_on_notes(data, control);
+        if self.frames_learned > 0 {
+            self.protect();
+        }
         self.observe_all(data)?;
         self.learn_set(&TrainingSet::new(&self.config, data), &self.config.train.clone(), control)
     }
@@ -134,6 +137,7 @@ impl Model {
     /// Learns every item of `data` once, in its own order, or as often as its weight says. It may
     /// hold new classes.
     pub fn learn_part(&mut self, data: &Dataset, control: Control) -> Result<History> {
+        self.protect();
         if self.learns_as_stream(data) {
             return self.learn_as_stream(data, control);
         }
@@ -256,6 +260,11 @@ impl Model {
         &mut *self.learner
     }
 
+    /// Lets it keep the classes that the frames from now on may lack.
+    pub(crate) fn protect(&mut self) {
+        self.learner.engine_mut().into_iter().for_each(Engine::protect);
+    }
+
     /// Makes room for those of `classes` that follow the known ones, which it must start with.
     pub(crate) fn grow_to(&mut self, classes: &[String]) -> Result<()> {
         if classes.len() > self.classes.len() {
@@ -271,6 +280,7 @@ impl Model {
         match &config.from {
             Some(path) => {
                 let mut model = Self::load_under(path, Some(config), threads)?;
+                model.protect();
                 model.observe_all(data).map(|()| model)
             }
             None => Self::new(config, data, threads),
@@ -290,7 +300,8 @@ impl Model {
     ) -> Result<Encoded<'a>> {
         let encoded = self.encoder().encode(data, stream, Purpose::Training, control)?;
         if self.config.from.is_some() {
-            encoded.warn_of_forgetting(self.classes.len(), control);
+            let is_kept = |class| self.learner.engine().is_some_and(|engine| engine.keeps(class));
+            encoded.warn_of_forgetting((0..self.classes.len()).filter(|&it| !is_kept(it)), control);
         }
         self.grow_to(&encoded.classes)?;
         self.require_classes()?;

@@ -75,9 +75,7 @@ impl Model {
     pub fn for_stream(encoding: Encoding, settings: &[Setting], threads: usize) -> Result<Self> {
         let config = match encoding.kind() {
             Kind::Table => auto::for_table_stream(),
-            Kind::Pictures => {
-                return Err(Error::Input("only a table can start from nothing".into()));
-            }
+            Kind::Pictures => auto::for_picture_stream(encoding.shape()),
         };
         let config = config.with(settings)?;
         config.check()?;
@@ -164,6 +162,7 @@ impl Model {
         label: Option<Label>,
         familiarity: f32,
     ) -> Result<Learned> {
+        self.protect();
         let known = self.classes.len();
         let label = match label {
             Some(Label::New(name)) => {

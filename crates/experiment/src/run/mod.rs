@@ -2,6 +2,7 @@
 
 mod details;
 pub(crate) mod folder;
+mod old_classes;
 mod summary;
 pub(crate) mod work;
 
@@ -16,6 +17,7 @@ use crate::library::Library;
 use crate::recipe::Request;
 use crate::{Control, Error, Recipe, Result};
 use folder::{CHECKPOINT, Folder, PLAN, SUMMARY, SWEEP_PLAN};
+pub use old_classes::{Change, OldClasses};
 pub use summary::Summary;
 use work::{Keep, Work};
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::OldClasses;
 use crate::Score;
 
 /// The figures of a finished run.
@@ -14,6 +15,9 @@ pub struct Summary {
     /// Its accuracy on the share of the training data that `data.validation` held out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub validation_accuracy: Option<f64>,
+    /// How the classes of the model given to `--from` fare.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub old_classes: Option<OldClasses>,
     /// The frames of the training stream.
     pub train_frames: u64,
     /// From the data lying in memory as it was read to the trained and calibrated model.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::folder::{CHECKPOINT, CONFIG, DETAILS, Folder, HISTOGRAMS, METRICS, MODEL, SUMMARY};
-use super::{Summary, details};
+use super::{OldClasses, Summary, details};
 use crate::files::Outlast;
 use crate::library::Library;
 use crate::model::{Pause, TrainingSet, digest};
@@ -72,14 +72,23 @@ impl Work<'_> {
         let evaluation = test.map(|(test, stream)| model.score_stream(test, stream, control));
         let evaluation = evaluation.transpose();
         let test_seconds = (test_preparation + testing.elapsed()).as_secs_f64();
-        if matches!(evaluation, Err(Error::Stopped)) {
+        let outcome = evaluation.and_then(|evaluation| {
+            let test = test.map(|test| test.0).zip(evaluation.as_ref());
+            let compare = |from| {
+                let mut before = Model::load(from, self.threads)?;
+                OldClasses::compare([&mut before, &mut model], test, control)
+            };
+            Ok((config.from.as_ref().map(compare).transpose()?, evaluation))
+        });
+        if matches!(outcome, Err(Error::Stopped)) {
             self.save_checkpoint(&model, &history)?;
         }
-        let evaluation = evaluation?;
+        let (old_classes, evaluation) = outcome?;
 
         let summary = Summary {
             test: evaluation.as_ref().map(|evaluation| evaluation.score.clone()),
             validation_accuracy: history.validation_accuracy,
+            old_classes,
             train_frames: history.frames,
             train_seconds: history.seconds,
             test_seconds,

@@ -102,7 +102,9 @@ fn grow(bank: &mut Bank, neurons: usize, dice: &mut Dice) {
     for neuron in bank.neurons()..neurons {
         plain.connect(neuron, &weights.iter().copied().enumerate().collect::<Vec<_>>());
     }
-    *bank = bank.grow(neurons, &weights);
+    let grown = bank.grow(neurons, &weights);
+    bank.add_neurons(neurons, &weights);
+    assert!(*bank == grown);
     assert_eq!(Plain::of(bank), plain);
 }
 

@@ -20,7 +20,7 @@ use crate::frame::{Frame, Input, Record, Values};
 use crate::imagine::{Imagined, imagine};
 use crate::monitor::{Counts, LayerMonitor, ProjectionMonitor};
 use crate::network::Network;
-use crate::plan::Plan;
+use crate::plan::{Plan, Role};
 use crate::rules::LearningRule;
 use crate::state::State;
 use crate::step::{block_length, step};
@@ -186,6 +186,30 @@ impl Engine {
         }
         (state.age, state.counts) = (old.age, counts);
         (self.states, self.projection_monitor) = (States::new(state), ProjectionMonitor::default());
+    }
+
+    /// Says that frames may come in any order from now on, as in a live stream or with data of a few
+    /// classes. The label then keeps the classes that are absent, and follows a change of labels.
+    /// It is saved, and a second call does nothing.
+    pub fn protect(&mut self) {
+        let Network { heads, graph, .. } = &mut self.network;
+        if let Some(slot) = heads.first_mut().filter(|slot| slot.role == Role::Label) {
+            let samples = slot.samples;
+            let (head, banks) = slot.parts(graph);
+            head.protect(banks, samples);
+        }
+    }
+
+    /// Whether the label will then keep a class while that is absent.
+    pub fn keeps(&self, class: usize) -> bool {
+        self.network.label_head().is_some_and(|slot| slot.head.keeps(class))
+    }
+
+    /// By class, the share of the stand-ins that the label keeps for it which it answers rightly.
+    /// The list is empty, or lacks a class's share, where it keeps none.
+    pub fn recollection(&self) -> Vec<Option<f32>> {
+        let (slot, graph) = (self.network.label_head(), &self.network.graph);
+        slot.map_or_else(Vec::new, |slot| slot.head.recollection(slot.banks(graph)))
     }
 
     /// Draws the values that `given` lacks, as `class` would have them. With no class, it is the

@@ -26,7 +26,7 @@ pub trait Head: Send + Sync {
 
     /// Makes room for new classes after the known ones, `classes` in all.
     fn grow(&mut self, banks: &mut [Bank], classes: usize) {
-        banks.iter_mut().for_each(|bank| *bank = bank.grow(classes, &vec![0.0; bank.slots()]));
+        banks.iter_mut().for_each(|bank| bank.add_neurons(classes, &vec![0.0; bank.slots()]));
     }
 
     /// Adds its own state to `arrays`, under names that start with one of `names`.
@@ -51,6 +51,36 @@ pub trait Head: Send + Sync {
     /// Takes note of a frame, in the stream's order and before [`Head::learn`] sees it. Later
     /// frames are being answered meanwhile, so it must change nothing that [`Head::answer`] reads.
     fn accumulate(&self, banks: &[Bank], sources: &[&Codes], label: u32) {}
+
+    /// Whether [`Head::note`] is called on the labelled frame with this number. Only the label's
+    /// head is asked, and only it is [protected](Head::protect).
+    fn notes(&self, frame: u64) -> bool {
+        false
+    }
+
+    /// Keeps of a frame what it will need once it is protected. It is called as
+    /// [`Head::accumulate`] is, and just before.
+    fn note(&self, sources: &[&Codes], label: u32) {}
+
+    /// Says that frames may come in any order from now on. It has had so many `samples` since
+    /// classes were last added.
+    fn protect(&mut self, banks: &[Bank], samples: u64) {}
+
+    /// Whether, once protected, it will keep a class while that is absent.
+    fn keeps(&self, class: usize) -> bool {
+        false
+    }
+
+    /// Whether the layers must not learn from the latest labelled frame, because classes that it
+    /// knows by their activations are absent.
+    fn holds_layers(&self) -> bool {
+        false
+    }
+
+    /// By class, the share that it answers rightly of what it remembers, where it does remember.
+    fn recollection(&self, banks: &[Bank]) -> Vec<Option<f32>> {
+        Vec::new()
+    }
 
     /// Says that connections of the bank at `port` were cut or regrown.
     fn rewired(&mut self, port: usize, before: &Bank, after: &Bank) {}

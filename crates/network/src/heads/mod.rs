@@ -1,10 +1,15 @@
 //! How answers are read off layers. A new head is a file here, and a line in this list.
 
+mod discriminant;
 mod margin;
 mod trust;
 
 mod attendance;
+mod class_means;
+mod guard;
 mod head;
 mod logistic;
+mod presence;
+mod rehearsal;
 
 pub use head::{ArrayNames, Head, HeadSetup, NewHead, Sample, Voters};

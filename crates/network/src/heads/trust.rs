@@ -206,7 +206,7 @@ impl Head for Trust {
     }
 
     fn grow(&mut self, banks: &mut [Bank], classes: usize) {
-        banks.iter_mut().for_each(|bank| *bank = bank.grow(classes, &vec![0.0; bank.slots()]));
+        banks.iter_mut().for_each(|bank| bank.add_neurons(classes, &vec![0.0; bank.slots()]));
         self.layers.iter_mut().for_each(|layer| layer.neurons.resize(classes, 0));
         self.input.iter_mut().for_each(|input| input.1.grow(classes));
         self.attendance.grow(classes);

@@ -11,6 +11,7 @@ use crate::state::State;
 
 /// Gives every head its scores, and keeps in the frame's record what learning will need.
 pub(crate) fn answer(network: &Network, state: &mut State, frame: &mut Frame) {
+    let is_noted = is_noted(network, frame);
     let (label, record) = (frame.input.label, &mut *frame.record);
     for (index, slot) in network.heads.iter().enumerate() {
         let scores = match slot.role {
@@ -26,8 +27,9 @@ pub(crate) fn answer(network: &Network, state: &mut State, frame: &mut Frame) {
                 scores
             }
         };
-        if label.is_some_and(|label| slot.head.wants(scores, label)) {
-            frame.wanted |= 1 << index;
+        let is_wanted = label.is_some_and(|label| slot.head.wants(scores, label));
+        if is_wanted || (is_noted && index == 0) {
+            frame.wanted |= u128::from(is_wanted) << index;
             record.activations.resize(state.layers.len(), None);
             for &source in &slot.sources {
                 let activations = state.layers[source].activations();
@@ -49,20 +51,34 @@ pub(crate) fn answer(network: &Network, state: &mut State, frame: &mut Frame) {
     }
 }
 
+/// Whether the label's head, which is the first, keeps a note of a frame.
+fn is_noted(network: &Network, frame: &Frame) -> bool {
+    let number = frame.number.filter(|_| frame.input.label.is_some());
+    network.label_head().zip(number).is_some_and(|(slot, number)| slot.head.notes(number))
+}
+
 /// Shows answered frames, in the stream's order, to the heads that want them.
 pub(crate) fn accumulate(network: &Network, frames: &[Frame]) {
     // Another core may have written them.
     prefetch(frames);
-    let wanted = frames.iter().filter(|frame| frame.wanted != 0);
+    let wanted = frames.iter().filter(|frame| frame.wanted != 0 || is_noted(network, frame));
     let copies = wanted.clone().flat_map(|frame| &frame.record.activations).flatten();
     copies.for_each(|codes| prefetch(codes.bytes()));
     for (frame, label) in wanted.filter_map(|frame| Some((frame, frame.input.label?))) {
-        for (_, slot) in
-            network.heads.iter().enumerate().filter(|head| frame.wanted >> head.0 & 1 == 1)
-        {
+        for (index, slot) in network.heads.iter().enumerate() {
+            let is_wanted = frame.wanted >> index & 1 == 1;
+            let is_noted = index == 0 && is_noted(network, frame);
+            if !is_wanted && !is_noted {
+                continue;
+            }
             let sources = slot.sources.iter().flat_map(|&source| &frame.record.activations[source]);
             let sources: SmallVec<[&Codes; 4]> = sources.collect();
-            slot.head.accumulate(slot.banks(&network.graph), &sources, label);
+            if is_noted {
+                slot.head.note(&sources, label);
+            }
+            if is_wanted {
+                slot.head.accumulate(slot.banks(&network.graph), &sources, label);
+            }
         }
     }
 }

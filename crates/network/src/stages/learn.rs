@@ -27,7 +27,8 @@ pub(crate) fn learn(
 ) {
     let label = frame.input.label.filter(|&label| attends(network, state, label));
     let winners = &mut frame.record.winners;
-    if network.plan.driven().any(|layer| network.learns(layer, number)) {
+    let is_held = label.is_some() && network.label_head().is_some_and(|it| it.head.holds_layers());
+    if !is_held && network.plan.driven().any(|layer| network.learns(layer, number)) {
         state.reserve_scratch(workers.count());
         if let Some((layer, class)) = network.plan.label.zip(label) {
             guide(network, state, (layer, class), winners, workers);
@@ -56,10 +57,12 @@ pub(crate) fn learn(
             }
         }
     }
-    if network.plan.config.pruning.regrows() {
+    if !is_held && network.plan.config.pruning.regrows() {
         regrow(network, state, (number, label), winners);
     }
-    learn_whiteners(network, state, number);
+    if !is_held {
+        learn_whiteners(network, state, number);
+    }
     if let Some(label) = label {
         learn_heads(network, state, (number, label), winners);
     }
