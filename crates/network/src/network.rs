@@ -210,11 +210,6 @@ impl Network {
             .then(|| (&*self.heads[0].head, projection.port))
     }
 
-    /// The label's head, unless the label is an ordinary area.
-    pub fn label_head(&self) -> Option<&HeadSlot> {
-        self.heads.first().filter(|slot| slot.role == Role::Label)
-    }
-
     /// Whether a layer's winners learn from a frame. It would learn flat kernels from a normaliser
     /// that has not been fitted.
     pub fn learns(&self, layer: LayerId, frame: u64) -> bool {

@@ -17,6 +17,7 @@ use crate::arrays::{Arrays, Store};
 use crate::config::NetworkConfig;
 use crate::error::{Error, Result};
 use crate::frame::{Frame, Input, Record, Values};
+use crate::heads::Head;
 use crate::imagine::{Imagined, imagine};
 use crate::monitor::{Counts, LayerMonitor, ProjectionMonitor};
 use crate::network::Network;
@@ -202,14 +203,15 @@ impl Engine {
 
     /// Whether the label will then keep a class while that is absent.
     pub fn keeps(&self, class: usize) -> bool {
-        self.network.label_head().is_some_and(|slot| slot.head.keeps(class))
+        self.network.label_head().is_some_and(|head| head.keeps(class))
     }
 
     /// By class, the share of the stand-ins that the label keeps for it which it answers rightly.
     /// The list is empty, or lacks a class's share, where it keeps none.
     pub fn recollection(&self) -> Vec<Option<f32>> {
-        let (slot, graph) = (self.network.label_head(), &self.network.graph);
-        slot.map_or_else(Vec::new, |slot| slot.head.recollection(slot.banks(graph)))
+        let Network { heads, graph, .. } = &self.network;
+        let recollect = |head: &dyn Head| head.recollection(heads[0].banks(graph));
+        self.network.label_head().map_or_else(Vec::new, recollect)
     }
 
     /// Draws the values that `given` lacks, as `class` would have them. With no class, it is the

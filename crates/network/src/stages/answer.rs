@@ -54,7 +54,7 @@ pub(crate) fn answer(network: &Network, state: &mut State, frame: &mut Frame) {
 /// Whether the label's head, which is the first, keeps a note of a frame.
 fn is_noted(network: &Network, frame: &Frame) -> bool {
     let number = frame.number.filter(|_| frame.input.label.is_some());
-    network.label_head().zip(number).is_some_and(|(slot, number)| slot.head.notes(number))
+    network.label_head().zip(number).is_some_and(|(head, number)| head.notes(number))
 }
 
 /// Shows answered frames, in the stream's order, to the heads that want them.

@@ -27,7 +27,7 @@ pub(crate) fn learn(
 ) {
     let label = frame.input.label.filter(|&label| attends(network, state, label));
     let winners = &mut frame.record.winners;
-    let is_held = label.is_some() && network.label_head().is_some_and(|it| it.head.holds_layers());
+    let is_held = label.is_some() && network.label_head().is_some_and(|it| it.holds_layers());
     if !is_held && network.plan.driven().any(|layer| network.learns(layer, number)) {
         state.reserve_scratch(workers.count());
         if let Some((layer, class)) = network.plan.label.zip(label) {
