@@ -2,8 +2,8 @@
 
 mod agreement;
 mod cases;
-mod drifting;
 mod continual;
+mod drifting;
 mod identity;
 mod model;
 mod parts;

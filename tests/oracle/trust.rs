@@ -236,7 +236,8 @@ fn distances_recruits_relevances_votes_and_trusts() {
                 (blobs.draw(dice, label), memory(&engine), vec![0.0; classes]);
             engine.learn(&[input(&values, label)], &mut scores);
             let (theirs, counts) = (memory(&engine), &old["label.attendance.counts"]);
-            let resting: Vec<_> = counts.chunks_exact(5).map(|class| class[4] > 0.0).collect();
+            let resting: Vec<_> =
+                counts.as_chunks::<5>().0.iter().map(|class| class[4] > 0.0).collect();
             with_resting += usize::from(resting.contains(&true));
             let frame = values.iter().map(|&value| value.into()).collect();
             let mut step = Step { old: &old, new: old.clone(), frame, classes, resting };

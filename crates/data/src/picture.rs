@@ -98,7 +98,7 @@ impl Picture {
     /// Turns RGB into grey or grey into RGB. Any other picture is left as it is.
     pub(crate) fn with_channels(self, channels: usize) -> Self {
         let pixels = match (self.shape.channels, channels) {
-            (3, 1) => self.pixels.chunks_exact(3).map(luma).collect(),
+            (3, 1) => self.pixels.as_chunks::<3>().0.iter().map(|it| luma(it)).collect(),
             (1, 3) => self.pixels.iter().flat_map(|&grey| [grey; 3]).collect(),
             _ => return self,
         };
@@ -109,7 +109,8 @@ impl Picture {
     pub(crate) fn is_grey(&self) -> bool {
         let colourless = |rgb: &[u8]| rgb[0].abs_diff(rgb[1]).max(rgb[1].abs_diff(rgb[2])) <= 2;
         self.shape.channels == 1
-            || self.shape.channels == 3 && self.pixels.chunks_exact(3).all(colourless)
+            || self.shape.channels == 3
+                && self.pixels.as_chunks::<3>().0.iter().all(|it| colourless(it))
     }
 }
 

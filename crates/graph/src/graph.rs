@@ -7,7 +7,7 @@ use crate::field::{Fields, Grid};
 use crate::ids::{LayerId, NeuronId, ProjectionId, WeightId};
 
 /// An area's connections: a bank for each of its layer's incoming projections.
-pub type Area = SmallVec<[Bank; 1]>;
+pub type Area = SmallVec<Bank, 1>;
 
 /// A grid of areas.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,9 +15,9 @@ pub struct Layer {
     /// Its shape.
     pub grid: Grid,
     /// The projections that end here.
-    pub incoming: SmallVec<[ProjectionId; 2]>,
+    pub incoming: SmallVec<ProjectionId, 2>,
     /// The projections that start here.
-    pub outgoing: SmallVec<[ProjectionId; 2]>,
+    pub outgoing: SmallVec<ProjectionId, 2>,
     /// One for each area; one in all if kernels are tied; none for the input.
     pub areas: Vec<Area>,
 }

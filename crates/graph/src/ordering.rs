@@ -68,7 +68,7 @@ impl Bank {
 
     /// Gives a slot's destination list one bubble pass, and counts its swaps. O(n log slots).
     pub fn sort_destinations(&mut self, slot: usize) -> Pairs {
-        let weights: SmallVec<[f32; 64]> = self.destination_weights(slot).collect();
+        let weights: SmallVec<f32, 64> = self.destination_weights(slot).collect();
         let span = self.slot_span(slot);
         at_its_width!(&mut self.parts.destination_order, order => {
             bubble_pass(&mut order[span], |place, _| weights[place])

@@ -1,5 +1,7 @@
 //! From an area's scores to its activations.
 
+use std::iter::repeat_n;
+
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 use smallvec::SmallVec;
@@ -132,7 +134,7 @@ impl Competition {
                 );
             }
             Activation::Function(activate) => {
-                let mut values = SmallVec::<[Vector; 16]>::from_elem([0.0; LANES], count);
+                let mut values: SmallVec<Vector, 16> = repeat_n([0.0; LANES], count).collect();
                 for (index, values) in values.iter_mut().enumerate() {
                     contest.at(index, 0.0).store_array(values);
                 }

@@ -82,7 +82,7 @@ pub fn update(
             let sources = &port.sources[..bank.slots()];
             // Classes that share each load of the sources take half the time.
             let whole = if bank.is_full() { z.len() / 5 * 5 } else { 0 };
-            for (z, rows) in z[..whole].chunks_exact_mut(5).zip(port.working.chunks_exact(5 * sources.len())) {
+            for (z, rows) in z[..whole].as_chunks_mut::<5>().0.iter_mut().zip(port.working.chunks_exact(5 * sources.len())) {
                 for (z, dot) in z.iter_mut().zip(dots::<_, 5>(simd, rows, sources)) {
                     *z += dot;
                 }

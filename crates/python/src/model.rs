@@ -24,7 +24,10 @@ pub struct Request(String, String);
 impl Request {
     fn parts(&self) -> Result<(Value, Vec<Setting>)> {
         let bad = |problem| Error::Input(format!("the config cannot be read: {problem}"));
-        Ok((serde_json::from_str(&self.0).map_err(bad)?, serde_json::from_str(&self.1).map_err(bad)?))
+        Ok((
+            serde_json::from_str(&self.0).map_err(bad)?,
+            serde_json::from_str(&self.1).map_err(bad)?,
+        ))
     }
 
     fn settle(&self, choose: impl FnOnce(&[Setting]) -> Result<Config>) -> Result<Config> {
@@ -135,22 +138,29 @@ impl Model {
 
     /// A stream's learner for `items`, unless the request asks for a network of its own.
     #[staticmethod]
-    fn for_stream(py: Python, request: Request, items: Items, threads: usize) -> PyResult<Option<Self>> {
+    fn for_stream(
+        py: Python,
+        request: Request,
+        items: Items,
+        threads: usize,
+    ) -> PyResult<Option<Self>> {
         let (config, settings) = request.parts().map_err(raise)?;
-        let is_neutral = |it: &Setting| ["seed", "data.class_weight", "train.passes"].contains(&&*it.path);
+        let is_neutral =
+            |it: &Setting| ["seed", "data.class_weight", "train.passes"].contains(&&*it.path);
         if !config.is_null() || !settings.iter().all(is_neutral) {
             return Ok(None);
         }
         items.run(py, threads, |data, _| {
-            let model = experiment::Model::for_stream(Encoding::for_stream(data)?, &settings, threads);
-            Ok(Some(model?.into()))
+            let model =
+                experiment::Model::for_stream(Encoding::for_stream(data)?, &settings, threads);
+            Ok(Some(Self::from(model?)))
         })
     }
 
     /// The learner of a stream that begins with `row`.
     #[staticmethod]
     fn for_row(row: Row) -> PyResult<Self> {
-        let encoding = Encoding::for_stream_of(row.record()).map_err(|error| raise(error.into()))?;
+        let encoding = Encoding::for_stream_of(row.record()).map_err(raise)?;
         experiment::Model::for_stream(encoding, &[], 1).map(Self::from).map_err(raise)
     }
 

@@ -27,7 +27,8 @@ impl<'py> FromPyObject<'_, 'py> for Row {
         let columns = features.cast::<PyDict>()?.iter().map(column);
         let mut columns: Vec<(String, _)> = columns.collect::<PyResult<_>>()?;
         // Shorter names first, so that the pixel `x9` stays before `x10`.
-        columns.sort_unstable_by(|(one, _), (other, _)| (one.len(), one).cmp(&(other.len(), other)));
+        columns
+            .sort_unstable_by(|(one, _), (other, _)| (one.len(), one).cmp(&(other.len(), other)));
         let (headings, cells) = columns.into_iter().unzip();
         Ok(Self { headings, cells })
     }

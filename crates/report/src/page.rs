@@ -1,6 +1,6 @@
 //! The page that runs and sweeps share: headline figures, then sections of charts.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use crate::chart::Drawing;
 use crate::text::shorten;
@@ -31,7 +31,7 @@ pub struct Card {
 pub struct Section {
     title: String,
     pub figures: Vec<Figure>,
-    rest: Markup,
+    rest: Html,
 }
 
 pub struct Figure {
@@ -47,12 +47,12 @@ impl Section {
         Self { title: title.into(), figures: figures.into_iter().collect(), rest: html! {} }
     }
 
-    pub fn followed_by(self, rest: Markup) -> Self {
+    pub fn followed_by(self, rest: Html) -> Self {
         Self { rest, ..self }
     }
 
     fn is_empty(&self) -> bool {
-        self.figures.is_empty() && self.rest.0.is_empty()
+        self.figures.is_empty() && self.rest.clone().into_string().is_empty()
     }
 }
 
@@ -67,7 +67,7 @@ impl Figure {
         self.name.chars().take(160).map(plain).chain(".svg".chars()).collect()
     }
 
-    fn html(&self) -> Markup {
+    fn html(&self) -> Html {
         html! {
             figure {
                 h3 { (self.title) }
@@ -94,7 +94,7 @@ impl Report {
                     meta http-equiv="Content-Security-Policy" content=(CONTENT_POLICY);
                     link rel="icon" href="data:,";
                     title { (name) " · areanet " (self.kind) }
-                    style { (PreEscaped(include_str!("page.css"))) }
+                    style { (Html::from_already_escaped_const(include_str!("page.css"))) }
                 }
                 body {
                     header {

@@ -35,7 +35,7 @@ impl Workers {
         }
         let _leading = self.leading.try_lock().expect("a share does not lead its own workers");
         let own = shares.next();
-        let mut shares: smallvec::SmallVec<[T; 1]> = shares.collect();
+        let mut shares: smallvec::SmallVec<T, 1> = shares.collect();
         self.offer(&mut shares, own, &work);
         if let Some(panic) = self.panic.lock().take() {
             resume_unwind(panic);
@@ -45,7 +45,7 @@ impl Workers {
     /// Offers each of `shares` to the helper of its number, and does `own` meanwhile.
     fn offer<T: Send>(
         &self,
-        shares: &mut smallvec::SmallVec<[T; 1]>,
+        shares: &mut smallvec::SmallVec<T, 1>,
         own: Option<T>,
         work: &(impl Fn(T) + Sync),
     ) {

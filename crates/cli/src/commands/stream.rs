@@ -141,7 +141,7 @@ impl Stream {
                 Err(RecvTimeoutError::Timeout) if is_stopping => break Ok(()),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
-                    std::panic::resume_unwind(thread.join().err().expect("it sends before it ends"))
+                    std::panic::resume_unwind(thread.join().expect_err("it sends before it ends"))
                 }
             }
             if status.is_shown {

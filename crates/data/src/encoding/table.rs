@@ -21,6 +21,9 @@ use crate::limits::{MAX_BYTES, MAX_CATEGORIES};
 use crate::picture::to_byte;
 use crate::{Shape, Values, room};
 
+/// For each attribute, its value in each row.
+type Columns = Vec<Vec<f64>>;
+
 const DEFAULT_CHANNELS: usize = 8;
 /// How far a bump reaches to each side, as a share of a column's scale.
 const BUMP_REACH: f32 = 0.5;
@@ -195,7 +198,7 @@ impl TableEncoding {
         &self,
         array: &Array,
         labels: &[Option<u32>],
-    ) -> Result<(Vec<Vec<f64>>, Vec<Range<usize>>), String> {
+    ) -> Result<(Columns, Vec<Range<usize>>), String> {
         let mut chosen: Vec<_> = (0..array.len()).filter(|&row| labels[row].is_some()).collect();
         let most = (LABELLED_VALUES / self.features().max(1)).clamp(100, SAMPLE);
         chosen.sort_by_key(|&row| labels[row]);

@@ -184,7 +184,9 @@ impl Tensor {
             (Element::Float, _) if self.width == 8 => self.number(cell).to_string(),
             (Element::Float, _) => (self.number(cell) as f32).to_string(),
             (Element::Unicode, _) => cell
-                .chunks_exact(4)
+                .as_chunks::<4>()
+                .0
+                .iter()
                 .map(|unit| char::from_u32(self.bits(unit) as u32).unwrap_or('\u{fffd}'))
                 .collect(),
             _ => String::from_utf8_lossy(cell).into_owned(),

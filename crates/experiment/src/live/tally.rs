@@ -140,7 +140,7 @@ impl Tally {
                 both.add(pair[1]);
                 both
             };
-            self.curve = self.curve.chunks_exact(2).map(joined).collect();
+            self.curve = self.curve.as_chunks::<2>().0.iter().map(|it| joined(it)).collect();
             self.halvings += 1;
         }
         self.curve.push(one);

@@ -146,7 +146,7 @@ impl Engine {
                     record,
                     output: outputs.split_off_mut(..width).expect("a row for each frame"),
                 });
-                step(network, states, &mut frames.collect::<SmallVec<[_; 1]>>(), workers, read);
+                step(network, states, &mut frames.collect::<SmallVec<_, 1>>(), workers, read);
             }
         });
     }

@@ -8,17 +8,17 @@ pub(super) const STEPS: [f32; 2] = [0.5, 0.04];
 const BUMPS: usize = 12;
 
 /// The features that are not zero, each with its row of weights.
-pub(super) type Features = SmallVec<[(usize, f32); 64]>;
+pub(super) type Features = SmallVec<(usize, f32), 64>;
 
 /// A bias, and `z` and the two nearest bumps of each input that is not neutral.
 pub(super) fn features(inputs: impl Iterator<Item = f32>) -> Features {
-    let mut features = Features::from_elem((0, 1.0), 1);
+    let mut features = Features::from([(0, 1.0)]);
     for (index, input) in inputs.enumerate().filter(|it| it.1 != 0.5) {
         let (first, z) = (1 + index * (BUMPS + 1), 16.0 * (input.min(1.0) - 0.5));
         let place = (z / 5.0 + 0.5).clamp(0.0, 1.0) * (BUMPS - 1) as f32;
         let lower = (place as usize).min(BUMPS - 2);
         let (bump, share) = (first + 1 + lower, place - lower as f32);
-        features.extend_from_slice(&[(first, z), (bump, 1.0 - share), (bump + 1, share)]);
+        features.extend_from_slice_copy(&[(first, z), (bump, 1.0 - share), (bump + 1, share)]);
     }
     features
 }

@@ -1,8 +1,10 @@
 //! The `trust` head: each layer votes, and whichever has lately been right gets the say.
 
+use std::iter::repeat_n;
+
 use areanet_graph::{Bank, valid_weight};
 use areanet_kernels::{Codes, Isa};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::attendance::Attendance;
 use super::head::{ArrayNames, Head, HeadSetup, Sample, Voters};
@@ -28,7 +30,7 @@ const CORRECTED: f32 = 0.25;
 const NONE: u32 = u32::MAX;
 
 /// A row of shares for each voter: the hidden layers, then the regressions.
-type Votes = SmallVec<[f32; 64]>;
+type Votes = SmallVec<f32, 64>;
 
 struct Trust {
     isa: Isa,
@@ -80,7 +82,7 @@ impl Trust {
 
     fn votes(&self, banks: &[Bank], sources: &[&Codes]) -> (Votes, Features) {
         let (mut votes, mut features): (Votes, _) =
-            (smallvec![0.0; self.trusts.len() * self.classes], Features::new());
+            (repeat_n(0.0, self.trusts.len() * self.classes).collect(), Features::new());
         let (of_layers, of_input) = votes.split_at_mut(self.layers.len() * self.classes);
         for (layer, shares) in self.layers.iter().zip(of_layers.chunks_exact_mut(self.classes)) {
             vote(self.isa, &banks[layer.port], sources[layer.port], shares);
@@ -101,7 +103,7 @@ impl Trust {
 
     /// Each trust follows the gradient of the label's log-likelihood, in steps of even size.
     fn learn_trusts(&mut self, votes: &[f32], label: usize) {
-        let mut expected: Votes = smallvec![0.0; self.classes];
+        let mut expected: Votes = repeat_n(0.0, self.classes).collect();
         self.mix(votes, &mut expected);
         softmax(&mut expected);
         self.steps = (self.steps + 1).min(100);
@@ -117,7 +119,7 @@ impl Trust {
 
 /// `share = Σ a·w / Σ a`, over the active neurons.
 fn vote(isa: Isa, bank: &Bank, activations: &Codes, shares: &mut [f32]) {
-    let mut active = SmallVec::<[(usize, f32); 128]>::new();
+    let mut active = SmallVec::<(usize, f32), 128>::new();
     activations.for_each_active(isa, |neuron, activation| active.push((neuron, activation)));
     let total = active.iter().map(|it| it.1).sum::<f32>().max(f32::MIN_POSITIVE);
     for (class, share) in shares.iter_mut().enumerate() {

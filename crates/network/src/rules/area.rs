@@ -17,7 +17,7 @@ pub(crate) struct Port<'a> {
 
 /// An area that has settled on a frame, and whose winner has been chosen and counted.
 pub struct LearningArea<'a> {
-    pub(crate) ports: SmallVec<[Port<'a>; 2]>,
+    pub(crate) ports: SmallVec<Port<'a>, 2>,
     /// Its place in its layer's grid.
     pub(crate) index: usize,
     pub(crate) winner: usize,

@@ -21,7 +21,7 @@ pub(crate) fn answer(network: &Network, state: &mut State, frame: &mut Frame) {
             _ => {
                 let sources = slot.sources.iter().map(|&source| state.layers[source].activations());
                 let (sources, scores) =
-                    (sources.collect::<SmallVec<[_; 4]>>(), &mut state.answers[index]);
+                    (sources.collect::<SmallVec<_, 4>>(), &mut state.answers[index]);
                 scores.fill(0.0);
                 slot.head.answer(&slot.own_banks, &sources, scores);
                 scores
@@ -72,7 +72,7 @@ pub(crate) fn accumulate(network: &Network, frames: &[Frame]) {
                 continue;
             }
             let sources = slot.sources.iter().flat_map(|&source| &frame.record.activations[source]);
-            let sources: SmallVec<[&Codes; 4]> = sources.collect();
+            let sources: SmallVec<&Codes, 4> = sources.collect();
             if is_noted {
                 slot.head.note(&sources, label);
             }

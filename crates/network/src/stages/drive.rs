@@ -102,7 +102,7 @@ impl<'a> Surroundings<'a> {
     /// A layer's scores are finite and never negative, so a head's are raised together if need be.
     fn ask_head(&self, scores: &mut [f32]) {
         let slot = &self.network.heads[0];
-        let sources: SmallVec<[_; 8]> =
+        let sources: SmallVec<_, 8> =
             slot.sources.iter().map(|source| self.below[source.index()].activations()).collect();
         scores.fill(0.0);
         slot.head.answer(slot.banks(&self.network.graph), &sources, scores);

@@ -145,7 +145,7 @@ fn learn_heads(
         if !slot.head.is_due(slot.samples) {
             continue;
         }
-        let [mut winners, mut recruits]: [SmallVec<[_; 8]>; 2] = Default::default();
+        let [mut winners, mut recruits]: [SmallVec<_, 8>; 2] = Default::default();
         for (port, &source) in slot.sources.iter().enumerate() {
             let (layer, wins) = (&state.layers[source], &network.layers[source].counters.wins);
             let slot = |(area, neuron): (usize, &Option<u32>)| {
@@ -159,7 +159,7 @@ fn learn_heads(
             }
         }
         let sources = slot.sources.iter().map(|&source| state.layers[source].activations());
-        let (sources, number) = (sources.collect::<SmallVec<[_; 8]>>(), slot.samples);
+        let (sources, number) = (sources.collect::<SmallVec<_, 8>>(), slot.samples);
         let sample =
             Sample { sources: &sources, label, number, winners: &winners, recruits: &recruits };
         let (head, banks) = network.heads[index].parts(&mut network.graph);

@@ -19,7 +19,8 @@ pub(super) fn learn_relevances(
 ) {
     let (plan, own) = (&network.plan.layers[layer], &state.layers[layer]);
     let links = &mut network.links[plan.incoming.clone()];
-    let Some(voters) = plan.label_port.and_then(|port| network.heads.first()?.head.voters(port)) else {
+    let Some(voters) = plan.label_port.and_then(|port| network.heads.first()?.head.voters(port))
+    else {
         return;
     };
     let step = 0.002 + 1.0 / (number as f32 + 10.0).sqrt();

@@ -21,7 +21,7 @@ const REPEAT: f64 = 0.02;
 const FLAT: f64 = 1e-4;
 
 /// The banks of a run of areas, and their tiles link by link.
-type Kernels<'a> = (&'a mut [Area], SmallVec<[&'a mut [Tile]; 2]>);
+type Kernels<'a> = (&'a mut [Area], SmallVec<&'a mut [Tile], 2>);
 
 /// Lets each area of a layer learn. `winners` holds the free winners, and gets those who learned.
 pub(super) fn learn_winners(
@@ -52,7 +52,7 @@ pub(super) fn learn_winners(
 
     let (projections, areas) = (&network.graph.projections, &mut network.graph.layers[layer].areas);
     let links = network.links[plan.incoming.clone()].iter_mut();
-    let mut tiles: SmallVec<[_; 2]> = links.map(|link| link.tiles.chunks_mut(size)).collect();
+    let mut tiles: SmallVec<_, 2> = links.map(|link| link.tiles.chunks_mut(size)).collect();
     let crate::network::Layer { counters, rule, twins } = &mut network.layers[layer];
     let (mut counters, fairness) = (counters.by_area(), plan.settings.fairness);
     let learned = areas.chunks_mut(size).map(|areas| {

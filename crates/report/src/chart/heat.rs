@@ -1,6 +1,6 @@
 //! A grid of shaded cells.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{Drawing, WIDTH, axis_titles, coloured, tenths, text_width};
 use crate::text::shorten;
@@ -111,7 +111,7 @@ fn opacity(strength: f64) -> f64 {
     (7.0 + 93.0 * strength.clamp(0.0, 1.0)).round() / 100.0
 }
 
-fn key(palest: &str, fullest: &str, middle: f64, line: f64) -> Markup {
+fn key(palest: &str, fullest: &str, middle: f64, line: f64) -> Html {
     html! {
         g transform={ "translate(" (tenths(middle - 50.0)) " " (tenths(line)) ")" } font-size="11" {
             text x="-6" text-anchor="end" { (palest) }

@@ -1,6 +1,6 @@
 //! Lines and dots over two axes, with error bars and a legend.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{Axis, Drawing, Scale, WIDTH, axis_titles, coloured, tenths, text_width, thin};
 use crate::text::shorten;
@@ -98,7 +98,7 @@ pub fn line_chart(x: &Axis, y: &Axis, mut series: Vec<Series>) -> Option<Drawing
     Some(Drawing { width: WIDTH, height: BOTTOM + 41.0 + legend_height, body })
 }
 
-fn marks(series: &Series, joined: bool, x: impl Fn(f64) -> f64, y: impl Fn(f64) -> f64) -> Markup {
+fn marks(series: &Series, joined: bool, x: impl Fn(f64) -> f64, y: impl Fn(f64) -> f64) -> Html {
     let points = &series.points;
     let marks = html! {
         @if joined {
@@ -120,7 +120,7 @@ fn marks(series: &Series, joined: bool, x: impl Fn(f64) -> f64, y: impl Fn(f64) 
     coloured(series.colour, marks)
 }
 
-fn stroke(style: Style, path: Markup) -> Markup {
+fn stroke(style: Style, path: Html) -> Html {
     let dashed = style == Style::Dashed;
     html! {
         path d=(path) fill="none" stroke="currentColor" stroke-width=(if dashed { 1.4 } else { 1.9 })
@@ -138,7 +138,7 @@ fn uncrowded<'a>(ticks: impl Iterator<Item = (f64, &'a str)>) -> Vec<(f64, &'a s
 }
 
 /// Entries that flow in rows under the chart, and their height.
-fn legend(series: &[Series], left: f64) -> (Markup, f64) {
+fn legend(series: &[Series], left: f64) -> (Html, f64) {
     let (mut x, mut row) = (left, 0.0);
     let mut entries = Vec::new();
     for series in series.iter().filter(|series| !series.name.is_empty()) {

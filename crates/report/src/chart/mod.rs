@@ -7,7 +7,7 @@ mod axis;
 mod heat;
 mod lines;
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 
 pub use axis::{Axis, Scale};
 pub use heat::{Cell, HeatMap};
@@ -26,12 +26,12 @@ const CHARACTER_WIDTH: f64 = 6.6;
 pub struct Drawing {
     pub width: f64,
     pub height: f64,
-    pub body: Markup,
+    pub body: Html,
 }
 
 impl Drawing {
     /// For a page, whose colours it takes.
-    pub fn inline(&self, title: &str) -> Markup {
+    pub fn inline(&self, title: &str) -> Html {
         html! {
             svg viewBox={ "0 0 " (self.width) " " (tenths(self.height)) } role="img" aria-label=(title)
                 font-family=(FONT) font-size="12" fill="currentColor" { (self.body) }
@@ -67,12 +67,12 @@ impl Drawing {
                         (drawing.body)
                     }
                 };
-                body += &panel.0;
+                body += &panel.into_string();
             }
             top += row.iter().map(|(_, drawing)| drawing.height).fold(0.0, f64::max) + 1.5 * GAP;
         }
         let width = columns as f64 * (WIDTH + GAP) - GAP;
-        Self { width, height: top - GAP / 2.0, body: PreEscaped(body) }
+        Self { width, height: top - GAP / 2.0, body: Html::from_already_escaped(body) }
     }
 }
 
@@ -99,13 +99,13 @@ fn text_width(text: &str) -> f64 {
 }
 
 /// Gives `content` one of the [`COLOURS`] as its `currentColor`.
-fn coloured(colour: usize, content: Markup) -> Markup {
+fn coloured(colour: usize, content: Html) -> Html {
     let colour = colour % COLOURS.len();
     html! { g class={ "s" (colour) } color=(COLOURS[colour]) fill="currentColor" { (content) } }
 }
 
 /// The names of both axes, centred on a plot.
-fn axis_titles(x_title: &str, x_at: (f64, f64), y_title: &str, y_middle: f64) -> Markup {
+fn axis_titles(x_title: &str, x_at: (f64, f64), y_title: &str, y_middle: f64) -> Html {
     html! {
         g text-anchor="middle" {
             text x=(tenths(x_at.0)) y=(tenths(x_at.1)) { (x_title) }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use areanet_experiment::record::{Details, Example};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::details::class_name;
 use crate::chart::{Cell, HeatMap};
@@ -88,7 +88,7 @@ fn classes_to_show(errors: &[(u32, u32, u64)], classes: usize) -> Vec<u32> {
     shown
 }
 
-fn gallery(details: &Details, mistakes: &[Example]) -> Markup {
+fn gallery(details: &Details, mistakes: &[Example]) -> Html {
     html! {
         ul.gallery {
             @for mistake in mistakes {
@@ -107,7 +107,7 @@ fn gallery(details: &Details, mistakes: &[Example]) -> Markup {
     }
 }
 
-fn table(details: &Details, mistakes: &[Example]) -> Markup {
+fn table(details: &Details, mistakes: &[Example]) -> Html {
     html! {
         table {
             thead { tr { th { "item" } th { "true class" } th { "predicted" } th.number { "confidence" } } }

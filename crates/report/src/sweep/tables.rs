@@ -1,6 +1,6 @@
 //! A sweep's settings by rank, and its failed jobs.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::results::{Measure, Results, Setting};
 use crate::page::Section;
@@ -58,7 +58,7 @@ pub fn ranking(results: &Results, ranked: &[&Setting]) -> Section {
     })
 }
 
-fn cell(results: &Results, setting: &Setting, measure: Measure) -> Markup {
+fn cell(results: &Results, setting: &Setting, measure: Measure) -> Html {
     let is_accuracy = measure.unit() == Unit::Share && measure != Measure::Baseline;
     html! {
         @if let Some(spread) = results.spread(&setting.jobs, measure) {
@@ -88,7 +88,7 @@ pub fn failures(results: &Results) -> Section {
     })
 }
 
-fn rest_of(rows: usize, noun: &str) -> Markup {
+fn rest_of(rows: usize, noun: &str) -> Html {
     html! {
         @if rows > MOST_ROWS {
             " These are the first " (MOST_ROWS) " of " (counted(rows, noun)) "; results.csv has all."

@@ -43,8 +43,7 @@ impl Encoding {
             _ if first.is_empty() => return Err(bad("it holds no items".into())),
             Content::Pictures(all) => return Self::for_picture_stream(all[0].shape),
             Content::Array(array) => {
-                let [low, high] = array.extent();
-                let is_usual = low >= 0.0 && high <= 255.0;
+                let is_usual = array.position(|value| !(0.0..=255.0).contains(&value)).is_none();
                 let pictures = match flat::layout(array, None).map_err(bad)? {
                     Some(layout) if is_usual && layout.shape.width >= LEAST_SIDE => {
                         PictureEncoding::for_stream(layout)

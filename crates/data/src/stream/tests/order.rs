@@ -16,7 +16,7 @@ fn each_pass_shows_every_item_once_in_a_fresh_order() {
     let shown = items(&watch(json!({"passes": 3, "max_frames": 10_007}), &data));
     assert_eq!(shown.len(), 10_007);
     assert_ne!(shown[..5000], shown[5000..10_000]);
-    for pass in shown.chunks_exact(5000) {
+    for pass in shown.as_chunks::<5000>().0 {
         assert_eq!(sorted(pass.to_vec()), Vec::from_iter(0..5000));
     }
     let other_seed = Stream::new(&StreamConfig::default(), 8, &sources(&data)).unwrap();

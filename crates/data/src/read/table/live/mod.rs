@@ -130,10 +130,7 @@ impl<R: BufRead> CsvReader<R> {
     }
 
     /// The latest record's cells and label, unless it holds no data.
-    fn content(
-        &mut self,
-        notes: &mut Vec<String>,
-    ) -> Result<Option<(Vec<Cell<'static>>, Option<String>)>, String> {
+    fn content(&mut self, notes: &mut Vec<String>) -> Result<Option<Content>, String> {
         let (found, width) = (self.records.cells().len(), self.uses.len());
         if found < width || found > width && self.texts().skip(width).any(|it| !it.is_empty()) {
             let is_remark = self.texts().next().is_some_and(|cell| cell.starts_with('#'));
@@ -188,3 +185,6 @@ impl<R: BufRead> CsvReader<R> {
             && headings.iter().any(|it| it.starts_with(char::is_alphabetic))
     }
 }
+
+/// A row's cells and its label.
+type Content = (Vec<Cell<'static>>, Option<String>);
