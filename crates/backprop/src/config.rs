@@ -1,9 +1,8 @@
 //! The baseline's settings, and their ranges.
 
+use areanet_network::{Error, within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::error::Error;
 
 const MOST_LAYERS: usize = 64;
 const WIDEST_LAYER: usize = 1 << 16;
@@ -83,34 +82,13 @@ pub enum Init {
 impl BackpropConfig {
     /// Refuses settings out of range, with a message that starts with the setting's key.
     pub fn check(&self) -> Result<(), Error> {
-        let refuse = |key: &str, found: &dyn std::fmt::Display, allowed: String| {
-            Err(Error::Config(format!("{key}: found {found}, but it must be {allowed}")))
-        };
-        if self.hidden.len() > MOST_LAYERS {
-            return refuse("hidden", &self.hidden.len(), format!("at most {MOST_LAYERS} layers"));
+        within("hidden: its length", self.hidden.len(), 0..=MOST_LAYERS)?;
+        for (index, &size) in self.hidden.iter().enumerate() {
+            within(&format!("hidden.{index}"), size, 1..=WIDEST_LAYER)?;
         }
-        for (index, size) in self.hidden.iter().enumerate() {
-            if !(1..=WIDEST_LAYER).contains(size) {
-                return refuse(
-                    &format!("hidden.{index}"),
-                    size,
-                    format!("from 1 to {WIDEST_LAYER}"),
-                );
-            }
-        }
-        if !(-LARGEST_OFFSET..=LARGEST_OFFSET).contains(&self.weight_offset) {
-            let allowed = format!("from -{LARGEST_OFFSET} to {LARGEST_OFFSET}");
-            return refuse("weight_offset", &self.weight_offset, allowed);
-        }
-        if !(1..=LARGEST_BATCH).contains(&self.batch_size) {
-            return refuse("batch_size", &self.batch_size, format!("from 1 to {LARGEST_BATCH}"));
-        }
-        if !(self.rate > 0.0 && self.rate <= LARGEST_RATE) {
-            return refuse("rate", &self.rate, format!("above 0 and at most {LARGEST_RATE}"));
-        }
-        if self.rate_half_life == Some(0) {
-            return refuse("rate_half_life", &0, "at least 1".into());
-        }
-        Ok(())
+        within("weight_offset", self.weight_offset, -LARGEST_OFFSET..=LARGEST_OFFSET)?;
+        within("batch_size", self.batch_size, 1..=LARGEST_BATCH)?;
+        within("rate", self.rate, 1e-12..=LARGEST_RATE)?;
+        within("rate_half_life", self.rate_half_life.unwrap_or(1), 1..=u64::MAX)
     }
 }

@@ -1,20 +1,18 @@
 //! The backpropagation baseline that areanet is compared with.
 
 mod config;
-mod error;
 mod formulas;
 mod layer;
 mod saved;
 
 use areanet_data::{Frame, Row};
+use areanet_network::{Error, within};
 use ndarray::{Array2, ArrayViewMut1, aview1, s};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 pub use config::{BackpropConfig, Cost, Init, Unit};
-pub use error::Error;
 use layer::Layer;
-pub use saved::{Saved, SavedLayer};
 
 /// How many frames are scored at once when no step is due sooner.
 const SCORED_AT_ONCE: usize = 256;
@@ -57,13 +55,8 @@ impl Backprop {
             |total: usize, pair: &[usize]| total.saturating_add(pair[0].saturating_mul(pair[1]));
         let weights = sizes.windows(2).fold(0, sum);
         let activations = sizes.iter().sum::<usize>().saturating_mul(config.batch_size);
-        for (key, count) in [("hidden", weights), ("batch_size", activations)] {
-            if count > MOST_VALUES {
-                return Err(Error::Config(format!(
-                    "{key}: needs {count} values, but at most {MOST_VALUES} fit"
-                )));
-            }
-        }
+        within("hidden: the number of weights", weights, 0..=MOST_VALUES)?;
+        within("batch_size: the values of a batch", activations, 0..=MOST_VALUES)?;
         let layers = sizes.windows(2).enumerate().map(|(index, pair)| {
             let mut layer = Layer::new(config, pair[0]);
             layer.grow(pair[1], config, layer_seed(seed, index));

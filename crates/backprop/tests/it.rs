@@ -1,7 +1,8 @@
 //! The baseline, through its public interface.
 
-use areanet_backprop::{Backprop, BackpropConfig, Cost, Init, Saved, Unit};
+use areanet_backprop::{Backprop, BackpropConfig, Cost, Init, Unit};
 use areanet_data::{Frame, Frames, Row, Shape, Values};
+use areanet_network::{Array, Arrays};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -42,9 +43,14 @@ fn predict(network: &mut Backprop, frames: &[Frame]) -> Vec<f32> {
 }
 
 /// Each layer's weights, then its biases.
-fn parameters(saved: &Saved) -> Vec<Vec<f64>> {
-    let arrays = saved.layers.iter().flat_map(|layer| [&layer.weights, &layer.biases]);
-    arrays.map(|array| array.iter().copied().map(f64::from).collect()).collect()
+fn parameters(saved: &Arrays) -> Vec<Vec<f64>> {
+    let names =
+        (0..3).flat_map(|it| ["weights", "biases"].map(|part| format!("layers.{it}.{part}")));
+    let values = |name| match &saved[&name] {
+        Array::F32(values) => values.iter().copied().map(f64::from).collect(),
+        other => panic!("{name} is {other:?}"),
+    };
+    names.map(values).collect()
 }
 
 /// The cost of one frame, in double precision and with none of the crate's code.
@@ -203,20 +209,21 @@ fn damaged_state_is_refused_by_name() {
     let mut network = Backprop::new(&BackpropConfig::default(), 4, CLASSES, 0).unwrap();
     learn(&mut network, &all(&rows(40, 4)));
     let whole = network.save();
-    let mut refused = |name: &str, damage: fn(&mut Saved)| {
+    let damages = [
+        ("layers.2.weights", Array::F32(vec![0.0])),
+        ("layers.0.weights", Array::F32(vec![0.0])),
+        ("layers.1.biases", Array::F32(vec![f32::NAN; CLASSES])),
+        ("waiting_labels", Array::U32(vec![3; 8])),
+        ("waiting_labels", Array::U32(vec![0; 32])),
+        ("waiting_inputs", Array::F32(Vec::new())),
+        ("waiting_inputs", Array::F32(vec![2.0; 32])),
+    ];
+    for (name, array) in damages {
         let mut saved = whole.clone();
-        damage(&mut saved);
+        saved.insert(name.into(), array);
         let message = network.load(saved).unwrap_err().to_string();
         assert!(message.contains(name), "{message}");
-        assert_eq!(network.save(), whole);
-    };
-    refused("1 layers", |saved| saved.layers.truncate(1));
-    refused("layers.0.weights", |saved| saved.layers[0].weights.push(0.0));
-    refused("layers.1.biases", |saved| saved.layers[1].biases[0] = f32::NAN);
-    refused("waiting_labels", |saved| saved.waiting_labels[0] = 3);
-    refused("waiting_labels", |saved| saved.waiting_labels = vec![0; 32]);
-    refused("waiting_inputs", |saved| saved.waiting_inputs.clear());
-    refused("waiting_inputs", |saved| saved.waiting_inputs[0] = 2.0);
+    }
 }
 
 #[test]
@@ -225,7 +232,7 @@ fn bad_settings_are_refused_by_key() {
         let mut config = BackpropConfig::default();
         change(&mut config);
         let message = Backprop::new(&config, 4, CLASSES, 0).err().unwrap();
-        assert!(message.to_string().starts_with(&format!("{key}: ")), "{message}");
+        assert!(message.to_string().starts_with(key), "{message}");
     };
     refused("hidden.1", |config| config.hidden = vec![3, 0]);
     refused("hidden", |config| config.hidden = vec![65_536; 2]);

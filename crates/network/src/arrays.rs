@@ -75,6 +75,9 @@ pub trait Store {
         len: usize,
         is_valid: impl Fn(T) -> bool,
     ) -> Result<Vec<T>>;
+
+    /// Fails if an array was not taken.
+    fn finish(self) -> Result<()>;
 }
 
 fn name(owner: &str, part: &str) -> String {
@@ -82,6 +85,11 @@ fn name(owner: &str, part: &str) -> String {
 }
 
 impl Store for Arrays {
+    fn finish(self) -> Result<()> {
+        let left = self.into_keys().next();
+        left.map_or(Ok(()), |name| Err(Error::damaged(name, "is no part of this network")))
+    }
+
     fn put<T: Element>(&mut self, owner: &str, part: &str, values: Vec<T>) {
         self.insert(name(owner, part), T::array(values));
     }

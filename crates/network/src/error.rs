@@ -70,7 +70,7 @@ pub(crate) fn inside(section: impl Display) -> impl FnOnce(Error) -> Error {
 }
 
 /// Fails unless `value` is in `range`. Not a number is within no range.
-pub(crate) fn within<T: PartialOrd + Display>(
+pub fn within<T: PartialOrd + Display>(
     key: &str,
     value: T,
     range: RangeInclusive<T>,

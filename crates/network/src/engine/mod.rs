@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 
 use crate::arrays::{Arrays, Store};
 use crate::config::NetworkConfig;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::frame::{Frame, Input, Record, Values};
 use crate::heads::Head;
 use crate::imagine::{Imagined, imagine};
@@ -246,10 +246,7 @@ impl Engine {
             let is_class = |class: u32| (class as usize) < classes;
             self.carried = arrays.take("state", "carried_label", 1, is_class)?.pop();
         }
-        arrays
-            .keys()
-            .next()
-            .map_or(Ok(()), |it| Err(Error::damaged(it, "is no part of this network")))
+        arrays.finish()
     }
 
     /// What all threads have counted.
