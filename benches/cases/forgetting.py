@@ -37,7 +37,9 @@ class Items:
     def repeated(self, frames: int) -> "Items":
         """So many of them, in a new order each time round."""
         rng, size = np.random.default_rng(0), len(self.y)
-        return self[np.concatenate([rng.permutation(size) for _ in range(0, frames, size)])[:frames]]
+        return self[
+            np.concatenate([rng.permutation(size) for _ in range(0, frames, size)])[:frames]
+        ]
 
 
 Parts = tuple[Items, Items]
@@ -50,7 +52,9 @@ def quartered(x: Values, y: Values) -> Parts:
 
 def digits_like(name: str) -> Parts:
     train, test = (read_mnist(part, name) for part in ("train", "t10k"))
-    return Items(train[0].reshape(-1, 28, 28), train[1]), Items(test[0].reshape(-1, 28, 28), test[1])
+    return Items(train[0].reshape(-1, 28, 28), train[1]), Items(
+        test[0].reshape(-1, 28, 28), test[1]
+    )
 
 
 def cifar() -> Parts:
@@ -124,7 +128,9 @@ class Workshop:
         return out, self.areanet("stream", *words, f"--out={out}", given=lines).seconds
 
     def accuracy(self, model: Path, test: Items) -> float:
-        return float(json.loads(self.areanet("eval", model, self.file(test), "--json").output)["accuracy"])
+        return float(
+            json.loads(self.areanet("eval", model, self.file(test), "--json").output)["accuracy"]
+        )
 
     def recalls(self, model: Path, test: Items) -> dict[int, float]:
         figures = json.loads(self.areanet("eval", model, self.file(test), "--json").output)

@@ -127,7 +127,7 @@ fn long_numbers_keep_their_digits_and_odd_rows_get_the_confidence_of_predict() {
             assert_eq!(answer[key], predicted[key], "{answer}");
         }
     }
-    let right = (0..40).filter(|&at| answers[at]["label"] == label(400 + at));
+    let right = (0..40).filter(|&at| answers[at]["label"] == *label(400 + at).to_string());
     assert!(right.count() >= 36);
 }
 

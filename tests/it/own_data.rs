@@ -98,13 +98,18 @@ fn data_that_cannot_work_is_refused_before_training() {
 }
 
 #[test]
-fn a_model_that_is_taught_without_its_old_classes_warns_of_forgetting() {
+fn a_model_that_is_taught_without_its_old_classes_keeps_them_or_warns() {
     let bench = Bench::new();
     bench.write_bars("two.csv", &BARS[..2], 30, 1);
     bench.write_bars("last.csv", &BARS[1..], 30, 2);
     let (_, told) = bench.expect(0, "run --train two.csv --out old");
     assert!(told.contains("labels from column \"label\""), "{told}");
-    let (_, told) = bench.expect(0, "run --from old --train last.csv");
+    let (said, told) = bench.expect(0, "run --from old --train last.csv --test two.csv --out new");
+    assert!(said.contains("old classes") && !told.contains("forget"), "{said}{told}");
+    assert_eq!(bench.read_json("new/summary.json")["old_classes"]["accuracy"]["after"], 1.0);
+
+    bench.ok("run --train two.csv --out baseline --set backprop.hidden=[8]");
+    let (_, told) = bench.expect(0, "run --from baseline --train last.csv");
     assert!(told.contains("[\"top\"], so the new model may forget"), "{told}");
     assert!(!bench.expect(0, "run --from old --train two.csv").1.contains("forget"));
     bench.refuses("run --train two.csv --set label_column=1", &["`data.read.label_column`"]);

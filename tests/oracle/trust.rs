@@ -124,7 +124,7 @@ impl Step<'_> {
 
     fn learn_relevances(&mut self, layer: usize, label: f64, number: f64) {
         let pair = [true, false].map(|own| self.nearest(layer, |class| (class == label) == own));
-        let [Some(hit), Some(miss)] = pair else { return };
+        let ([Some(hit), Some(miss)], false) = (pair, self.resting.contains(&true)) else { return };
         let [near, far] = [hit, miss].map(|it| self.distance(layer, it));
         let [to_hit, to_miss] = [hit, miss].map(|it| self.squares(layer, it));
         let (relevances, squares) =

@@ -163,9 +163,11 @@ impl Model {
         familiarity: f32,
     ) -> Result<Learned> {
         self.protect();
-        let known = self.classes.len();
+        let (known, mut answered) = (self.classes.len(), None);
         let label = match label {
             Some(Label::New(name)) => {
+                // Making room for a class changes the scores, and so would give the label away.
+                answered = Some(self.step_scores(frame, false)?);
                 self.learner.grow(known + 1)?;
                 self.classes.push(name.into());
                 Some(known as u32)
@@ -174,8 +176,7 @@ impl Model {
             None => None,
         };
         let scores = self.step_scores(Frame { label, ..frame }, true)?;
-        // A class that only this frame's label has named must not be its answer.
-        Ok(self.follow(&scores[..known], label, familiarity))
+        Ok(self.follow(&answered.unwrap_or(scores), label, familiarity))
     }
 
     /// Whether a part of its training is just more of a stream: one with no weights.

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
+use areanet_data::Dataset;
 use serde::{Deserialize, Serialize};
 
-use crate::model::Encoded;
 use crate::{Control, Evaluation, Model, Result};
 
 /// An accuracy before and after a training, from 0 to 1.
@@ -39,7 +39,7 @@ impl OldClasses {
     /// Compares the model that a run began with and the one that it made, which had this `test`.
     pub(super) fn compare(
         [before, after]: [&mut Model; 2],
-        test: Option<(&Encoded, &Evaluation)>,
+        test: Option<(&Dataset, &Evaluation)>,
         control: Control,
     ) -> Result<Self> {
         let count = before.classes().len();
@@ -54,8 +54,10 @@ impl OldClasses {
                 right.sum::<u64>() as f64 / all as f64
             };
             if all > 0 {
-                let earlier =
-                    before.score_stream(test, &test.stream(after.config().seed)?, control)?;
+                // A stream's encoding may have changed since, and its notes are about new classes.
+                let (config, quiet) = (after.config(), Control { on_event: None, ..control });
+                let test = before.encode_test(test, &config.test, quiet)?;
+                let earlier = before.score_stream(&test, &test.stream(config.seed)?, control)?;
                 accuracy = Some(Change { before: share(&earlier), after: share(evaluation) });
             }
         }

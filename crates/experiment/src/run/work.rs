@@ -73,9 +73,10 @@ impl Work<'_> {
         let evaluation = evaluation.transpose();
         let test_seconds = (test_preparation + testing.elapsed()).as_secs_f64();
         let outcome = evaluation.and_then(|evaluation| {
-            let test = test.map(|test| test.0).zip(evaluation.as_ref());
+            let test = evaluation.as_ref().map(|evaluation| (&*data.test, evaluation));
             let compare = |from| {
                 let mut before = Model::load(from, self.threads)?;
+                before.share_named_sets(&self.library.named);
                 OldClasses::compare([&mut before, &mut model], test, control)
             };
             Ok((config.from.as_ref().map(compare).transpose()?, evaluation))

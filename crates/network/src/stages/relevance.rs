@@ -23,6 +23,10 @@ pub(super) fn learn_relevances(
     else {
         return;
     };
+    // What tells the classes of the moment apart may say nothing of those that rest.
+    if voters.resting.contains(&true) {
+        return;
+    }
     let step = 0.002 + 1.0 / (number as f32 + 10.0).sqrt();
     let memory = (number + 1).min(100) as f32;
     for link in links.iter_mut().filter(|link| link.plan.learns_relevance) {

@@ -243,7 +243,9 @@ pub(super) fn looks_like_header(first: &Record, rest: &[Record], known: Option<&
         numbers.len() > 1 && numbers.iter().zip(0..).all(|(it, at)| *it.1 == at.to_string());
     let recurring = words.iter().filter(recurs).count();
     // Among a model's few rows, a category may stand above codes by chance.
-    let may_be_new = !is_for_model || numbers.is_empty();
+    let is_all_words =
+        first.cells.iter().skip(1).all(|cell| !is_missing(cell)) && numbers.is_empty();
+    let may_be_new = !is_for_model || is_all_words;
     words.iter().any(is_known)
         || may_be_new && words.iter().filter(heads_numbers).count() >= numbers.len().max(1)
         || counts_up && is_no_chance && recurring == 0
