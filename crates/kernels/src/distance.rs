@@ -2,8 +2,8 @@
 
 use areanet_graph::Bank;
 use bytemuck::{cast_slice, cast_slice_mut};
-use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, u32x16};
 
 use crate::simd::{Isa, LANES, Vector, load_vector, vectors, vectors_mut};
 use crate::tile::Tile;
@@ -28,25 +28,30 @@ pub fn closeness(isa: Isa, tile: &Tile, view: &View, relevances: &[f32], up: &mu
 }
 
 /// The first neuron with the highest score above zero among those that stand for `class` or, unless
-/// `is_own`, for any other.
+/// `is_own`, for any other. `scores` is padded to whole vectors.
 pub fn nearest_of(
     isa: Isa,
     scores: &[f32],
     classes: &[u32],
     (class, is_own): (u32, bool),
 ) -> Option<usize> {
-    // Non-negative floats order as their bits do, and an integer maximum vectorises.
-    let key = |score: &f32, of: &u32| if (*of == class) == is_own { score.to_bits() } else { 0 };
-    dispatch!(isa, _simd => {
-        let mut best = 0;
-        for (score, of) in scores.iter().zip(classes) {
-            best = best.max(key(score, of));
+    let (whole, rest) = classes.as_chunks::<LANES>();
+    let mut last = [0; LANES];
+    last[..rest.len()].copy_from_slice(rest);
+    // The padding scores zero, whatever its class.
+    let scores = &vectors(scores)[..classes.len().div_ceil(LANES)];
+    dispatch!(isa, simd => {
+        let (zero, class) = (f32x16::splat(simd, 0.0), u32x16::splat(simd, class));
+        let (mut best, mut blocks) = (zero, u32x16::splat(simd, 0));
+        for (block, scores) in scores.iter().enumerate() {
+            let owns = u32x16::load_array_ref(simd, whole.get(block).unwrap_or(&last)).simd_eq(class);
+            let scores = (if is_own { owns } else { !owns }).select(load_vector(simd, scores), zero);
+            blocks = scores.simd_gt(best).select(u32x16::splat(simd, block as u32), blocks);
+            best = best.max(scores);
         }
-        let mut first = u32::MAX;
-        for (neuron, (score, of)) in scores.iter().zip(classes).enumerate() {
-            first = first.min(if key(score, of) == best { neuron as u32 } else { u32::MAX });
-        }
-        (best > 0).then_some(first as usize)
+        let (highest, best, blocks) = (best.reduce_max(), best.to_array(), blocks.to_array());
+        let lanes = (0..LANES).filter(|&lane| best[lane] == highest && highest > 0.0);
+        lanes.map(|lane| blocks[lane] as usize * LANES + lane).min()
     })
 }
 

@@ -10,6 +10,7 @@ mod config;
 mod counters;
 mod engine;
 mod error;
+mod few;
 mod frame;
 mod heads;
 mod imagine;

@@ -60,6 +60,8 @@ pub(crate) struct Scratch {
     pub down: Floats,
     pub part: Floats,
     pub pattern: Vec<f32>,
+    /// In the first thread's, what the label's head kept of this frame's answer.
+    pub kept: Vec<f32>,
 }
 
 /// Whether the label is free or clamped.

@@ -11,11 +11,11 @@ use std::sync::Arc;
 use areanet_graph::Grid;
 use areanet_kernels::Isa;
 use areanet_scheduler::{States, ThreadPool};
-use smallvec::SmallVec;
 
 use crate::arrays::{Arrays, Store};
 use crate::config::NetworkConfig;
 use crate::error::Result;
+use crate::few::few;
 use crate::frame::{Frame, Input, Record, Values};
 use crate::heads::Head;
 use crate::imagine::{Imagined, imagine};
@@ -146,7 +146,7 @@ impl Engine {
                     record,
                     output: outputs.split_off_mut(..width).expect("a row for each frame"),
                 });
-                step(network, states, &mut frames.collect::<SmallVec<_, 1>>(), workers, read);
+                step(network, states, &mut few::<_, 1>(frames), workers, read);
             }
         });
     }

@@ -14,7 +14,7 @@ use crate::registry::{Named, Settings};
 /// keeps them finite and non-negative. Any other state is the head's own.
 ///
 /// Only the first two methods are needed. The next three are for a head with state of its own,
-/// those from `is_due` on make a head faster, and those from `attend` on serve the label of a
+/// those from `answer_keeping` on make a head faster, and those from `attend` on serve the label of a
 /// stream that drifts.
 #[allow(unused_variables)]
 pub trait Head: Send + Sync {
@@ -35,6 +35,18 @@ pub trait Head: Send + Sync {
     /// Takes back what [`Head::save`] added.
     fn load(&mut self, banks: &[Bank], names: &ArrayNames, arrays: &mut Arrays) -> Result<()> {
         Ok(())
+    }
+
+    /// As [`Head::answer`], which the label's head is asked in this way. What it leaves in `kept`
+    /// comes back in the frame's [`Sample`].
+    fn answer_keeping(
+        &self,
+        banks: &[Bank],
+        sources: &[&Codes],
+        scores: &mut [f32],
+        kept: &mut Vec<f32>,
+    ) {
+        self.answer(banks, sources, scores);
     }
 
     /// Whether [`Head::learn`] is called on the sample with this number. Between two that are
@@ -126,6 +138,8 @@ pub struct Sample<'a> {
     pub winners: &'a [(usize, usize)],
     /// Likewise the neurons that have just taken this frame whole.
     pub recruits: &'a [(usize, usize)],
+    /// What [`Head::answer_keeping`] left, if it was asked on this frame.
+    pub kept: &'a [f32],
 }
 
 /// The classes that a layer's neurons stand for.

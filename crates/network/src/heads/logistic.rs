@@ -1,26 +1,26 @@
 //! The two linear voters of the `trust` head: softmax regression on the input, quick and slow.
 
-use smallvec::SmallVec;
+use areanet_kernels::Codes;
 
 /// The step of each voter.
 pub(super) const STEPS: [f32; 2] = [0.5, 0.04];
 /// An input of `½ + z / 16` is read as `z`, and as so many triangular bumps between ±2.5.
 const BUMPS: usize = 12;
 
-/// The features that are not zero, each with its row of weights.
-pub(super) type Features = SmallVec<(usize, f32), 64>;
-
-/// A bias, and `z` and the two nearest bumps of each input that is not neutral.
-pub(super) fn features(inputs: impl Iterator<Item = f32>) -> Features {
-    let mut features = Features::from([(0, 1.0)]);
-    for (index, input) in inputs.enumerate().filter(|it| it.1 != 0.5) {
+/// Calls `visit(row, value)` for a bias, and for `z` and the two nearest bumps of each input that is
+/// not neutral.
+#[inline(always)]
+fn for_each_feature(inputs: &Codes, mut visit: impl FnMut(usize, f32)) {
+    visit(0, 1.0);
+    for (index, input) in inputs.iter().enumerate().filter(|it| it.1 != 0.5) {
         let (first, z) = (1 + index * (BUMPS + 1), 16.0 * (input.min(1.0) - 0.5));
         let place = (z / 5.0 + 0.5).clamp(0.0, 1.0) * (BUMPS - 1) as f32;
         let lower = (place as usize).min(BUMPS - 2);
         let (bump, share) = (first + 1 + lower, place - lower as f32);
-        features.extend_from_slice_copy(&[(first, z), (bump, 1.0 - share), (bump + 1, share)]);
+        visit(first, z);
+        visit(bump, 1.0 - share);
+        visit(bump + 1, share);
     }
-    features
 }
 
 pub(super) struct Logistic {
@@ -49,25 +49,27 @@ impl Logistic {
     }
 
     /// Writes each voter's probabilities to `votes`, which start at zero.
-    pub fn vote(&self, features: &Features, votes: &mut [f32]) {
-        for &(row, value) in features {
+    pub fn vote(&self, inputs: &Codes, votes: &mut [f32]) {
+        for_each_feature(inputs, |row, value| {
             let weights = &self.weights[row * votes.len()..];
             votes.iter_mut().zip(weights).for_each(|(vote, weight)| *vote += value * weight);
-        }
+        });
         votes.chunks_exact_mut(self.classes).for_each(softmax);
     }
 
     /// `w += step · (target − vote) · x / |x|`. It uses up `votes`.
-    pub fn learn(&mut self, features: &Features, votes: &mut [f32], label: usize) {
-        let length = features.iter().map(|it| it.1 * it.1).sum::<f32>().sqrt();
+    pub fn learn(&mut self, inputs: &Codes, votes: &mut [f32], label: usize) {
+        let mut squares = 0.0_f32;
+        for_each_feature(inputs, |_, value| squares += value * value);
+        let length = squares.sqrt();
         for (votes, step) in votes.chunks_exact_mut(self.classes).zip(STEPS) {
             votes[label] -= 1.0;
             votes.iter_mut().for_each(|error| *error *= step / length);
         }
-        for &(row, value) in features {
+        for_each_feature(inputs, |row, value| {
             let weights = self.weights[row * votes.len()..].iter_mut();
             weights.zip(&*votes).for_each(|(weight, error)| *weight -= value * error);
-        }
+        });
     }
 }
 

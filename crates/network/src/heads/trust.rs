@@ -8,9 +8,10 @@ use smallvec::SmallVec;
 
 use super::attendance::Attendance;
 use super::head::{ArrayNames, Head, HeadSetup, Sample, Voters};
-use super::logistic::{self, Features, Logistic, softmax};
+use super::logistic::{self, Logistic, softmax};
 use crate::arrays::{Arrays, Store};
 use crate::error::Result;
+use crate::few::few;
 use crate::registry::Named;
 
 inventory::submit!(Named::head(
@@ -29,9 +30,6 @@ const CORRECTED: f32 = 0.25;
 /// The class of a neuron that has met no label.
 const NONE: u32 = u32::MAX;
 
-/// A row of shares for each voter: the hidden layers, then the regressions.
-type Votes = SmallVec<f32, 64>;
-
 struct Trust {
     isa: Isa,
     classes: usize,
@@ -46,6 +44,8 @@ struct Trust {
     steps: u32,
     attendance: Attendance,
     was_right: bool,
+    /// Room for those of the frame that is learned.
+    votes: Vec<f32>,
 }
 
 struct Layer {
@@ -77,21 +77,19 @@ impl Trust {
             steps: 0,
             attendance: Attendance::new(classes),
             was_right: false,
+            votes: Vec::new(),
         }
     }
 
-    fn votes(&self, banks: &[Bank], sources: &[&Codes]) -> (Votes, Features) {
-        let (mut votes, mut features): (Votes, _) =
-            (repeat_n(0.0, self.trusts.len() * self.classes).collect(), Features::new());
+    /// Writes a row of shares for each voter: the hidden layers, then the regressions.
+    fn vote(&self, banks: &[Bank], sources: &[&Codes], votes: &mut Vec<f32>) {
+        votes.clear();
+        votes.resize(self.trusts.len() * self.classes, 0.0);
         let (of_layers, of_input) = votes.split_at_mut(self.layers.len() * self.classes);
         for (layer, shares) in self.layers.iter().zip(of_layers.chunks_exact_mut(self.classes)) {
             vote(self.isa, &banks[layer.port], sources[layer.port], shares);
         }
-        if let Some((port, logistic)) = &self.input {
-            features = logistic::features(sources[*port].iter());
-            logistic.vote(&features, of_input);
-        }
-        (votes, features)
+        self.input.iter().for_each(|(port, logistic)| logistic.vote(sources[*port], of_input));
     }
 
     /// `score = Σ trust · vote`.
@@ -103,7 +101,7 @@ impl Trust {
 
     /// Each trust follows the gradient of the label's log-likelihood, in steps of even size.
     fn learn_trusts(&mut self, votes: &[f32], label: usize) {
-        let mut expected: Votes = repeat_n(0.0, self.classes).collect();
+        let mut expected = few::<_, 16>(repeat_n(0.0, self.classes));
         self.mix(votes, &mut expected);
         softmax(&mut expected);
         self.steps = (self.steps + 1).min(100);
@@ -122,10 +120,17 @@ fn vote(isa: Isa, bank: &Bank, activations: &Codes, shares: &mut [f32]) {
     let mut active = SmallVec::<(usize, f32), 128>::new();
     activations.for_each_active(isa, |neuron, activation| active.push((neuron, activation)));
     let total = active.iter().map(|it| it.1).sum::<f32>().max(f32::MIN_POSITIVE);
-    for (class, share) in shares.iter_mut().enumerate() {
-        let kernel = bank.kernel(class);
-        let weight = |neuron| kernel.place(neuron).map_or(0.0, |place| kernel.weights[place]);
-        *share = active.iter().fold(0.0, |sum, &(neuron, a)| sum + a * weight(neuron)) / total;
+    let (weights, slots, is_full) = (&bank.parts().weights, bank.slots(), bank.is_full());
+    // Neuron by neuron, so that the classes' sums do not wait for each other.
+    for &(neuron, activation) in &active {
+        let part = activation / total;
+        if is_full {
+            let column = weights[neuron..].iter().step_by(slots);
+            shares.iter_mut().zip(column).for_each(|(share, weight)| *share += part * weight);
+        } else {
+            let weight = |class| bank.weight(class, neuron).unwrap_or(0.0);
+            shares.iter_mut().enumerate().for_each(|(class, share)| *share += part * weight(class));
+        }
     }
 }
 
@@ -149,7 +154,17 @@ impl Layer {
 
 impl Head for Trust {
     fn answer(&self, banks: &[Bank], sources: &[&Codes], scores: &mut [f32]) {
-        let votes = self.votes(banks, sources).0;
+        self.answer_keeping(banks, sources, scores, &mut Vec::new());
+    }
+
+    fn answer_keeping(
+        &self,
+        banks: &[Bank],
+        sources: &[&Codes],
+        scores: &mut [f32],
+        votes: &mut Vec<f32>,
+    ) {
+        self.vote(banks, sources, votes);
         // The quick voters have forgotten a resting class, so only the slowest can speak for it.
         if let Some(largest) = self.largest {
             let shares = &votes[largest * self.classes..][..self.classes];
@@ -159,7 +174,7 @@ impl Head for Trust {
                 return scores.iter_mut().zip(shares).for_each(|(score, it)| *score = trust * it);
             }
         }
-        self.mix(&votes, scores);
+        self.mix(votes, scores);
     }
 
     fn attend(&mut self, label: u32, was_right: bool) {
@@ -172,14 +187,19 @@ impl Head for Trust {
     }
 
     fn learn(&mut self, banks: &mut [Bank], sample: &Sample) {
-        let (label, (mut votes, features)) =
-            (sample.label as usize, self.votes(banks, sample.sources));
+        let (label, mut votes) = (sample.label as usize, std::mem::take(&mut self.votes));
+        sample.kept.clone_into(&mut votes);
+        if votes.is_empty() {
+            self.vote(banks, sample.sources, &mut votes);
+        }
         if self.attendance.is_fair_test(label) {
             self.learn_trusts(&votes, label);
         }
-        if let Some((_, logistic)) = &mut self.input {
-            logistic.learn(&features, &mut votes[self.layers.len() * self.classes..], label);
+        if let Some((port, logistic)) = &mut self.input {
+            let votes = &mut votes[self.layers.len() * self.classes..];
+            logistic.learn(sample.sources[*port], votes, label);
         }
+        self.votes = votes;
         for (index, layer) in self.layers.iter_mut().enumerate() {
             let (port, bank) = (layer.port, &mut banks[layer.port]);
             for &(_, winner) in sample.winners.iter().filter(|it| it.0 == port) {

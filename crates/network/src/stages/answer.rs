@@ -1,9 +1,8 @@
 //! Answering: each head reads the settled layers.
 
-use areanet_kernels::Codes;
 use areanet_kernels::memory::prefetch;
-use smallvec::SmallVec;
 
+use crate::few::few;
 use crate::frame::Frame;
 use crate::network::Network;
 use crate::plan::Role;
@@ -20,8 +19,7 @@ pub(crate) fn answer(network: &Network, state: &mut State, frame: &mut Frame) {
             Role::Probe(_) if label.is_none() => continue,
             _ => {
                 let sources = slot.sources.iter().map(|&source| state.layers[source].activations());
-                let (sources, scores) =
-                    (sources.collect::<SmallVec<_, 4>>(), &mut state.answers[index]);
+                let (sources, scores) = (few::<_, 4>(sources), &mut state.answers[index]);
                 scores.fill(0.0);
                 slot.head.answer(&slot.own_banks, &sources, scores);
                 scores
@@ -72,7 +70,7 @@ pub(crate) fn accumulate(network: &Network, frames: &[Frame]) {
                 continue;
             }
             let sources = slot.sources.iter().flat_map(|&source| &frame.record.activations[source]);
-            let sources: SmallVec<&Codes, 4> = sources.collect();
+            let sources = few::<_, 4>(sources);
             if is_noted {
                 slot.head.note(&sources, label);
             }

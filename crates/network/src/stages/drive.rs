@@ -3,9 +3,9 @@
 use areanet_graph::{LayerId, ProjectionId};
 use areanet_kernels::{Above, Down, Drives, LANES, Match, Mean, Readout, Up, distance};
 use areanet_scheduler::Workers;
-use smallvec::SmallVec;
 
 use crate::config::{FairnessTarget, Pooling};
+use crate::few::few;
 use crate::link::LinkState;
 use crate::network::Network;
 use crate::plan::LayerPlan;
@@ -63,7 +63,7 @@ impl<'a> Surroundings<'a> {
         scratch: &mut Scratch,
     ) {
         if self.plan.has_head {
-            return self.ask_head(&mut area.up[..self.plan.grid.size]);
+            return self.ask_head(&mut area.up[..self.plan.grid.size], &mut scratch.kept);
         }
         let (isa, settings, stride) = (self.network.isa, &self.plan.settings, area.up.len());
         if !area.sample.is_empty() {
@@ -100,12 +100,12 @@ impl<'a> Surroundings<'a> {
     }
 
     /// A layer's scores are finite and never negative, so a head's are raised together if need be.
-    fn ask_head(&self, scores: &mut [f32]) {
+    fn ask_head(&self, scores: &mut [f32], kept: &mut Vec<f32>) {
         let slot = &self.network.heads[0];
-        let sources: SmallVec<_, 8> =
-            slot.sources.iter().map(|source| self.below[source.index()].activations()).collect();
+        let sources =
+            few::<_, 8>(slot.sources.iter().map(|it| self.below[it.index()].activations()));
         scores.fill(0.0);
-        slot.head.answer(slot.banks(&self.network.graph), &sources, scores);
+        slot.head.answer_keeping(slot.banks(&self.network.graph), &sources, scores, kept);
         if !scores.iter().fold(true, |fine, score| fine & (0.0..1e17).contains(score)) {
             scores
                 .iter_mut()

@@ -10,6 +10,7 @@ use super::regrow::regrow;
 use super::relevance::learn_relevances;
 use super::sense::refresh_view;
 use super::winners::learn_winners;
+use crate::few::few;
 use crate::frame::Frame;
 use crate::heads::Sample;
 use crate::network::Network;
@@ -148,20 +149,23 @@ fn learn_heads(
         let [mut winners, mut recruits]: [SmallVec<_, 8>; 2] = Default::default();
         for (port, &source) in slot.sources.iter().enumerate() {
             let (layer, wins) = (&state.layers[source], &network.layers[source].counters.wins);
-            let slot = |(area, neuron): (usize, &Option<u32>)| {
-                neuron.map(|neuron| (port, area * layer.size + neuron as usize))
-            };
-            winners.extend(layer.free.winners.iter().enumerate().filter_map(slot));
-            if source != LayerId::INPUT && network.learns(source, frame) {
-                let learned = learners.get(source.index()).into_iter().flatten();
-                let learned = learned.enumerate().filter_map(slot);
-                recruits.extend(learned.filter(|it| wins[it.1 % wins.len()] == 1));
+            let learned = (source != LayerId::INPUT && network.learns(source, frame))
+                .then(|| learners.get(source.index()));
+            for (area, winner) in layer.free.winners.iter().enumerate() {
+                let first = area * layer.size;
+                winner.iter().for_each(|&it| winners.push((port, first + it as usize)));
+                // Tied areas share their counters.
+                let wins = wins.get(first..first + layer.size).unwrap_or(wins);
+                let learner = learned.flatten().and_then(|it| it[area]).map(|it| it as usize);
+                let recruit = learner.filter(|&it| wins[it] == 1);
+                recruit.into_iter().for_each(|it| recruits.push((port, first + it)));
             }
         }
         let sources = slot.sources.iter().map(|&source| state.layers[source].activations());
-        let (sources, number) = (sources.collect::<SmallVec<_, 8>>(), slot.samples);
+        let (sources, number) = (&few::<_, 8>(sources), slot.samples);
+        let kept = if slot.role == Role::Label { &state.scratch[0].kept[..] } else { &[] };
         let sample =
-            Sample { sources: &sources, label, number, winners: &winners, recruits: &recruits };
+            Sample { sources, label, number, winners: &winners, recruits: &recruits, kept };
         let (head, banks) = network.heads[index].parts(&mut network.graph);
         head.learn(banks, &sample);
     }

@@ -11,6 +11,7 @@ use crate::state::State;
 pub(crate) fn sense(network: &Network, state: &mut State, input: Input, number: Option<u64>) {
     state.age = if input.reset { 0 } else { state.age + 1 };
     state.tick = number.unwrap_or(state.age);
+    state.scratch[0].kept.clear();
     for layer in &mut state.layers {
         layer.version += 1;
         layer.is_guided = false;

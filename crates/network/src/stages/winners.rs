@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::recycle::{self, Candidates};
 use crate::config::{Pooling, Recruit, TaughtBy};
+use crate::few::few;
 use crate::network::Network;
 use crate::plan::{LayerPlan, Plan};
 use crate::rules::{LearningArea, Port};
@@ -52,11 +53,11 @@ pub(super) fn learn_winners(
 
     let (projections, areas) = (&network.graph.projections, &mut network.graph.layers[layer].areas);
     let links = network.links[plan.incoming.clone()].iter_mut();
-    let mut tiles: SmallVec<_, 2> = links.map(|link| link.tiles.chunks_mut(size)).collect();
+    let mut tiles: SmallVec<_, 2> = few(links.map(|link| link.tiles.chunks_mut(size)));
     let crate::network::Layer { counters, rule, twins } = &mut network.layers[layer];
     let (mut counters, fairness) = (counters.by_area(), plan.settings.fairness);
     let learned = areas.chunks_mut(size).map(|areas| {
-        let kernels: Kernels = (areas, tiles.iter_mut().flat_map(Iterator::next).collect());
+        let kernels: Kernels = (areas, few(tiles.iter_mut().flat_map(Iterator::next)));
         (kernels, counters.take(size))
     });
     let shares = learned.zip(winners.chunks_mut(size)).zip(&mut state.scratch).enumerate();
@@ -80,7 +81,7 @@ pub(super) fn learn_winners(
                 learns: all.links[link].taught_by != TaughtBy::Source,
             });
             let mut area = LearningArea {
-                ports: ports.collect(),
+                ports: SmallVec::new(),
                 index,
                 winner: 0,
                 takes_loudest: false,
@@ -91,6 +92,7 @@ pub(super) fn learn_winners(
                 isa,
                 pattern: &mut scratch.pattern,
             };
+            ports.for_each(|port| area.ports.push(port));
             let (rates, idle) = (counters.win_rates.row(owner), counters.idle.row(owner));
             let chosen = if Some(layer) == all.label {
                 label.map(|class| (class as usize, false))
