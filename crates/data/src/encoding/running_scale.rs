@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A code is `½ + 2·asinh(z / 2) / 16`, which stays within 0..1 up to some 50 standard deviations.
-const CODES_PER_DEVIATION: f64 = 1.0 / 16.0;
+/// A code is `½ + z / (16 + 2·|z|)`, for a value `z` standard deviations from the mean. It is held
+/// this close to ½, which is some 400 deviations.
 const WIDEST_CODE: f64 = 0.49;
 /// Squares of values up to this cannot overflow.
 const LARGEST: f64 = 1e140;
@@ -56,7 +56,7 @@ struct Moments {
 impl RunningScale {
     /// The code of a missing value, an average one, and a category that is absent.
     pub const NEUTRAL: f32 = 0.5;
-    /// The code of a category that is present. It is as far out as 1.6 standard deviations.
+    /// The code of a category that is present. It is as far out as 1.8 standard deviations.
     pub const CATEGORY: f32 = 0.593_75;
 
     /// The code of a value.
@@ -118,15 +118,16 @@ impl RunningScale {
 impl Rescale {
     /// The new code of the value that had this code.
     pub fn apply(&self, code: f32) -> f32 {
-        let z = 2.0 * libm::sinh((f64::from(code) - 0.5) / CODES_PER_DEVIATION / 2.0);
+        let code = (f64::from(code) - 0.5).clamp(-WIDEST_CODE, WIDEST_CODE);
+        let z = 16.0 * code / (1.0 - 2.0 * code.abs());
         self.to.encode(self.from.centre + z * self.from.deviation)
     }
 }
 
 impl Scale {
     fn encode(self, value: f64) -> f32 {
-        let z = (value - self.centre) / self.deviation;
-        let code = 2.0 * libm::asinh(z / 2.0) * CODES_PER_DEVIATION;
+        let distance = value - self.centre;
+        let code = distance / (16.0 * self.deviation + 2.0 * distance.abs());
         if code.is_nan() { 0.5 } else { (0.5 + code.clamp(-WIDEST_CODE, WIDEST_CODE)) as f32 }
     }
 }

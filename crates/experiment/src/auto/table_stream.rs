@@ -4,7 +4,7 @@ use areanet_network::*;
 
 use crate::Config;
 
-/// Four areas of prototypes that forget at different speeds, under a `trust` head.
+/// Three areas of prototypes that forget at different speeds, under a `trust` head.
 pub(crate) fn for_table_stream() -> Config {
     let layer = |area_size, recruit, relevance| LayerConfig {
         areas: Extent::One(1),
@@ -25,7 +25,6 @@ pub(crate) fn for_table_stream() -> Config {
     let layers = vec![
         layer(64, Recruit::EveryFrame, true),
         layer(32, Recruit::WhenWrong, false),
-        layer(256, Recruit::WhenWrong, false),
         layer(1024, Recruit::WhenWrong, true),
     ];
     let from = (0..layers.len()).map(|index| format!("layer{index}")).chain(["input".into()]);
