@@ -199,7 +199,7 @@ class AreaNetClassifier(
                 self._adopt(model, labels, [])
                 return self
             model, notes = _native.Model.begin(request, first, self._threads())
-            self._adopt(model, labels, notes)
+            self._adopt(model, labels, notes + model.warnings())
             if items.values.ndim == 2 and len(y) < _FEWEST_FIRST_ROWS and not self.config_["from"]:
                 warnings.warn(
                     f"the first batch fixes the scale of the data, and its size is only {len(y)}; "

@@ -1,6 +1,7 @@
 """A network from close by: one frame at a time, with its state and its connections in view."""
 
 import json
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -77,6 +78,8 @@ class Network:
             raise ValueError("two classes have the same name")
         request, threads = to_request(config, {}), count_threads(n_jobs)
         self.__setstate__(_native.Model.for_frames(request, sides, names, threads))
+        for warning in self._model.warnings():
+            warnings.warn(warning.removeprefix("warning: "), stacklevel=2)
 
     def __getstate__(self) -> _native.Model:
         return self._model

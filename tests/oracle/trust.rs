@@ -150,7 +150,9 @@ impl Step<'_> {
         };
         let count = |class: usize| classes.iter().filter(|&&it| it == class as f64).count();
         let rests = |class: f64| class != label && self.resting[class as usize];
-        let is_poor = count(label as usize) < classes.len() / self.classes;
+        let is_poor = count(label as usize)
+            < classes.len()
+                / (0..self.classes).filter(|&it| count(it) > 0 || it as f64 == label).count();
         if let Some(unused) = self.of(layer, "#.wins").iter().position(|&wins| wins == 0.0) {
             Ok(unused)
         } else if layer == 0 {
@@ -235,7 +237,7 @@ fn distances_recruits_relevances_votes_and_trusts() {
             let (values, old, mut scores) =
                 (blobs.draw(dice, label), memory(&engine), vec![0.0; classes]);
             engine.learn(&[input(&values, label)], &mut scores);
-            let (theirs, counts) = (memory(&engine), &old["label.attendance.counts"]);
+            let (theirs, counts) = (memory(&engine), &old["label.recency.counts"]);
             let resting: Vec<_> =
                 counts.as_chunks::<5>().0.iter().map(|class| class[4] > 0.0).collect();
             with_resting += usize::from(resting.contains(&true));
@@ -247,11 +249,20 @@ fn distances_recruits_relevances_votes_and_trusts() {
             if !engine.is_habituated() {
                 step.learn_relevances(2, label as f64, number.into());
                 (0..SIZES.len()).for_each(|layer| step.learn_layer(layer, label as f64));
-                let run = theirs["label.attendance.counts"][5 * classes];
-                let usual = theirs["label.attendance.rates"][2 * classes];
+                let run = theirs["label.recency.counts"][5 * classes];
+                let usual = theirs["label.recency.rates"][3 * label + 2].max(1.0);
                 let is_fair_test = counts[5 * label] > 0.0 && run <= usual + 2.0;
                 step.learn_head(label, is_fair_test);
                 tests += usize::from(is_fair_test);
+            }
+            if engine.is_habituated() {
+                // A short run that turns out to be a flood is taken back.
+                let [before, now] =
+                    [&theirs["label.before_run"], &theirs["input-label.regressions"]];
+                if before.len() > 5 && before[5..] == now[..] {
+                    step.set(0, "label.trusts")[..5].copy_from_slice(&before[..5]);
+                    step.set(0, "input-label.regressions").copy_from_slice(now);
+                }
             }
             let parts =
                 ["weights", "relevances", "classes", "regressions", "trusts", "idle", ".wins"];

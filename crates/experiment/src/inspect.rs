@@ -42,6 +42,8 @@ pub struct Description {
     pub model_digest: String,
     /// From the input to the label. The baseline has none.
     pub layers: Vec<Layer>,
+    /// The rule of each of the config's `heads`.
+    pub heads: Vec<String>,
     /// The network's projections, or the baseline's arrays.
     pub weights: Vec<Weights>,
 }
@@ -57,6 +59,8 @@ pub struct Layer {
     pub area_size: usize,
     /// The id of its first neuron in `connections.csv`.
     pub first_neuron: u32,
+    /// How a hidden layer learns.
+    pub rule: Option<String>,
 }
 
 /// One array of `weights.npz`.
@@ -74,6 +78,7 @@ impl Description {
     /// Describes `model`.
     pub fn of(model: &Model) -> Self {
         let (size, engine) = (model.size(), model.learner().engine());
+        let network = &model.config().network;
         let flat = |(name, values): (String, Vec<f32>)| Weights {
             name,
             shape: vec![values.len() as u64],
@@ -90,19 +95,21 @@ impl Description {
             live_connections: size.live_connections,
             graph_bytes: size.graph_bytes,
             model_digest: model.digest(),
-            layers: engine.map(layers).unwrap_or_default(),
+            layers: engine.map(|it| layers(it, network)).unwrap_or_default(),
+            heads: network.heads.iter().map(|head| head.rule.clone()).collect(),
             weights: engine.map_or_else(|| baseline_arrays(model).map(flat).collect(), projections),
         }
     }
 }
 
-fn layers(engine: &Engine) -> Vec<Layer> {
+fn layers(engine: &Engine, config: &areanet_network::NetworkConfig) -> Vec<Layer> {
     let graph = engine.graph();
     let layers = graph.layers.iter().enumerate().map(|(index, layer)| Layer {
         name: engine.layer_name(index),
         areas: [layer.grid.height, layer.grid.width],
         area_size: layer.grid.size,
         first_neuron: graph.neuron_id(index, 0).0,
+        rule: config.layers.get(index.wrapping_sub(1)).map(|it| it.rule.clone()),
     });
     layers.collect()
 }
@@ -202,12 +209,12 @@ impl Export {
 
     /// `winners.csv`: for each item, the winner of each hidden area and the predicted class.
     pub fn winners(&self, model: &mut Model, data: &Dataset, control: Control) -> Result<()> {
-        let classes = model.classes().to_vec();
+        let (classes, network) = (model.classes().to_vec(), model.config().network.clone());
         let frames = model.encoding().encode(data, &classes)?;
         let engine = model.learner_mut().engine_mut();
         let engine =
             engine.ok_or(Error::Input("the baseline has no areas, so no winners".into()))?;
-        let layers = layers(engine);
+        let layers = layers(engine, &network);
         let areas = layers[1..layers.len() - 1].iter().flat_map(|Layer { name, areas, .. }| {
             (0..areas[0] * areas[1]).map(move |area| format!("{name}.{area}"))
         });

@@ -122,7 +122,7 @@ impl Fields {
         let areas = 0..destination.areas();
         let mut cells: Vec<Vec<u32>> = match field {
             Field::Window(window) => return Self::windows(window, source, destination),
-            Field::All => vec![(0..source.areas() as u32).collect()],
+            Field::All => return Self::all(source, destination),
             Field::Random(count) => {
                 let draw = |_| index::sample(rng, source.areas(), count);
                 areas
@@ -135,6 +135,15 @@ impl Fields {
                 .collect(),
         };
         cells.iter_mut().for_each(|cells| cells.sort_unstable());
+        Self::of_cells(field, source, destination, cells)
+    }
+
+    /// The same for [`Field::All`].
+    pub fn all(source: Grid, destination: Grid) -> Self {
+        Self::of_cells(Field::All, source, destination, vec![(0..source.areas() as u32).collect()])
+    }
+
+    fn of_cells(field: Field, source: Grid, destination: Grid, cells: Vec<Vec<u32>>) -> Self {
         let (origins, moves, readers) = (vec![0; destination.areas()], vec![0], Readers::default());
         Self { field, source, padded: source, margin: [0; 2], origins, cells, moves, readers }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use areanet_graph::{Bank, Field, Fields, Graph, LayerId, ProjectionId};
+use areanet_graph::{Bank, Fields, Graph, LayerId, ProjectionId};
 use areanet_kernels::{Isa, Retina};
 use areanet_scheduler::{Schedule, Workers};
 use rand::{RngExt, SeedableRng};
@@ -146,7 +146,8 @@ impl Network {
         let setup =
             HeadSetup::new(banks, &flows_down, plan.classes(), plan.config.precision, self.isa);
         let input = sources.iter().position(|&source| source == LayerId::INPUT);
-        let head = config.new_head(HeadSetup { input, ..setup })?;
+        let head =
+            config.new_head(HeadSetup { input, is_table: plan.frame.height == 1, ..setup })?;
         Ok(HeadSlot { role: *role, sources: sources.clone(), head, samples: 0, own_banks })
     }
 
@@ -169,9 +170,7 @@ impl Network {
             let (source, destination) = (link.plan.source, link.plan.destination);
             if source == label {
                 let readers = graph.layers[destination].grid;
-                let mut unused = Xoshiro256PlusPlus::seed_from_u64(0);
-                graph.projections[link.id].fields =
-                    Fields::new(Field::All, grid, readers, &mut unused);
+                graph.projections[link.id].fields = Fields::all(grid, readers);
             }
             for owner in (0..link.tiles.len()).filter(|_| source == label || destination == label) {
                 let bank = graph.bank_mut(link.id, owner);

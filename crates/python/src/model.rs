@@ -169,8 +169,11 @@ impl Model {
         self.0.with(py, |model| Ok(model.learn_record(row.record(), Some(label))?.label))
     }
 
-    fn row_probabilities(&self, py: Python, row: Row) -> PyResult<Vec<f32>> {
-        self.0.with(py, |model| model.record_probabilities(row.record()))
+    fn row_probabilities(&self, py: Python, row: Row) -> PyResult<Vec<f64>> {
+        let shares = self.0.with(py, |model| model.record_probabilities(row.record()))?;
+        // river wants their sum closer to 1 than floats of 32 bits can be.
+        let sum: f64 = shares.iter().copied().map(f64::from).sum();
+        Ok(shares.into_iter().map(|share| f64::from(share) / sum).collect())
     }
 
     #[staticmethod]
@@ -188,6 +191,11 @@ impl Model {
             experiment::Model::for_frames(&config, shape, classes, threads)
         });
         model.map(Self::from).map_err(raise)
+    }
+
+    /// What its config holds that cannot act.
+    fn warnings(&self, py: Python) -> PyResult<Vec<String>> {
+        self.0.with(py, |model| Ok(model.config().warnings()))
     }
 
     fn learn_part(&self, py: Python, items: Items, threads: usize) -> PyResult<()> {

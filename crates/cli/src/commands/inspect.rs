@@ -77,7 +77,11 @@ fn print_text(model: &Description) -> Outcome {
     line("learned", &format!("{} frames, label rule {}", model.frames_learned, model.label_rule))?;
     for layer in &model.layers {
         let [down, across] = layer.areas;
-        line(&layer.name, &format!("{down}×{across} areas of {}", layer.area_size))?;
+        let rule = layer.rule.as_ref().map_or(String::new(), |rule| format!(", rule {rule}"));
+        line(&layer.name, &format!("{down}×{across} areas of {}{rule}", layer.area_size))?;
+    }
+    for (index, rule) in model.heads.iter().enumerate() {
+        line(&format!("head{index}"), &format!("rule {rule}"))?;
     }
     for weights in &model.weights {
         let all: u64 = weights.shape.iter().product();

@@ -202,6 +202,8 @@ impl Stream {
             self.label.as_ref().filter(|_| tally.frames > 0 && tally.all.frames == 0)
         {
             console::say(&format!("warning: no frame of {origin} had a label under {label:?}"));
+        } else if self.new && tally.frames > 0 && tally.all.frames == 0 {
+            console::say(&format!("no frame of {origin} had a label; --label names their column"));
         }
         match (session.saved_to(), &self.out) {
             (Some(path), _) => console::say(&format!("what was learned is in {}", path.display())),

@@ -9,14 +9,15 @@ const WIDEST_CODE: f64 = 0.49;
 const LARGEST: f64 = 1e140;
 /// The scale in use follows the estimate once they are this share of a deviation apart.
 const SLACK: f64 = 0.1;
-/// An outlier counts as if it were this many deviations out, once so many values are known.
+/// A value this many deviations out is left out, once so many values are known. It may be a code
+/// for a missing one, such as −9999.
 const OUTLIER: f64 = 6.0;
 const SETTLED: f64 = 32.0;
 /// So many outliers close together are a new range.
 const OUTLIERS_IN_A_JUMP: u32 = 8;
 /// A stretch of values that is this many times narrower than the scale is a new range too.
-const STRETCH: f64 = 64.0;
-const NARROWER: f64 = 16.0;
+const STRETCH: usize = 64;
+const NARROWER: f64 = 12.0;
 
 /// Turns a column's values into codes in 0..1, with the mean at ½.
 ///
@@ -26,10 +27,8 @@ const NARROWER: f64 = 16.0;
 pub struct RunningScale {
     in_use: Scale,
     all: Moments,
-    stretch: Moments,
-    /// How many of the stretch's values repeated the one before, and the latest value.
-    repeats: u32,
-    latest: f64,
+    /// The values since the scale was last checked against them.
+    stretch: Vec<f64>,
     outliers: u32,
 }
 
@@ -95,22 +94,26 @@ impl RunningScale {
         if *outliers >= OUTLIERS_IN_A_JUMP {
             all.count = all.count.min(SETTLED);
         }
-        let is_stray = is_outlier && *outliers < OUTLIERS_IN_A_JUMP;
-        all.add(if is_stray { all.mean + reach.copysign(value - all.mean) } else { value });
+        if !is_outlier || *outliers >= OUTLIERS_IN_A_JUMP {
+            all.add(value);
+        }
     }
 
     fn add_to_stretch(&mut self, value: f64) {
-        self.repeats = self
-            .repeats
-            .saturating_add((std::mem::replace(&mut self.latest, value) == value).into());
-        self.stretch.add(value);
-        if self.stretch.count >= STRETCH {
-            // A flag or a count that rests for a while has kept its range.
-            let varies = f64::from(std::mem::take(&mut self.repeats)) < STRETCH / 4.0;
-            let stretch = std::mem::take(&mut self.stretch);
-            if varies && stretch.variance * NARROWER * NARROWER < self.all.variance {
-                self.all = stretch;
-            }
+        let values = &mut self.stretch;
+        values.push(value);
+        if values.len() < STRETCH {
+            return;
+        }
+        // A flag or a count that rests for a while has kept its range.
+        let varies = values.array_windows().filter(|[a, b]| a == b).count() < STRETCH / 4;
+        values.sort_unstable_by(f64::total_cmp);
+        let (low, high) = (values[STRETCH / 4], values[STRETCH * 3 / 4]);
+        let (reach, mut usual) = (4.0 * (high - low), Moments::default());
+        let is_usual = |value: &f64| (low - reach..=high + reach).contains(value);
+        values.drain(..).filter(is_usual).for_each(|value| usual.add(value));
+        if varies && reach > 0.0 && usual.variance * NARROWER * NARROWER < self.all.variance {
+            self.all = usual;
         }
     }
 }
@@ -175,6 +178,13 @@ mod tests {
             let after = width(&scale, offset, gain + offset);
             assert!((after / before - 1.0).abs() < 0.25, "{before} then {after} at {gain}");
         }
+    }
+
+    #[test]
+    fn a_frequent_code_for_missing_values_is_no_part_of_the_scale() {
+        let mut scale = RunningScale::default();
+        values(500).for_each(|it| _ = scale.observe(if it < 0.15 { -9999.0 } else { it }));
+        assert!(width(&scale, 0.15, 1.0) > 0.15);
     }
 
     #[test]

@@ -46,6 +46,12 @@ impl ClassWeight {
         }
     }
 
+    /// The weight of each class of `data` as a share of the greatest, if they are given by name.
+    pub(crate) fn shares(&self, data: &Dataset) -> Option<Vec<f64>> {
+        let greatest = self.named().map(|it| f64::from(*it.1)).reduce(f64::max)?.max(1.0);
+        Some(self.of_classes(data).iter().map(|weight| weight / greatest).collect())
+    }
+
     fn of_classes(&self, data: &Dataset) -> Vec<f64> {
         let mut weights = vec![1.0; data.classes().len()];
         for (name, &weight) in self.named() {

@@ -55,11 +55,12 @@ impl Warnings {
         if layer.matching == Match::Sum {
             self.idle(own, "epsilon", "under the `sum` match");
         }
-        if layer.recruit.recycles() && layer.fairness.acts_on == FairnessTarget::Learning {
-            self.idle(own, "fairness", "where neurons are recruited anew");
+        let picks_nobody = layer.recruit.recycles() || layer.learn_frames == Some(0);
+        if picks_nobody && layer.fairness.acts_on == FairnessTarget::Learning {
+            self.idle(own, "fairness", "where it picks no learner");
         }
         if layer.learn_frames == Some(0) {
-            self.idle(own, "recruit min_rate", "in a layer that never learns");
+            self.idle(own, "recruit min_rate learn_from", "in a layer that never learns");
         }
         if layer.learn_frames == Some(0)
             && layer.fields().all(|it| it.1.taught_by == TaughtBy::Destination)
@@ -88,19 +89,20 @@ impl Warnings {
 
     fn label(&mut self, network: &NetworkConfig) {
         let (label, why) = (&network.label, format!("under the `{}` rule", network.label.rule));
-        if label.rule == "trust" {
-            self.idle(("label.", label), "standardise", &why);
+        let has_probes = label.solo && (network.layers.len() > 1 || !label.from.is_empty());
+        // The probes use `enough` too.
+        let for_margin = if has_probes { "standardise" } else { "standardise enough" };
+        let is_other = |rule: &str| [WINNER, "trust", "discriminant"].contains(&rule);
+        if is_other(&label.rule) {
+            self.idle(("label.", label), for_margin, &why);
+        }
+        for (index, head) in network.heads.iter().enumerate().filter(|it| is_other(&it.1.rule)) {
+            let why = format!("under the `{}` rule", head.rule);
+            self.idle((&format!("heads.{index}."), head), "standardise enough", &why);
         }
         if label.rule != WINNER {
-            return self.idle(("label.", label), "taught_by match threshold min_rate", &why);
+            self.idle(("label.", label), "taught_by match threshold min_rate", &why);
         }
-        // The probes use `enough` too.
-        let has_probes = label.solo && (network.layers.len() > 1 || !label.from.is_empty());
-        self.idle(
-            ("label.", label),
-            if has_probes { "standardise" } else { "standardise enough" },
-            &why,
-        );
     }
 
     fn pruning(&mut self, pruning: &Pruning) {
@@ -139,6 +141,9 @@ impl Config {
                 "where there is test data",
             );
         }
+        if self.data.train.is_none() && self.data.test.is_none() {
+            warnings.idle(("data.", &self.data), "test_seed read", "for a named data set");
+        }
         match self.backprop {
             None => warnings.network(&self.network),
             Some(_) => {
@@ -150,13 +155,20 @@ impl Config {
     }
 
     /// The same for the keys that depend on what the data turned out to be.
-    pub(crate) fn warnings_for(&self, kind: Kind) -> Vec<String> {
+    pub(crate) fn warnings_for(&self, kind: Kind, has_clips: bool) -> Vec<String> {
         let (keys, why) = match kind {
             Kind::Pictures => ("channels weighted derived", "for pictures"),
             Kind::Table => ("invert size complement", "for a table"),
         };
         let mut warnings = Warnings::default();
         warnings.idle(("data.encoding.", &self.data.encoding), keys, why);
+        for (index, layer) in self.network.layers.iter().enumerate().filter(|_| !has_clips) {
+            warnings.idle((&format!("layers.{index}."), layer), "hold", "on stills");
+            for (key, field) in layer.fields() {
+                let why = "on stills but silence its field, as they have no earlier frames";
+                warnings.idle((&format!("layers.{index}.{key}."), field), "delay", why);
+            }
+        }
         warnings.0
     }
 }

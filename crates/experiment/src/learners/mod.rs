@@ -36,7 +36,7 @@ pub(crate) fn label_rule(config: &Config) -> String {
 pub(crate) fn simd(config: &Config) -> String {
     match config.backprop {
         Some(_) => "auto".into(),
-        None => network::simd(),
+        None => network::isa().map_or("scalar", |isa| isa.name()).into(),
     }
 }
 

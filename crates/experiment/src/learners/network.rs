@@ -24,12 +24,7 @@ pub fn build(
     Ok(Box::new(Engine::new(config, input, classes, seed, threads, isa()?)?))
 }
 
-/// The name of the instruction set in use.
-pub fn simd() -> String {
-    isa().map_or("scalar", Isa::name).into()
-}
-
-fn isa() -> Result<Isa> {
+pub(super) fn isa() -> Result<Isa> {
     let Some(cap) = std::env::var("AREANET_SIMD").ok().filter(|cap| !cap.is_empty()) else {
         return Ok(Isa::best());
     };

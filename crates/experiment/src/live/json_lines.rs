@@ -92,7 +92,11 @@ impl JsonLines {
         for (key, value) in members {
             cells.push(line::cell(value).ok_or_else(|| {
                 let key: String = key.chars().take(60).collect();
-                let remedy = if is_flat { "a list belongs under `frame`" } else { "flatten it" };
+                let remedy = if is_flat && value.get().starts_with('[') {
+                    "a list belongs under `frame`"
+                } else {
+                    "flatten it"
+                };
                 BadLine::Syntax(format!("its column {key:?} is no number or text; {remedy}"))
             })?);
         }
@@ -122,6 +126,10 @@ impl JsonLines {
         if let Some(key) = keys.iter().find(|key| key.is_empty() || !seen.insert(*key)) {
             let key: String = key.chars().take(60).collect();
             return Err(BadLine::Syntax(format!("the key {key:?} is empty or comes twice")));
+        }
+        // `y` was only a guess, which a plainer heading overrules.
+        if options.label.is_none() && place_of("label", &keys).is_some() {
+            self.label_column.take_if(|heading| heading.eq_ignore_ascii_case("y"));
         }
         let label = match &self.label_column {
             Some(heading) => place_of(heading, &keys),

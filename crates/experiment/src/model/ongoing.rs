@@ -25,6 +25,8 @@ pub(super) struct StreamState {
     drift: DriftDetector,
     /// The latest label, and how many frames in a row have had it.
     run: (u32, u32),
+    /// What decides whether the next item of a light class is learned.
+    draw: u32,
     #[serde(skip)]
     classes: ClassIndex,
 }
@@ -179,10 +181,25 @@ impl Model {
         Ok(self.follow(&answered.unwrap_or(scores), label, familiarity))
     }
 
-    /// Whether a part of its training is just more of a stream: one with no weights.
+    /// Whether a part of its training is just more of a stream: one with no weights but those of
+    /// named classes.
     pub(super) fn learns_as_stream(&self, data: &Dataset) -> bool {
-        (self.is_streaming() || self.encoding.is_online())
-            && item_weights(self.config.data.class_weight.as_ref(), data).is_empty()
+        let by_rule = self.config.data.class_weight.as_ref().filter(|it| it.shares(data).is_none());
+        (self.is_streaming() || self.encoding.is_online()) && item_weights(by_rule, data).is_empty()
+    }
+
+    /// The items that a stream with class weights learns. It cannot repeat the heavy ones, as a
+    /// part may be a single row, so it passes over light ones.
+    fn thinned(&mut self, data: &Dataset) -> Option<Dataset<'static>> {
+        let shares = self.config.data.class_weight.as_ref()?.shares(data)?;
+        let draw = &mut self.stream.get_or_insert_default().draw;
+        let is_kept = |&item: &usize| {
+            // Steps of the golden ratio spread evenly, and keep step with no cycle of classes.
+            *draw = draw.wrapping_add(0x9e37_79b9);
+            data.labels()[item]
+                .is_none_or(|it| f64::from(*draw) < shares[it as usize] * 2_f64.powi(32))
+        };
+        Some(data.select(&(0..data.len()).filter(is_kept).collect::<Vec<_>>()))
     }
 
     /// Learns the items of `data` in their order, as a stream would have them.
@@ -191,6 +208,8 @@ impl Model {
         if classes.len() > self.classes.len() {
             self.add_classes(&classes)?;
         }
+        let thinned = self.thinned(data);
+        let data = thinned.as_ref().unwrap_or(data);
         let total = data.len() as u64;
         if self.encoding.is_online() {
             for (row, label) in data.labels().iter().enumerate() {

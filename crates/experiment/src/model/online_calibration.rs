@@ -90,7 +90,8 @@ impl OnlineCalibration {
         let excess = neighbours(before).map(|(at, share)| share * self.nodes[at].excess);
         let wanted = (before + excess[0] + excess[1]).clamp(0.0, 1.0 - DOUBT / 10.0);
         if probabilities.len() == 1 {
-            return wanted;
+            // Laplace's rule of succession: the next frame may bring a second class.
+            return wanted.min(1.0 - 1.0 / (self.nodes[NODES - 1].frames + 2.0));
         }
         probabilities.iter_mut().for_each(|it| *it = it.max(1e-12));
         probabilities[class] = 0.0;

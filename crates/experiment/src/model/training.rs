@@ -100,16 +100,18 @@ impl Model {
         if !is_part {
             encoded.require_weight()?;
         }
-        if is_whole || (is_part && self.frames_learned == 0) {
-            let warnings = [self.config.warnings(), self.config.warnings_for(self.encoding.kind())];
-            warnings.concat().iter().for_each(|warning| control.note(warning));
-        }
         if !self.config.data.holds_test_out() {
             set.notes.iter().for_each(|note| control.note(note));
         }
         // Each training of one model has a shuffle of its own.
         let learned_before = self.frames_learned.saturating_sub(history.frames);
         let stream = encoded.stream(self.config.seed.wrapping_add(learned_before))?;
+
+        if is_whole || (is_part && self.frames_learned == 0) {
+            let has_clips = stream.has_clips() || self.config.test.variations.is_some();
+            let for_data = self.config.warnings_for(self.encoding.kind(), has_clips);
+            self.config.warnings().iter().chain(&for_data).for_each(|it| control.note(it));
+        }
 
         let shown = for_validation(&self.config.test);
         let encode = |data| self.encoder().encode(data, &shown, Purpose::Validation, control);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use areanet_graph::Bank;
 use areanet_kernels::{Isa, Match, Precision};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
@@ -74,6 +75,11 @@ impl LabelConfig {
         (rule != WINNER).then_some(HeadConfig { rule, rule_settings, from, standardise, enough })
     }
 
+    /// Its head on one neuron, to ask what that can do.
+    pub(crate) fn specimen(&self) -> Option<Box<dyn Head>> {
+        self.head()?.specimen().ok()
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         within("threshold", self.threshold, 0.0..=0.999)?;
         within("min_rate", self.min_rate, 0.0..=1.0)?;
@@ -130,6 +136,16 @@ impl HeadConfig {
     pub(super) fn check(&self) -> Result<()> {
         within("enough", self.enough.unwrap_or(1.0), 1e-3..=1e3)?;
         within("from: its length", self.from.len(), 0..=MAX_LAYERS + 1)?;
-        self.new_head(HeadSetup::new(&[], &[], 1, Precision::Byte, Isa::best())).map(drop)
+        self.specimen().map(drop)
+    }
+
+    fn specimen(&self) -> Result<Box<dyn Head>> {
+        self.new_head(HeadSetup::new(
+            &[Bank::full(1, 1)],
+            &[false],
+            1,
+            Precision::Byte,
+            Isa::best(),
+        ))
     }
 }

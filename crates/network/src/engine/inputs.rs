@@ -1,9 +1,7 @@
 //! Changing the inputs of a network that reads a table's columns as they come.
 
-use areanet_graph::{Field, Fields, Grid, LayerId, valid_weight};
+use areanet_graph::{Fields, Grid, LayerId, valid_weight};
 use areanet_kernels::{Match, distance};
-use rand::SeedableRng;
-use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::Engine;
 use crate::error::{Error, Result};
@@ -11,7 +9,7 @@ use crate::plan::Plan;
 
 impl Engine {
     /// Adds inputs after the known ones, up to `inputs` in all, as if they had been ½ so far.
-    /// Only distance layers and a `trust` head can follow that.
+    /// Only distance layers and a head such as `trust` can follow that.
     pub fn widen(&mut self, inputs: usize) -> Result<()> {
         let network = &mut self.network;
         let (plan, known) = (&network.plan, network.plan.frame.neurons());
@@ -20,11 +18,12 @@ impl Engine {
         }
         let follows = plan.frame == Grid { height: 1, width: known, size: 1 }
             && plan.config.retina.is_none()
-            && (plan.config.label.rule == "trust" && plan.config.heads.is_empty())
+            && plan.config.heads.is_empty()
+            && plan.config.label.specimen().is_some_and(|mut head| head.widen(inputs))
             && plan.config.layers.iter().all(|layer| layer.matching == Match::Distance);
         if !follows {
             let problem =
-                "must be `distance` in every layer, under a `trust` label, to gain inputs";
+                "must be `distance` in every layer, under a label such as `trust`, to gain inputs";
             return Err(Error::config("match", problem));
         }
         let frame = Grid { width: inputs, ..plan.frame };
@@ -32,10 +31,8 @@ impl Engine {
         let graph = &mut network.graph;
         graph.layers[LayerId::INPUT].grid = frame;
         for link in network.links.iter_mut().filter(|link| link.plan.source == LayerId::INPUT) {
-            let (reader, mut unused) =
-                (link.plan.destination, Xoshiro256PlusPlus::seed_from_u64(0));
-            let grid = graph.layers[reader].grid;
-            graph.projections[link.id].fields = Fields::new(Field::All, frame, grid, &mut unused);
+            let grid = graph.layers[link.plan.destination].grid;
+            graph.projections[link.id].fields = Fields::all(frame, grid);
             for area in 0..grid.areas() {
                 let bank = graph.bank_mut(link.id, area);
                 *bank = bank.widen(inputs);
@@ -53,7 +50,7 @@ impl Engine {
             }
             link.refresh_tiles(network.isa, graph);
         }
-        network.heads.iter_mut().for_each(|slot| slot.head.widen(inputs));
+        network.heads.iter_mut().for_each(|slot| _ = slot.head.widen(inputs));
         self.restate(1..self.network.plan.layers.len());
         Ok(())
     }

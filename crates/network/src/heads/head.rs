@@ -122,8 +122,11 @@ pub trait Head: Send + Sync {
         None
     }
 
-    /// Says that the input now has so many values, and its bank as many slots.
-    fn widen(&mut self, inputs: usize) {}
+    /// Says that the input now has so many values, and its bank as many slots. A head that can
+    /// follow that answers true.
+    fn widen(&mut self, inputs: usize) -> bool {
+        false
+    }
 }
 
 /// A labelled frame, as a head learns it.
@@ -160,7 +163,7 @@ pub struct ArrayNames {
     pub banks: Vec<String>,
 }
 
-/// What a head is made from. To check a config, it is made with no banks.
+/// What a head is made from. To check a config, it is made on one neuron.
 pub struct HeadSetup<'a> {
     /// Its banks.
     pub banks: &'a [Bank],
@@ -168,6 +171,8 @@ pub struct HeadSetup<'a> {
     pub flows_down: &'a [bool],
     /// The bank that reads the input, if one does.
     pub input: Option<usize>,
+    /// Whether the input is a table's row, and not a picture.
+    pub is_table: bool,
     /// How many classes there are.
     pub classes: usize,
     /// The config's `standardise`.
@@ -188,8 +193,8 @@ impl<'a> HeadSetup<'a> {
         precision: Precision,
         isa: Isa,
     ) -> Self {
-        let (input, standardise, enough) = Default::default();
-        Self { banks, flows_down, input, classes, standardise, enough, precision, isa }
+        let (input, is_table, standardise, enough) = Default::default();
+        Self { banks, flows_down, input, is_table, classes, standardise, enough, precision, isa }
     }
 }
 

@@ -4,12 +4,12 @@ mod discriminant;
 mod margin;
 mod trust;
 
-mod attendance;
 mod class_means;
 mod guard;
 mod head;
 mod logistic;
 mod presence;
+mod recency;
 mod rehearsal;
 
 pub use head::{ArrayNames, Head, HeadSetup, NewHead, Sample, Voters};

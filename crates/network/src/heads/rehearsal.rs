@@ -30,7 +30,7 @@ struct Blends {
 pub(super) struct Rehearsal {
     pub means: ClassMeans,
     blends: Vec<Blends>,
-    /// The sources that are the input itself. Blends leave them out, as they would show the user's frames.
+    /// The sources that are a picture's pixels. Blends leave them out, as they would show the user's pictures.
     input: Range<usize>,
     scratch: Vec<f32>,
     isa: Isa,
@@ -45,7 +45,10 @@ impl Blends {
 impl Rehearsal {
     pub fn new(setup: &HeadSetup) -> Self {
         let start = |port: usize| setup.banks[..port].iter().map(Bank::slots).sum();
-        let input = setup.input.map_or(0..0, |port| start(port)..start(port + 1));
+        let input = setup
+            .input
+            .filter(|_| !setup.is_table)
+            .map_or(0..0, |port| start(port)..start(port + 1));
         let (sources, isa) = (start(setup.banks.len()), setup.isa);
         // Late frames count more, because the layers were still learning during the early ones.
         let means = ClassMeans::new(isa, setup.classes, sources, 1.0);

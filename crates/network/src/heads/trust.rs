@@ -6,9 +6,9 @@ use areanet_graph::{Bank, valid_weight};
 use areanet_kernels::{Codes, Isa};
 use smallvec::SmallVec;
 
-use super::attendance::Attendance;
 use super::head::{ArrayNames, Head, HeadSetup, Sample, Voters};
 use super::logistic::{self, Logistic, softmax};
+use super::recency::Recency;
 use crate::arrays::{Arrays, Store};
 use crate::error::Result;
 use crate::few::few;
@@ -27,6 +27,9 @@ const MOST_TRUST: f32 = 64.0;
 /// How far a winner's weights move towards the label, if it stood for it and if not.
 const CONFIRMED: f32 = 0.1;
 const CORRECTED: f32 = 0.25;
+/// A run is short up to this length, and classes are many past this number.
+const SHORT_RUN: u32 = 16;
+const MANY_CLASSES: usize = 12;
 /// The class of a neuron that has met no label.
 const NONE: u32 = u32::MAX;
 
@@ -42,8 +45,11 @@ struct Trust {
     trusts: Vec<f32>,
     squares: Vec<f32>,
     steps: u32,
-    attendance: Attendance,
+    recency: Recency,
     was_right: bool,
+    /// Where runs are short, the trusts and the regressions as the latest one found them. They are
+    /// so quick that the first frames of a flood would leave their mark.
+    before_run: Vec<f32>,
     /// Room for those of the frame that is learned.
     votes: Vec<f32>,
 }
@@ -75,8 +81,9 @@ impl Trust {
             trusts: (0..voters).map(|it| if Some(it) == largest { 2.0 } else { 1.0 }).collect(),
             squares: vec![0.0; voters],
             steps: 0,
-            attendance: Attendance::new(classes),
+            recency: Recency::new(classes),
             was_right: false,
+            before_run: Vec::new(),
             votes: Vec::new(),
         }
     }
@@ -169,7 +176,7 @@ impl Head for Trust {
         if let Some(largest) = self.largest {
             let shares = &votes[largest * self.classes..][..self.classes];
             let best = (0..self.classes).fold(0, |a, b| if shares[b] > shares[a] { b } else { a });
-            if self.attendance.resting[best] {
+            if self.recency.resting[best] {
                 let trust = self.trusts.iter().sum::<f32>().max(1.0);
                 return scores.iter_mut().zip(shares).for_each(|(score, it)| *score = trust * it);
             }
@@ -179,11 +186,30 @@ impl Head for Trust {
 
     fn attend(&mut self, label: u32, was_right: bool) {
         self.was_right = was_right;
-        self.attendance.attend(label, was_right);
+        self.recency.attend(label, was_right);
+        let (length, limit) = (self.recency.run_length(), self.recency.limit());
+        let weights = self.input.as_mut().map_or(&mut [][..], |input| &mut input.1.weights);
+        if length == 1 {
+            self.before_run.clear();
+        }
+        // Among many classes a copy for each frame would cost too much, and one frame does little.
+        if limit <= SHORT_RUN && length == 1 + u32::from(self.classes > MANY_CLASSES) {
+            self.before_run.extend_from_slice(&self.trusts);
+            self.before_run.extend_from_slice(weights);
+        } else if self.recency.is_habituated() && length == limit + 1 && !self.before_run.is_empty()
+        {
+            let (trusts, earlier) = self.before_run.split_at(self.trusts.len());
+            self.trusts.copy_from_slice(trusts);
+            weights.copy_from_slice(earlier);
+        }
+    }
+
+    fn keeps(&self, _: usize) -> bool {
+        true
     }
 
     fn is_habituated(&self) -> bool {
-        self.attendance.is_habituated()
+        self.recency.is_habituated()
     }
 
     fn learn(&mut self, banks: &mut [Bank], sample: &Sample) {
@@ -192,7 +218,7 @@ impl Head for Trust {
         if votes.is_empty() {
             self.vote(banks, sample.sources, &mut votes);
         }
-        if self.attendance.is_fair_test(label) {
+        if self.recency.is_fair_test(label) {
             self.learn_trusts(&votes, label);
         }
         if let Some((port, logistic)) = &mut self.input {
@@ -204,14 +230,14 @@ impl Head for Trust {
             let (port, bank) = (layer.port, &mut banks[layer.port]);
             for &(_, winner) in sample.winners.iter().filter(|it| it.0 == port) {
                 let class = layer.classes[winner] as usize;
-                let rate = match self.attendance.resting.get(class) {
+                let rate = match self.recency.resting.get(class) {
                     None => 1.0,
                     _ if class == label => CONFIRMED,
                     Some(true) => 0.0,
                     Some(false) => CORRECTED,
                 };
                 if Some(index) == self.largest && class < self.classes {
-                    self.attendance.weigh(label, class, &layer.neurons);
+                    self.recency.weigh(label, class, &layer.neurons);
                 }
                 layer.teach(bank, winner, label, rate);
             }
@@ -219,24 +245,27 @@ impl Head for Trust {
                 layer.teach(bank, recruit, label, 1.0);
             }
         }
-        self.attendance.count(label, self.was_right);
+        self.recency.count(label, self.was_right);
     }
 
     fn voters(&self, port: usize) -> Option<Voters<'_>> {
         let Layer { classes, neurons, .. } = self.layers.iter().find(|it| it.port == port)?;
-        Some(Voters { classes, neurons, resting: &self.attendance.resting })
+        Some(Voters { classes, neurons, resting: &self.recency.resting })
     }
 
     fn grow(&mut self, banks: &mut [Bank], classes: usize) {
         banks.iter_mut().for_each(|bank| bank.add_neurons(classes, &vec![0.0; bank.slots()]));
         self.layers.iter_mut().for_each(|layer| layer.neurons.resize(classes, 0));
         self.input.iter_mut().for_each(|input| input.1.grow(classes));
-        self.attendance.grow(classes);
+        self.recency.grow(classes);
+        self.before_run.clear();
         self.classes = classes;
     }
 
-    fn widen(&mut self, inputs: usize) {
+    fn widen(&mut self, inputs: usize) -> bool {
         self.input.iter_mut().for_each(|input| input.1.widen(inputs));
+        self.before_run.clear();
+        true
     }
 
     fn bytes(&self, port: usize) -> usize {
@@ -247,14 +276,15 @@ impl Head for Trust {
 
     fn save(&self, names: &ArrayNames, arrays: &mut Arrays) {
         arrays.put(&names.head, "trusts", [&self.trusts[..], &self.squares].concat());
-        arrays.put(&names.head, "steps", vec![self.steps]);
+        arrays.put(&names.head, "steps", vec![self.steps, self.before_run.is_empty().into()]);
+        arrays.put(&names.head, "before_run", self.before_run.clone());
         for layer in &self.layers {
             arrays.put(&names.banks[layer.port], "classes", layer.classes.clone());
         }
         if let Some((port, logistic)) = &self.input {
             arrays.put(&names.banks[*port], "regressions", logistic.weights.clone());
         }
-        self.attendance.save(&format!("{}.attendance", names.head), arrays);
+        self.recency.save(&format!("{}.recency", names.head), arrays);
     }
 
     fn load(&mut self, _: &[Bank], names: &ArrayNames, arrays: &mut Arrays) -> Result<()> {
@@ -262,7 +292,11 @@ impl Head for Trust {
         let is_trust = |it| (0.0..=MOST_TRUST).contains(&it);
         self.trusts = arrays.take(&names.head, "trusts", 2 * voters, is_trust)?;
         self.squares = self.trusts.split_off(voters);
-        self.steps = arrays.take(&names.head, "steps", 1, |it| it <= 100)?[0];
+        let steps = arrays.take(&names.head, "steps", 2, |it| it <= 100)?;
+        let kept = voters + self.input.as_ref().map_or(0, |input| input.1.weights.len());
+        let (kept, is_weight) = (if steps[1] == 0 { kept } else { 0 }, |it: f32| it.abs() < 1e12);
+        (self.steps, self.before_run) =
+            (steps[0], arrays.take(&names.head, "before_run", kept, is_weight)?);
         for layer in &mut self.layers {
             let (name, len) = (&names.banks[layer.port], layer.classes.len());
             layer.classes =
@@ -272,9 +306,8 @@ impl Head for Trust {
             known.for_each(|&class| layer.neurons[class as usize] += 1);
         }
         if let Some((port, Logistic { weights, .. })) = &mut self.input {
-            let is_weight = |it: f32| it.abs() < 1e12;
             *weights = arrays.take(&names.banks[*port], "regressions", weights.len(), is_weight)?;
         }
-        self.attendance.load(&format!("{}.attendance", names.head), arrays)
+        self.recency.load(&format!("{}.recency", names.head), arrays)
     }
 }

@@ -9,14 +9,18 @@ use crate::error::{Error, Result};
 /// Refuses hidden layer `index` if it uses one of them and lacks what that needs.
 pub(super) fn check(network: &NetworkConfig, layer: &LayerPlan, index: usize) -> Result<()> {
     let (settings, label) = (&layer.settings, &network.label);
+    let is_distance = settings.matching == Match::Distance;
+    if !is_distance && !settings.recruit.recycles() && settings.fields().all(|it| !it.1.relevance) {
+        return Ok(());
+    }
     let is_read = label.from.contains(&layer.name)
         || (label.from.is_empty() && index + 1 == network.layers.len());
-    let has_classes = label.rule == "trust" && is_read && !settings.tied;
-    let needs_trust = "needs an untied layer that the label reads under the `trust` rule";
+    let has_classes =
+        label.specimen().is_some_and(|head| head.voters(0).is_some()) && is_read && !settings.tied;
+    let needs_trust = "needs an untied layer that the label reads under a rule such as `trust`";
     if settings.recruit.recycles() && !has_classes {
         return Err(Error::config("recruit", needs_trust));
     }
-    let is_distance = settings.matching == Match::Distance;
     if settings.field.relevance && !is_distance {
         return Err(Error::config("field.relevance", "needs the `distance` match"));
     }

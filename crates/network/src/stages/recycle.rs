@@ -41,7 +41,9 @@ pub(super) fn choose(
         let open = (0..idle.len()).rev().filter(|&neuron| is_open(classes[neuron]));
         open.max_by_key(|&neuron| idle[neuron]).map(|neuron| (neuron, true))
     };
-    if (voters.neurons[label as usize] as usize) < voters.classes.len() / voters.neurons.len() {
+    let own = voters.neurons[label as usize] as usize;
+    let sharing = voters.neurons.iter().filter(|&&count| count > 0).count() + usize::from(own == 0);
+    if own < voters.classes.len() / sharing {
         let richest = (0..voters.neurons.len()).max_by_key(|&class| voters.neurons[class])?;
         idlest_of(&|class| class as usize == richest)
     } else if right.is_some() || winner.is_some_and(|winner| rests(classes[winner])) {

@@ -12,7 +12,8 @@ use crate::calendar::{self, Moment, Stamp};
 use crate::cell::{EXACT_BELOW, is_missing, names_nothing};
 use crate::encoding::running_scale::RunningScale;
 
-/// Reading a date is slow, so a column that has had so many cells and no date is not tried again.
+/// Reading a date is slow, so a column that has had so many cells and no date is tried
+/// only once in so many more.
 const DATE_TRIES: u64 = 32;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -83,7 +84,9 @@ impl Column {
             Ok(number) if (number as f32).is_finite() && !is_code(number) => {
                 Value::Number(kept(number))
             }
-            _ if (self.clock.is_some() || self.filled < DATE_TRIES)
+            _ if (self.clock.is_some()
+                || self.filled < DATE_TRIES
+                || self.filled.is_multiple_of(DATE_TRIES))
                 && text.contains(|it: char| it.is_ascii_digit()) =>
             {
                 match calendar::readings(text) {

@@ -9,8 +9,9 @@ use crate::read::table::says_id;
 
 /// A column is judged after so many numbers, and for good after the second count.
 const JUDGED_AFTER: [usize; 2] = [12, 64];
-/// A counter that has started again so often is a cycle, such as the day of the year.
-const MOST_RESTARTS: u32 = 4;
+/// A column that has come back so often among its first numbers is no counter after all. It may
+/// be a cycle, such as the day of the year, or name things that recur.
+const MOST_RETURNS: u32 = 4;
 /// The last word of a heading over times.
 const TIME_WORDS: [&str; 7] = ["time", "timestamp", "date", "datetime", "ts", "t", "at"];
 
@@ -29,10 +30,10 @@ pub(super) enum Role {
 #[serde(deny_unknown_fields)]
 pub(super) struct RoleEvidence {
     pub role: Role,
-    /// The first numbers. Once the role is settled, only the very first and the latest.
+    /// The first numbers. Once the role is settled, only a counter keeps them.
     numbers: Vec<f64>,
     is_settled: bool,
-    restarts: u32,
+    returns: u32,
 }
 
 impl RoleEvidence {
@@ -40,17 +41,20 @@ impl RoleEvidence {
     pub fn new(heading: &str, first: f64, may_count: bool) -> Self {
         let is_id = may_count && heads_ids(heading) && first.fract() == 0.0;
         let role = if is_id { Role::Counter } else { Role::Measurement };
-        Self { role, numbers: Vec::new(), is_settled: false, restarts: 0 }
+        Self { role, numbers: Vec::new(), is_settled: false, returns: 0 }
     }
 
     /// `may_count` is false for the only column that there is to learn from.
     pub fn observe(&mut self, heading: &str, number: f64, may_count: bool) {
         if self.is_settled {
-            if let (Role::Counter, [first, latest]) = (self.role, &mut self.numbers[..]) {
-                self.restarts += u32::from(number == *first && number != *latest);
-                *latest = number;
-                if self.restarts >= MOST_RESTARTS {
-                    self.role = Role::Measurement;
+            if let (Role::Counter, [first, .., last]) = (self.role, &self.numbers[..]) {
+                let is_among = match self.numbers.is_sorted() {
+                    true => (*first..*last).contains(&number),
+                    false => self.numbers.contains(&number),
+                };
+                self.returns += u32::from(is_among);
+                if self.returns >= MOST_RETURNS {
+                    (self.role, self.numbers) = (Role::Measurement, Vec::new());
                 }
             }
             return;
@@ -63,8 +67,7 @@ impl RoleEvidence {
             };
         }
         if self.numbers.len() >= JUDGED_AFTER[1] {
-            let may_cycle = self.role == Role::Counter && !heads_ids(heading);
-            self.numbers = if may_cycle { vec![self.numbers[0], number] } else { Vec::new() };
+            self.numbers.retain(|_| self.role == Role::Counter);
             self.is_settled = true;
         }
     }

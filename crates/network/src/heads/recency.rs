@@ -5,6 +5,8 @@ use crate::error::Result;
 
 /// A class is known once it has taught so many frames.
 const KNOWN: u32 = 32;
+/// No run counts as longer than this towards the usual one.
+const LONGEST_USUAL: f32 = 32.0;
 /// So many mistakes more than usual end a habituation.
 const ALARM: f32 = 8.0;
 /// A resting class is contradicted once it has won so many more of another's frames than a
@@ -21,6 +23,8 @@ struct Class {
     longest_gap: u32,
     /// The running share of its frames that were missed.
     error: f32,
+    /// How long its runs usually are.
+    usual_run: f32,
     is_contradicted: bool,
     /// The resting class that its frames may belong to, and the evidence for that.
     suspect: u32,
@@ -32,25 +36,25 @@ struct Class {
 struct Run {
     label: u32,
     length: u32,
-    /// How long runs usually are.
-    usual: f32,
-    /// Grows with each very long run, as a stream that has many must be learned from them.
+    /// It grows where classes take turns at very long runs, as such a stream must be learned from
+    /// those. This is the class that had the latest.
     grace: f32,
+    last_long: u32,
     /// Whether its class was known when it began, and has fared as usual since.
     is_familiar: bool,
     surprise: f32,
 }
 
-pub(super) struct Attendance {
+pub(super) struct Recency {
     classes: Vec<Class>,
     run: Run,
     /// By class, whether it has been absent far longer than usual, and is not contradicted.
     pub resting: Vec<bool>,
 }
 
-impl Attendance {
+impl Recency {
     pub fn new(classes: usize) -> Self {
-        let run = Run { usual: 1.0, ..Run::default() };
+        let run = Run { last_long: u32::MAX, ..Run::default() };
         Self { classes: vec![Class::default(); classes], run, resting: vec![false; classes] }
     }
 
@@ -62,27 +66,50 @@ impl Attendance {
     /// Whether a frame of this class shows which voter to trust. None can know a new class, and
     /// late in a long run the most biased one would look best.
     pub fn is_fair_test(&self, class: usize) -> bool {
-        self.classes[class].frames > 0 && self.run.length as f32 <= self.run.usual + 2.0
+        self.classes[class].frames > 0
+            && self.run.length as f32 <= self.classes[class].usual_run.max(1.0) + 2.0
     }
 
     /// Whether a known class has been alone for far longer than usual. Its frames then say nothing
     /// about its borders, and would only teach that the others are gone.
     pub fn is_habituated(&self) -> bool {
-        self.run.is_familiar && self.run.length as f32 > self.run.limit()
+        self.run.is_familiar && self.run.length > self.limit()
+    }
+
+    /// The frames so far of the latest run.
+    pub fn run_length(&self) -> u32 {
+        self.run.length
+    }
+
+    /// How long the latest run may be before it is habituated to.
+    pub fn limit(&self) -> u32 {
+        let usual = self.classes[self.run.label as usize].usual_run.max(1.0);
+        (usual * usual + 1.0 + self.run.grace) as u32
+    }
+
+    fn end_run(&mut self) {
+        let (limit, run) = (self.limit() as f32, &mut self.run);
+        let (class, length) = (&mut self.classes[run.label as usize], run.length as f32);
+        if class.frames <= KNOWN + run.length.min(KNOWN) || length <= 4.0 * limit {
+            // The frames so far over the usual run are about the runs so far.
+            let runs = (class.frames as f32 / class.usual_run.max(length)).clamp(1.0, 16.0);
+            let length = length.min(if run.is_familiar { limit } else { LONGEST_USUAL });
+            class.usual_run += (length.min(LONGEST_USUAL) - class.usual_run) / runs;
+        } else if std::mem::replace(&mut run.last_long, run.label) != run.label {
+            run.grace = (2.0 * run.grace + 1.0).min(256.0);
+        }
     }
 
     /// Counts a labelled frame into its run.
     pub fn attend(&mut self, label: u32, was_right: bool) {
+        if label != self.run.label && self.run.length > 0 {
+            self.end_run();
+        }
         let (run, missed) = (&mut self.run, f32::from(!was_right));
-        let class = &mut self.classes[label as usize];
+        let class = &self.classes[label as usize];
         if label != run.label {
-            let usual =
-                run.usual + ((run.length as f32).clamp(1.0, run.limit()) - run.usual) / 16.0;
-            if run.length as f32 > 4.0 * run.limit() {
-                run.grace = (2.0 * run.grace + 2.0).min(256.0);
-            }
             let is_familiar = class.frames >= KNOWN;
-            *run = Run { label, usual, is_familiar, length: 0, surprise: 0.0, ..*run };
+            *run = Run { label, is_familiar, length: 0, surprise: 0.0, ..*run };
         }
         run.length = run.length.saturating_add(1);
         run.surprise = (run.surprise + missed - class.error - 0.25).clamp(0.0, 2.0 * ALARM);
@@ -91,7 +118,7 @@ impl Attendance {
 
     /// Counts a frame that is learned.
     pub fn count(&mut self, label: usize, was_right: bool) {
-        let (count, own) = (self.classes.len(), &mut self.classes[label]);
+        let (count, own) = (self.seen(), &mut self.classes[label]);
         // One long absence must not make the next seem usual.
         let gap = if own.frames > 0 { own.gap.min(own.patience(count)) } else { 0 };
         (own.longest_gap, own.gap, own.is_contradicted) = (own.longest_gap.max(gap), 0, false);
@@ -119,8 +146,13 @@ impl Attendance {
         }
     }
 
+    /// A class that has only been announced must change nothing.
+    fn seen(&self) -> usize {
+        self.classes.iter().filter(|class| class.frames > 0).count()
+    }
+
     fn refresh(&mut self) {
-        let count = self.classes.len();
+        let count = self.seen();
         for (rests, class) in self.resting.iter_mut().zip(&self.classes) {
             *rests =
                 class.frames > 0 && class.gap > class.patience(count) && !class.is_contradicted;
@@ -133,34 +165,46 @@ impl Attendance {
             [it.frames, it.gap, it.longest_gap, it.is_contradicted.into(), rests.into()]
         });
         let suspects = self.classes.iter().map(|it| it.suspect).chain([run.label]);
-        let rates = self.classes.iter().flat_map(|it| [it.error, it.evidence]);
-        arrays.put(owner, "counts", counts.chain([run.length, run.is_familiar.into()]).collect());
+        let rates = self.classes.iter().flat_map(|it| [it.error, it.evidence, it.usual_run]);
+        arrays.put(
+            owner,
+            "counts",
+            counts.chain([run.length, run.is_familiar.into(), run.last_long]).collect(),
+        );
         arrays.put(owner, "suspects", suspects.collect());
-        arrays.put(owner, "rates", rates.chain([run.usual, run.surprise, run.grace]).collect());
+        arrays.put(owner, "rates", rates.chain([run.surprise, run.grace]).collect());
     }
 
     pub fn load(&mut self, owner: &str, arrays: &mut Arrays) -> Result<()> {
         let count = self.classes.len();
-        let counts: Vec<u32> = arrays.take(owner, "counts", 5 * count + 2, any)?;
+        let counts: Vec<u32> = arrays.take(owner, "counts", 5 * count + 3, any)?;
         let suspects =
             arrays.take(owner, "suspects", count + 1, |it: u32| (it as usize) < count)?;
-        let rates = arrays.take(owner, "rates", 2 * count + 3, |it| (0.0..1e12).contains(&it))?;
+        let rates = arrays.take(owner, "rates", 3 * count + 2, |it| (0.0..1e4).contains(&it))?;
         let (counts, run_counts) = counts.as_chunks();
         for (index, &[frames, gap, longest_gap, contradicted, rests]) in counts.iter().enumerate() {
-            let (suspect, error, evidence) =
-                (suspects[index], rates[2 * index], rates[2 * index + 1]);
+            let (suspect, [error, evidence, usual_run]) =
+                (suspects[index], rates.as_chunks().0[index]);
             let is_contradicted = contradicted > 0;
-            self.classes[index] =
-                Class { frames, gap, longest_gap, error, is_contradicted, suspect, evidence };
+            self.classes[index] = Class {
+                frames,
+                gap,
+                longest_gap,
+                error,
+                usual_run,
+                is_contradicted,
+                suspect,
+                evidence,
+            };
             self.resting[index] = rests > 0;
         }
         self.run = Run {
             label: suspects[count],
             length: run_counts[0],
-            usual: rates[2 * count],
+            last_long: run_counts[2],
             is_familiar: run_counts[1] > 0,
-            surprise: rates[2 * count + 1],
-            grace: rates[2 * count + 2],
+            surprise: rates[3 * count],
+            grace: rates[3 * count + 1],
         };
         Ok(())
     }
@@ -170,11 +214,5 @@ impl Class {
     /// How long it may be absent before it rests, among so many classes.
     fn patience(&self, classes: usize) -> u32 {
         self.longest_gap.saturating_add(classes as u32 + 8).saturating_mul(2)
-    }
-}
-
-impl Run {
-    fn limit(&self) -> f32 {
-        self.usual * self.usual + 1.0 + self.grace
     }
 }
