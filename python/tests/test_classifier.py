@@ -359,3 +359,24 @@ def test_a_layer_that_stays_silent_gives_a_warning(sample):
     model = areanet.AreaNetClassifier(SMALL, settings={"layers.0.learn_frames": 0})
     with pytest.warns(ConvergenceWarning, match="vanished.*layers.0.learn_frames"):
         model.fit(*sample)
+
+
+def test_class_weights_act_on_single_rows_of_a_stream():
+    rng = np.random.default_rng(0)
+    y = (rng.random(3000) < 0.1).astype(int)
+    X = rng.normal(size=(3000, 2)) + y[:, None]
+    recalls = []
+    for weights in None, {1: 9}:
+        model = AreaNetClassifier(class_weight=weights)
+        for row, label in zip(X[:2000], y[:2000]):
+            model.partial_fit([row], [label])
+        recalls.append(model.predict(X[2000:][y[2000:] == 1]).mean())
+    assert recalls[1] > recalls[0] + 0.2
+
+
+def test_a_key_that_cannot_act_is_warned_of_outside_fit(sample):
+    config = SMALL | {"pruning": {"threshold": 0.4}}
+    with pytest.warns(UserWarning, match="pruning.threshold"):
+        AreaNetClassifier(config).partial_fit(*sample)
+    with pytest.warns(UserWarning, match="pruning.threshold"):
+        areanet.Network(config, (28, 28), 10)

@@ -17,6 +17,7 @@ fn a_key_is_warned_of_by_name_until_it_can_act() {
         ("pruning.threshold=0.2", "pruning.enabled=false", "pruning.enabled=true"),
         ("layers.0.field.kernel=3", "layers.0.field.kind=all", "layers.0.field.kind=window"),
         ("label.min_rate=0.1", "label.rule=margin", "label.rule=winner"),
+        ("label.standardise=true", "label.rule=discriminant", "label.rule=margin"),
         ("schedule.sweeps=1", "schedule.order=area", "schedule.order=layered"),
         ("schedule.sweeps=2", "layers.1.areas=4", "layers.0.areas=4"),
     ];
@@ -37,6 +38,16 @@ fn a_run_and_a_sweep_each_warn_once() {
         let count = found.iter().filter(|line| line.contains("`label.min_rate`")).count();
         assert_eq!(count, 1, "{command}: {found:?}");
     }
+}
+
+#[test]
+fn a_delay_on_stills_is_warned_of() {
+    let (bench, link) = (Bench::new(), r#"[{"from":"layer0","delay":1,"kernel":1,"moves":1}]"#);
+    let run =
+        format!("run sample {SMALL} --set train.max_frames=200 --set layers.0.more_fields={link}");
+    let is_warned = |line: &str| warnings(&bench, line).iter().any(|it| it.contains(".delay`"));
+    assert!(is_warned(&format!("{run} --out stills")));
+    assert!(!is_warned(&format!("{run} --out clips --set train.variations.frames=4")));
 }
 
 #[test]

@@ -370,3 +370,23 @@ fn pictures_are_told_from_tables_in_every_format() {
     assert_eq!(answers(&bench, "--new --out film", &video)[2]["label"], Value::Null);
     assert_eq!(summary(&bench, "film --learn", &table)["labelled_frames"], 60);
 }
+
+#[test]
+fn a_column_that_only_began_like_a_counter_or_without_dates_is_learned() {
+    let bench = Bench::new();
+    let noise = |at: usize| at * at * 7919 % 1009;
+    let age = |at: usize| if at < 70 { 18 + at } else { 18 + noise(at) % 70 };
+    let hour = |at: usize| noise(at) % 24;
+    let date =
+        |at| if at < 40 { "pending".into() } else { format!("2024-03-05 {:02}:00", hour(at)) };
+    let rows: [&dyn Fn(usize) -> String; 2] =
+        [&|at| format!("{},{}", age(at), age(at) > 50), &|at| {
+            format!("{},{}", date(at), hour(at) > 12)
+        }];
+    for row in rows {
+        let body: String =
+            (0..2000).map(|at| format!("{},{}\n", noise(at + 5000), row(at))).collect();
+        let figures = summary(&bench, "--new", format!("n,x,label\n{body}"));
+        assert!(number(&figures, "accuracy") > 0.9, "{figures}");
+    }
+}

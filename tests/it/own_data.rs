@@ -139,3 +139,25 @@ fn of_an_archive_with_both_splits_one_is_learned_and_the_other_tested() {
     }
     assert_eq!(bench.json("eval named both.npz")["test_items"], 10);
 }
+
+#[test]
+fn old_classes_of_a_table_keep_each_of_their_clusters() {
+    let bench = Bench::new();
+    // Each class has two opposite clusters on a ring, so all have the same mean.
+    let write = |name: &str, classes: std::ops::Range<usize>| {
+        let row = |at: usize| {
+            let class = classes.start + at % classes.len();
+            let step = (class + at / 7 % 2 * 5) as f64 + (at * at * 7919 % 1009) as f64 / 2000.0;
+            let (sine, cosine) = (step * std::f64::consts::TAU / 10.0).sin_cos();
+            format!("{sine:.4},{cosine:.4},c{class}\n")
+        };
+        bench.write(name, format!("a,b,label\n{}", (0..500).map(row).collect::<String>()));
+    };
+    write("old.csv", 0..3);
+    write("new.csv", 3..5);
+    write("all.csv", 0..5);
+    bench.ok("run --train old.csv --out old");
+    let summary = bench.json("run --from old --train new.csv --test all.csv");
+    assert!(summary["old_classes"]["accuracy"]["after"].as_f64().unwrap() > 0.97, "{summary}");
+    assert!(summary["accuracy"].as_f64().unwrap() > 0.95, "{summary}");
+}

@@ -115,6 +115,13 @@ fn a_known_class_that_goes_on_alone_soon_teaches_nothing() {
     blobs.run((&mut engine, &mut dice), (2000, &[2]), Some(|it| it));
     assert!(engine.is_habituated() && *engine.graph() == before);
 
+    // Nor do a few frames of the others among them open it to the flood.
+    for &stray in [0, 1, 3, 4].iter().cycle().take(30) {
+        blobs.run((&mut engine, &mut dice), (1, &[stray]), Some(|it| it));
+        blobs.run((&mut engine, &mut dice), (100, &[2]), Some(|it| it));
+        assert!(engine.is_habituated());
+    }
+
     // It wakes when that class turns up somewhere else.
     let accuracy = blobs.run((&mut engine, &mut dice), (300, &[0]), Some(|_| 2));
     assert!(accuracy > 0.6, "{accuracy}");

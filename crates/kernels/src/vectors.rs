@@ -72,3 +72,28 @@ pub fn drain_to_bytes(isa: Isa, row: &mut [f32], gain: f32, bytes: &mut [u8]) {
         *byte = ((gain * std::mem::take(value)).min(255.0) + 8_388_608.0).to_bits() as u8;
     });
 }
+
+/// `Σ |a − b|`.
+pub fn byte_distance(isa: Isa, a: &[u8], b: &[u8]) -> u32 {
+    dispatch!(isa, _simd => {
+        let mut sum = 0_i32;
+        for (&a, &b) in a.iter().zip(b) {
+            sum = sum.wrapping_add((i32::from(a) - i32::from(b)).abs());
+        }
+        sum as u32
+    })
+}
+
+/// Moves `bytes` towards `other` by so many 256ths.
+pub fn blend_bytes(isa: Isa, bytes: &mut [u8], other: &[u8], share: u16) {
+    dispatch!(isa, _simd => for (byte, &other) in bytes.iter_mut().zip(other) {
+        *byte = ((u16::from(*byte) * (256 - share) + u16::from(other) * share + 128) >> 8) as u8;
+    });
+}
+
+/// `row += scale · bytes`.
+pub fn add_bytes(isa: Isa, row: &mut [f32], scale: f32, bytes: &[u8]) {
+    dispatch!(isa, _simd => for (value, &byte) in row.iter_mut().zip(bytes) {
+        *value += scale * f32::from(byte);
+    });
+}

@@ -16,7 +16,7 @@ const SETTLED: f64 = 32.0;
 /// So many outliers close together are a new range.
 const OUTLIERS_IN_A_JUMP: u32 = 8;
 /// A stretch of values that is this many times narrower than the scale is a new range too.
-const STRETCH: usize = 64;
+const STRETCH: usize = 32;
 const NARROWER: f64 = 12.0;
 
 /// Turns a column's values into codes in 0..1, with the mean at ½.
@@ -93,6 +93,8 @@ impl RunningScale {
         *outliers = if is_outlier { outliers.saturating_add(1) } else { *outliers / 2 };
         if *outliers >= OUTLIERS_IN_A_JUMP {
             all.count = all.count.min(SETTLED);
+            // Only what has come since the jump says how wide the new range is.
+            self.stretch.drain(..self.stretch.len().saturating_sub(*outliers as usize));
         }
         if !is_outlier || *outliers >= OUTLIERS_IN_A_JUMP {
             all.add(value);

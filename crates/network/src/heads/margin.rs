@@ -27,6 +27,8 @@ inventory::submit!(Named::head(
 struct Margin {
     isa: Isa,
     enough: Option<f32>,
+    /// Until it is protected it notes ever fewer frames: from this one on, and down to one in so many.
+    noting: (u64, u64),
     readouts: Vec<Readout>,
     /// There are some once it is protected.
     heirs: Option<Heirs>,
@@ -61,7 +63,12 @@ impl Margin {
         let (scores, resting) = (vec![0.0; classes], vec![false; classes]);
         let working =
             Working { ports, scores, resting, rehearsal: Rehearsal::new(setup), guard: None };
-        Self { isa, enough, readouts, heirs: None, working: Mutex::new(working) }
+        let noting = match enough {
+            // It is there to save time.
+            Some(_) => (256, 16),
+            None => (1024, if setup.is_table { 4 } else { 1 }),
+        };
+        Self { isa, enough, noting, readouts, heirs: None, working: Mutex::new(working) }
     }
 
     fn falls_short(&self, scores: &[f32], label: u32) -> bool {
@@ -142,12 +149,10 @@ impl Head for Margin {
         self.heirs.is_some() || self.falls_short(scores, label)
     }
 
-    /// Where `enough` is there to save time, it notes ever fewer frames, down to one in 16.
     fn notes(&self, frame: u64) -> bool {
-        let halvings = || (frame / 256).clamp(1, 16).ilog2();
+        let (start, rarest) = self.noting;
         self.heirs.is_some()
-            || self.enough.is_none()
-            || scatter(frame).leading_zeros() >= halvings()
+            || scatter(frame).leading_zeros() >= (frame / start).clamp(1, rarest).ilog2()
     }
 
     fn note(&self, sources: &[&Codes], label: u32) {

@@ -4,6 +4,7 @@ mod discriminant;
 mod margin;
 mod trust;
 
+mod centres;
 mod class_means;
 mod guard;
 mod head;

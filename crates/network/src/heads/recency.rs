@@ -118,9 +118,9 @@ impl Recency {
 
     /// Counts a frame that is learned.
     pub fn count(&mut self, label: usize, was_right: bool) {
-        let (count, own) = (self.seen(), &mut self.classes[label]);
+        let (allowance, own) = (self.allowance(), &mut self.classes[label]);
         // One long absence must not make the next seem usual.
-        let gap = if own.frames > 0 { own.gap.min(own.patience(count)) } else { 0 };
+        let gap = if own.frames > 0 { own.gap.min(own.patience(allowance)) } else { 0 };
         (own.longest_gap, own.gap, own.is_contradicted) = (own.longest_gap.max(gap), 0, false);
         own.frames = own.frames.saturating_add(1);
         own.error += (f32::from(!was_right) - own.error) / own.frames.min(64) as f32;
@@ -146,16 +146,20 @@ impl Recency {
         }
     }
 
-    /// A class that has only been announced must change nothing.
-    fn seen(&self) -> usize {
-        self.classes.iter().filter(|class| class.frames > 0).count()
+    /// What every class may be absent for, beside its own longest gap: a frame for each class that
+    /// has been seen, and the mean of their longest gaps.
+    fn allowance(&self) -> u32 {
+        let seen = self.classes.iter().filter(|class| class.frames > 0);
+        let (count, gaps) =
+            seen.fold((0, 0), |sums, it| (sums.0 + 1, sums.1 + u64::from(it.longest_gap)));
+        (count + gaps / count.max(1)).min(1 << 30) as u32
     }
 
     fn refresh(&mut self) {
-        let count = self.seen();
+        let allowance = self.allowance();
         for (rests, class) in self.resting.iter_mut().zip(&self.classes) {
             *rests =
-                class.frames > 0 && class.gap > class.patience(count) && !class.is_contradicted;
+                class.frames > 0 && class.gap > class.patience(allowance) && !class.is_contradicted;
         }
     }
 
@@ -211,8 +215,8 @@ impl Recency {
 }
 
 impl Class {
-    /// How long it may be absent before it rests, among so many classes.
-    fn patience(&self, classes: usize) -> u32 {
-        self.longest_gap.saturating_add(classes as u32 + 8).saturating_mul(2)
+    /// How long it may be absent before it rests.
+    fn patience(&self, allowance: u32) -> u32 {
+        self.longest_gap.saturating_add(allowance + 8).saturating_mul(2)
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use areanet_graph::Bank;
 use areanet_kernels::{Codes, Isa, MAX_ACTIVATION, vectors};
 
+use super::centres::Centres;
 use super::class_means::ClassMeans;
 use super::head::HeadSetup;
 use crate::arrays::{Arrays, Store};
@@ -30,6 +31,8 @@ struct Blends {
 pub(super) struct Rehearsal {
     pub means: ClassMeans,
     blends: Vec<Blends>,
+    /// A table has these in place of blends.
+    centres: Option<Centres>,
     /// The sources that are a picture's pixels. Blends leave them out, as they would show the user's pictures.
     input: Range<usize>,
     scratch: Vec<f32>,
@@ -45,33 +48,37 @@ impl Blends {
 impl Rehearsal {
     pub fn new(setup: &HeadSetup) -> Self {
         let start = |port: usize| setup.banks[..port].iter().map(Bank::slots).sum();
-        let input = setup
-            .input
-            .filter(|_| !setup.is_table)
-            .map_or(0..0, |port| start(port)..start(port + 1));
+        let input = setup.input.map_or(0..0, |port| start(port)..start(port + 1));
         let (sources, isa) = (start(setup.banks.len()), setup.isa);
         // Late frames count more, because the layers were still learning during the early ones.
         let means = ClassMeans::new(isa, setup.classes, sources, 1.0);
         let blends = vec![Blends::default(); setup.classes];
-        Self { means, blends, input, scratch: vec![0.0; sources], isa }
+        let centres = setup.is_table.then(|| Centres::new(isa, setup.classes, sources));
+        Self { means, blends, centres, input, scratch: vec![0.0; sources], isa }
     }
 
     pub fn grow(&mut self, classes: usize) {
         self.means.grow(classes);
+        self.centres.iter_mut().for_each(|it| it.classes.resize_with(classes, Default::default));
         self.blends.resize(classes, Blends::default());
     }
 
     pub fn swap(&mut self, one: usize, other: usize) {
         self.means.classes.swap(one, other);
         self.blends.swap(one, other);
+        self.centres.iter_mut().for_each(|it| it.classes.swap(one, other));
     }
 
     pub fn remembers(&self, class: usize) -> bool {
         self.means.classes[class].count > 0
+            && self.centres.as_ref().is_none_or(|it| !it.classes[class].is_empty())
     }
 
     pub fn add(&mut self, sources: &[&Codes], class: usize) {
         self.means.add(sources, class);
+        if let Some(centres) = &mut self.centres {
+            return centres.add(&self.means.row, class);
+        }
         let (row, Blends { frames, open, ring }) = (&self.means.row, &mut self.blends[class]);
         open.resize(row.len(), 0.0);
         vectors::add_scaled(self.isa, open, 1.0, row);
@@ -102,6 +109,9 @@ impl Rehearsal {
     /// Writes stand-in number `turn` of a class that it remembers: the class's mean, plus the
     /// deviations of two of its blends and that of the latest frame from its own class.
     pub fn stand_in(&mut self, class: usize, turn: u64, row: &mut Vec<f32>) {
+        if let Some(centres) = &self.centres {
+            return centres.stand_in(class, turn, row);
+        }
         let blends = self.blends[class].count();
         row.clone_from(&self.means.classes[class].values);
         vectors::add_scaled(self.isa, row, HALF, &self.means.deviation);
@@ -115,6 +125,9 @@ impl Rehearsal {
     /// Shows `visit` what it remembers of a class: its mean, moved either way by each of at
     /// `most` so many blends.
     pub fn recollect(&mut self, class: usize, most: usize, mut visit: impl FnMut(&[f32])) {
+        if let Some(centres) = &self.centres {
+            return centres.recollect(class, 2 * most, visit);
+        }
         let mean = self.means.classes[class].values.clone();
         for blend in 0..self.blends[class].count().min(most) {
             for weight in [1.0, -1.0] {
@@ -126,10 +139,13 @@ impl Rehearsal {
     }
 
     pub fn save(&self, owner: &str, arrays: &mut Arrays) {
-        if self.blends.iter().all(|blends| blends.frames == 0) {
+        if self.means.classes.iter().all(|mean| mean.count == 0) {
             return;
         }
         self.means.save(owner, arrays);
+        if let Some(centres) = &self.centres {
+            return centres.save(owner, arrays);
+        }
         let blends = || self.blends.iter();
         arrays.put(owner, "blended", blends().map(|it| it.frames).collect());
         arrays.put(owner, "open", blends().map(|it| &it.open[..]).collect::<Vec<_>>().concat());
@@ -138,13 +154,16 @@ impl Rehearsal {
 
     /// A model that was saved without them remembers each class from its next frame on.
     pub fn load(&mut self, owner: &str, arrays: &mut Arrays) -> Result<()> {
-        if !arrays.has(owner, "blended") {
+        if !arrays.has(owner, "means") {
             let classes = self.blends.len();
             self.grow(0);
             self.grow(classes);
             return Ok(());
         }
         self.means.load(owner, arrays)?;
+        if let Some(centres) = &mut self.centres {
+            return centres.load(owner, arrays);
+        }
         let (sources, is_count) = (self.means.sources(), |it| it < 2 * BLENDS * BLENDED);
         let frames = arrays.take(owner, "blended", self.blends.len(), is_count)?;
         for (class, frames) in frames.into_iter().enumerate() {
