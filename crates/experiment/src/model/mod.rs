@@ -127,9 +127,6 @@ impl Model {
     /// new classes.
     pub fn learn(&mut self, data: &Dataset, control: Control) -> Result<History> {
         reading::pass_on_notes(data, control);
-        if self.frames_learned > 0 {
-            self.protect();
-        }
         self.observe_all(data)?;
         self.learn_set(&TrainingSet::new(&self.config, data), &self.config.train.clone(), control)
     }
@@ -137,7 +134,6 @@ impl Model {
     /// Learns every item of `data` once, in its own order, or as often as its weight says. It may
     /// hold new classes.
     pub fn learn_part(&mut self, data: &Dataset, control: Control) -> Result<History> {
-        self.protect();
         if self.learns_as_stream(data) {
             return self.learn_as_stream(data, control);
         }
@@ -295,10 +291,14 @@ impl Model {
     pub(crate) fn encode_training<'a>(
         &mut self,
         data: &'a Dataset,
-        stream: &StreamConfig,
+        (stream, protects): (&StreamConfig, bool),
         control: Control,
     ) -> Result<Encoded<'a>> {
         let encoded = self.encoder().encode(data, stream, Purpose::Training, control)?;
+        // Only now, so that data which is refused changes nothing.
+        if protects {
+            self.protect();
+        }
         if self.config.from.is_some() {
             let is_kept = |class| self.learner.engine().is_some_and(|engine| engine.keeps(class));
             encoded.warn_of_forgetting((0..self.classes.len()).filter(|&it| !is_kept(it)), control);

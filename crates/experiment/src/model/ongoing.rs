@@ -192,12 +192,15 @@ impl Model {
     /// part may be a single row, so it passes over light ones.
     fn thinned(&mut self, data: &Dataset) -> Option<Dataset<'static>> {
         let shares = self.config.data.class_weight.as_ref()?.shares(data)?;
+        // The first row brings the columns.
+        let first = (self.frames_learned == 0).then_some(0);
         let draw = &mut self.stream.get_or_insert_default().draw;
         let is_kept = |&item: &usize| {
             // Steps of the golden ratio spread evenly, and keep step with no cycle of classes.
             *draw = draw.wrapping_add(0x9e37_79b9);
-            data.labels()[item]
-                .is_none_or(|it| f64::from(*draw) < shares[it as usize] * 2_f64.powi(32))
+            first == Some(item)
+                || data.labels()[item]
+                    .is_none_or(|it| f64::from(*draw) < shares[it as usize] * 2_f64.powi(32))
         };
         Some(data.select(&(0..data.len()).filter(is_kept).collect::<Vec<_>>()))
     }
@@ -205,11 +208,13 @@ impl Model {
     /// Learns the items of `data` in their order, as a stream would have them.
     pub(super) fn learn_as_stream(&mut self, data: &Dataset, control: Control) -> Result<History> {
         let (began, classes) = (Instant::now(), data.classes_after(&self.classes));
+        let thinned = self.thinned(data);
+        let data = thinned.as_ref().unwrap_or(data);
+        let encode = || self.encoding.encode(data, &classes);
+        let frames = (!self.encoding.is_online()).then(encode).transpose()?;
         if classes.len() > self.classes.len() {
             self.add_classes(&classes)?;
         }
-        let thinned = self.thinned(data);
-        let data = thinned.as_ref().unwrap_or(data);
         let total = data.len() as u64;
         if self.encoding.is_online() {
             for (row, label) in data.labels().iter().enumerate() {

@@ -94,7 +94,7 @@ impl Config {
         let data = Library::default().data(self, control)?;
         let set = TrainingSet::new(self, &data.train);
         let mut model = Model::begin(self, set.train(), 1)?;
-        let training = model.encode_training(set.train(), &self.train, control)?;
+        let training = model.encode_training(set.train(), (&self.train, false), control)?;
         let test;
         let stream = if of_test {
             test = model.encode_test(&data.test, &self.test, control)?;

@@ -78,7 +78,8 @@ impl Model {
         control: Control,
     ) -> Result<History> {
         let mut history = History::default();
-        let encoded = self.encode_training(set.train(), stream, control)?;
+        let protects = self.frames_learned > 0 || set.occasion == Occasion::Part;
+        let encoded = self.encode_training(set.train(), (stream, protects), control)?;
         self.train(set, &encoded, &mut history, control, &mut |_, _, _| Ok(()))?;
         Ok(history)
     }

@@ -51,7 +51,7 @@ impl Work<'_> {
             None => (Model::begin(config, set.train(), self.threads)?, History::default()),
         };
         model.share_named_sets(&self.library.named);
-        let train = model.encode_training(set.train(), &config.train, control)?;
+        let train = model.encode_training(set.train(), (&config.train, false), control)?;
         train.require_two_classes()?;
         model.require_savable()?;
         history.seconds += self.choice_seconds + preparing.elapsed().as_secs_f64();
