@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use areanet_experiment::sweep::{self, Axis, Grid, Resources, Results, Shard};
+use areanet_experiment::sweep::{self, Axis, Resources, Results, Shard, Variations};
 use areanet_experiment::{Mean, Score, plain};
 use clap::{Args, value_parser};
 
@@ -63,7 +63,7 @@ impl Sweep {
         let jobs = usize::from(self.jobs);
         let shard = self.shard.unwrap_or(Shard::ALL);
         let resources = Resources { jobs, threads: self.threads.for_each_of(jobs), shard };
-        let grid = Grid { axes: self.vary, zip: self.zip, seeds: self.seeds };
+        let grid = Variations { axes: self.vary, zip: self.zip, seeds: self.seeds };
         let mut sweep = match &self.resume {
             Some(folder) => sweep::Sweep::resume(folder)?,
             None => sweep::Sweep::new(&self.recipe.into(), grid, self.out.as_deref())?

@@ -8,8 +8,8 @@ use std::sync::{Arc, OnceLock};
 use areanet_data::stream::SplitRule;
 use areanet_data::{Encoding, Kind};
 
-use super::grid::{self, Grid, Shard};
 use super::id;
+use super::variations::{self, Shard, Variations};
 use crate::dry_run::DryRun;
 use crate::files::{self, Outlast};
 use crate::library::Library;
@@ -45,7 +45,7 @@ pub(super) enum Ending {
 /// Every job of the grid, each checked against its data.
 pub(super) fn plan(
     base: &Config,
-    grid: &Grid,
+    grid: &Variations,
     folder: &Path,
     library: &Arc<Library>,
     control: Control,
@@ -58,7 +58,7 @@ pub(super) fn plan(
         [] => error,
         _ => error.within(place(settings)),
     };
-    let combinations = grid::combinations(grid)?;
+    let combinations = variations::combinations(grid)?;
     // All configs come before any data, since a slip of the keyboard is the likeliest fault.
     let configs = combinations
         .iter()

@@ -1,9 +1,9 @@
 //! A sweep: many runs of one config, each known by a hash of its config and its data.
 
-mod grid;
 mod id;
 mod job;
 mod results;
+mod variations;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,9 +19,9 @@ use crate::recipe::{Request, folder_name};
 use crate::run::folder::{RUNS, SWEEP_PLAN};
 use crate::run::work::Keep;
 use crate::{Control, Error, Figures, Recipe, Result, Stage};
-pub use grid::{Axis, Grid, Shard};
 use job::{Ending, Job};
 pub use results::{Results, Seeds};
+pub use variations::{Axis, Shard, Variations};
 
 const RESULTS: &str = "results.csv";
 const REPORT: &str = "report.html";
@@ -47,7 +47,7 @@ pub struct Resources {
 struct SweepPlan {
     /// The varied paths, which are the first columns of `results.csv`.
     paths: Vec<String>,
-    grid: Grid,
+    grid: Variations,
     keep_models: bool,
     #[serde(flatten)]
     request: Request,
@@ -64,7 +64,7 @@ pub struct Sweep {
 impl Sweep {
     /// A sweep in `out`; with none, in a folder under `runs` that the same recipe and paths
     /// find again.
-    pub fn new(recipe: &Recipe, grid: Grid, out: Option<&Path>) -> Result<Self> {
+    pub fn new(recipe: &Recipe, grid: Variations, out: Option<&Path>) -> Result<Self> {
         let paths: Vec<_> = grid.axes.iter().map(|axis| axis.path.clone()).collect();
         let named = || {
             let keys = paths.iter().filter_map(|path| path.rsplit('.').next());

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::body::Body;
 use super::dialect::Dialect;
-use super::grid::Grid;
 use super::roles::Roles;
 use crate::array::{Array, Hints};
 use crate::calendar::{Stamp, moments};
@@ -17,7 +17,7 @@ use crate::{Dataset, ReadOptions};
 
 pub(super) fn assemble(
     origin: &str,
-    mut grid: Grid,
+    mut body: Body,
     dialect: &Dialect,
     roles: &Roles,
     options: &ReadOptions,
@@ -31,16 +31,16 @@ pub(super) fn assemble(
     };
     let labels = match roles.label {
         Some(column) => {
-            labels(&grid, dialect, column, roles.text.contains(&column)).map_err(within(column))?
+            labels(&body, dialect, column, roles.text.contains(&column)).map_err(within(column))?
         }
-        None => Labels::none(grid.rows()),
+        None => Labels::none(body.rows()),
     };
     let names =
-        roles.id.iter().flat_map(|&column| grid.texts(column)).map(Cow::into_owned).collect();
-    let groups = roles.group.map(|column| groups(&grid, column));
+        roles.id.iter().flat_map(|&column| body.texts(column)).map(Cow::into_owned).collect();
+    let groups = roles.group.map(|column| groups(&body, column));
     let times =
-        roles.time.map(|at| times(&grid, dialect, at, options.day_first).map_err(within(at)));
-    let weights = roles.weight.map(|at| weights(&grid, dialect, at).map_err(within(at)));
+        roles.time.map(|at| times(&body, dialect, at, options.day_first).map_err(within(at)));
+    let weights = roles.weight.map(|at| weights(&body, dialect, at).map_err(within(at)));
     let (times, weights) = (times.transpose()?, weights.transpose()?);
 
     let mut is_feature = vec![false; dialect.width];
@@ -53,7 +53,7 @@ pub(super) fn assemble(
         label: roles.label,
         id: roles.id.map(|column| (column, dialect.heading(column))),
     };
-    features.iter().for_each(|&column| grid.respell_numbers(column, dialect.notation));
+    features.iter().for_each(|&column| body.respell_numbers(column, dialect.notation));
     let headings = features.iter().filter(|_| !dialect.headings.is_empty());
     let headings = headings.map(|&column| dialect.heading(column)).collect();
     let text_columns =
@@ -64,7 +64,7 @@ pub(super) fn assemble(
         has_no_counters: true,
         ..Hints::default()
     };
-    let array = Array { headings, hints, ..grid.into_array(features)? };
+    let array = Array { headings, hints, ..body.into_array(features)? };
     Ok(Dataset {
         names,
         label_column: roles.label.map(|column| dialect.heading(column)),
@@ -78,12 +78,12 @@ pub(super) fn assemble(
 
 /// Labels that the user `calls_text` are never taken for measurements.
 fn labels(
-    grid: &Grid,
+    body: &Body,
     dialect: &Dialect,
     column: usize,
     calls_text: bool,
 ) -> Result<Labels, String> {
-    let mut cells = grid.texts(column);
+    let mut cells = body.texts(column);
     for cell in cells.iter_mut().filter(|cell| cell.contains(',')) {
         if let Some(plain) = dialect.notation.with_point(cell) {
             *cell = plain.into();
@@ -98,27 +98,27 @@ fn labels(
 }
 
 /// A row with no group is a group of its own.
-fn groups(grid: &Grid, column: usize) -> Vec<u32> {
+fn groups(body: &Body, column: usize) -> Vec<u32> {
     let key = |(row, cell): (usize, Cow<str>)| {
         if names_nothing(&cell) { Err(row) } else { Ok(spelling_key(&cell)) }
     };
-    numbered(grid.texts(column).into_iter().enumerate().map(key)).0
+    numbered(body.texts(column).into_iter().enumerate().map(key)).0
 }
 
 fn times(
-    grid: &Grid,
+    body: &Body,
     dialect: &Dialect,
     column: usize,
     day_first: Option<bool>,
 ) -> Result<Vec<f64>, String> {
-    let mut times = numbers(grid, dialect, column);
-    if let Some(words) = &grid.words[column]
+    let mut times = numbers(body, dialect, column);
+    if let Some(words) = &body.words[column]
         && words.list.iter().any(|word| !is_missing(word) && dialect.notation.parse(word).is_none())
     {
         let moments = moments(&words.list, day_first)?.0;
         let seconds =
             |cell: f64| moments[cell as usize].map_or(f64::NAN, |it| it.local - it.offset);
-        times = grid
+        times = body
             .column(column)
             .map(|cell| if cell.is_nan() { cell } else { seconds(cell) })
             .collect();
@@ -126,7 +126,7 @@ fn times(
         times.iter_mut().for_each(|time| *time = stamp.seconds(*time));
     }
     require(
-        grid,
+        body,
         column,
         times.iter().position(|time| !time.is_finite()),
         "a date, a time or a number",
@@ -134,10 +134,10 @@ fn times(
     Ok(times)
 }
 
-fn weights(grid: &Grid, dialect: &Dialect, column: usize) -> Result<Vec<f32>, String> {
-    let weights: Vec<_> = numbers(grid, dialect, column).iter().map(|&it| it as f32).collect();
+fn weights(body: &Body, dialect: &Dialect, column: usize) -> Result<Vec<f32>, String> {
+    let weights: Vec<_> = numbers(body, dialect, column).iter().map(|&it| it as f32).collect();
     let stray = weights.iter().position(|weight| !(0.0..f32::INFINITY).contains(weight));
-    require(grid, column, stray, "a weight of 0 or more")?;
+    require(body, column, stray, "a weight of 0 or more")?;
     if weights.iter().all(|&weight| weight == 0.0) {
         return Err("all its weights are 0".into());
     }
@@ -145,22 +145,22 @@ fn weights(grid: &Grid, dialect: &Dialect, column: usize) -> Result<Vec<f32>, St
 }
 
 /// NaN where a cell is no number.
-fn numbers(grid: &Grid, dialect: &Dialect, column: usize) -> Vec<f64> {
-    let number = |cell: f64| match &grid.words[column] {
+fn numbers(body: &Body, dialect: &Dialect, column: usize) -> Vec<f64> {
+    let number = |cell: f64| match &body.words[column] {
         Some(words) if !cell.is_nan() => {
             dialect.notation.parse(&words.list[cell as usize]).unwrap_or(f64::NAN)
         }
         _ => cell,
     };
-    grid.column(column).map(number).collect()
+    body.column(column).map(number).collect()
 }
 
-fn require(grid: &Grid, column: usize, stray: Option<usize>, expected: &str) -> Result<(), String> {
+fn require(body: &Body, column: usize, stray: Option<usize>, expected: &str) -> Result<(), String> {
     stray.map_or(Ok(()), |row| {
         Err(format!(
             "row {} of the data has {}; expected {expected}",
             row + 1,
-            quoted(&grid.texts(column)[row])
+            quoted(&body.texts(column)[row])
         ))
     })
 }

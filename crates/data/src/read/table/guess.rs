@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use super::body::Body;
 use super::dialect::Dialect;
-use super::grid::Grid;
 use crate::Kind;
 use crate::cell::folded;
 use crate::read::Request;
@@ -21,15 +21,15 @@ pub(super) struct Spread {
 }
 
 impl Spread {
-    pub fn of(grid: &Grid, column: usize) -> Self {
+    pub fn of(body: &Body, column: usize) -> Self {
         let mut counts = HashMap::new();
-        let cells = grid.column(column).filter(|cell| !cell.is_nan());
+        let cells = body.column(column).filter(|cell| !cell.is_nan());
         cells.clone().for_each(|cell| *counts.entry(cell.to_bits()).or_insert(0u32) += 1);
-        let (distinct, is_text) = (counts.len(), grid.words[column].is_some());
-        let most = (grid.rows() / 2).clamp(10, if is_text { 1000 } else { 200 });
+        let (distinct, is_text) = (counts.len(), body.words[column].is_some());
+        let most = (body.rows() / 2).clamp(10, if is_text { 1000 } else { 200 });
         Self {
             distinct,
-            commonest: f64::from(counts.into_values().max().unwrap_or(0)) / grid.rows() as f64,
+            commonest: f64::from(counts.into_values().max().unwrap_or(0)) / body.rows() as f64,
             is_text,
             could_be_classes: (2..=most).contains(&distinct) && { cells }
                 .all(|it| it.fract() == 0.0),
@@ -46,13 +46,13 @@ fn is_square_picture(values: usize, least_side: usize) -> bool {
 
 /// The label among `columns`, when no heading or option names it.
 pub(super) fn guess_label(
-    grid: &Grid,
+    body: &Body,
     dialect: &Dialect,
     columns: &[usize],
     request: Request,
 ) -> Result<Option<usize>, String> {
     let [first, .., last] = *columns else { return Ok(None) };
-    let (at_first, at_last) = (Spread::of(grid, first), Spread::of(grid, last));
+    let (at_first, at_last) = (Spread::of(body, first), Spread::of(body, last));
     let given = request.options.picture_size.map(|size| size.height * size.width);
     let is_picture = |values, least_side| match given {
         Some(pixels) => values == pixels || values == 3 * pixels,
@@ -83,17 +83,17 @@ pub(super) fn guess_label(
         let headed = |heading: &&str| {
             let has_it =
                 |at: &&usize| dialect.headings.get(**at).is_some_and(|it| folded(it) == *heading);
-            columns.iter().find(has_it).copied().filter(|&at| Spread::of(grid, at).could_be_classes)
+            columns.iter().find(has_it).copied().filter(|&at| Spread::of(body, at).could_be_classes)
         };
         let by_heading = LIKELY_HEADINGS.iter().find_map(headed);
         let mut texts = columns
             .iter()
             .copied()
-            .filter(|&at| grid.words[at].is_some() && Spread::of(grid, at).could_be_classes);
+            .filter(|&at| body.words[at].is_some() && Spread::of(body, at).could_be_classes);
         let only_text = texts.next().filter(|_| texts.next().is_none());
         let has_many_classes = at_last.distinct > 1
-            && at_last.distinct * 3 <= grid.rows()
-            && grid.column(last).all(|cell| cell.is_nan() || cell.fract() == 0.0);
+            && at_last.distinct * 3 <= body.rows()
+            && body.column(last).all(|cell| cell.is_nan() || cell.fract() == 0.0);
         return Ok(by_heading.or(by_cells).or(only_text).or(has_many_classes.then_some(last)));
     };
     let is_pictures = model.kind() == Kind::Pictures;
@@ -106,7 +106,7 @@ pub(super) fn guess_label(
     let trained = trained.and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
     let trained = trained.filter(|at| columns.contains(at));
     // In a few rows of pictures, a label shows as the end that is not blank.
-    let is_blank = |at: usize| grid.words[at].is_none() && grid.column(at).all(|cell| cell == 0.0);
+    let is_blank = |at: usize| body.words[at].is_none() && body.column(at).all(|cell| cell == 0.0);
     let by_blank = if is_blank(first) && !is_blank(last) { last } else { first };
     match (is_pictures, trained) {
         (true, _) => Ok(by_cells.or(trained).or(Some(by_blank))),

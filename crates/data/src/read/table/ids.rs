@@ -1,7 +1,7 @@
 //! Finding the columns that name a table's rows.
 
+use super::body::Body;
 use super::dialect::Dialect;
-use super::grid::Grid;
 use super::guess::Spread;
 use crate::calendar::{Stamp, are_moments};
 use crate::cell::folded;
@@ -12,21 +12,21 @@ const FEWEST_ROWS: usize = 11;
 
 /// Why the column is no feature, if it only tells the rows apart. Its cells decide: a heading never
 /// drops a column of measurements or of repeated values.
-pub(super) fn reason(grid: &Grid, dialect: &Dialect, column: usize) -> Option<&'static str> {
-    let is_unique = || Spread::of(grid, column).distinct == grid.rows();
-    let is_varied = || Spread::of(grid, column).distinct * 10 > grid.rows();
-    let is_whole = || grid.column(column).all(|cell| cell.fract() == 0.0);
+pub(super) fn reason(body: &Body, dialect: &Dialect, column: usize) -> Option<&'static str> {
+    let is_unique = || Spread::of(body, column).distinct == body.rows();
+    let is_varied = || Spread::of(body, column).distinct * 10 > body.rows();
+    let is_whole = || body.column(column).all(|cell| cell.fract() == 0.0);
     let heading = dialect.headings.get(column);
-    match &grid.words[column] {
-        None if is_counter(grid.column(column)) => Some("counts the rows"),
+    match &body.words[column] {
+        None if is_counter(body.column(column)) => Some("counts the rows"),
         Some(words) if are_moments(&words.list) => None,
         Some(words) if is_long_counter(&words.list) && is_unique() => Some("counts the rows"),
         Some(words)
-            if grid.rows() >= FEWEST_ROWS
-                && words.list.len() >= grid.rows()
+            if body.rows() >= FEWEST_ROWS
+                && words.list.len() >= body.rows()
                 && words.list.iter().filter(|it| dialect.notation.parse(it).is_some()).count()
                     * 2
-                    < grid.rows() =>
+                    < body.rows() =>
         {
             Some("names the rows")
         }

@@ -2,8 +2,8 @@
 
 mod assemble;
 mod blocks;
+mod body;
 mod dialect;
-mod grid;
 mod guess;
 mod ids;
 pub(crate) mod live;
@@ -18,8 +18,8 @@ use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 
+use self::body::Body;
 use self::dialect::{Dialect, find_separator, line_at, records};
-use self::grid::Grid;
 pub(crate) use self::ids::says_id;
 pub(crate) use self::number::any_number;
 use self::roles::{Choices, Roles};
@@ -93,15 +93,15 @@ fn parse(origin: &str, text: &str, request: Request) -> Result<(Dataset<'static>
     dialect.keeps_empty_rows = choices.is_unlabelled();
     let mut is_text = dialect.has_text.clone();
     choices.verbatim().for_each(|column| is_text[column] = true);
-    let mut grid = Grid::parse(text, &dialect, is_text, request.progress)?;
-    if grid.rows() == 0 {
+    let mut body = Body::parse(text, &dialect, is_text, request.progress)?;
+    if body.rows() == 0 {
         return Err("it has no rows of data".into());
     }
-    let roles = choices.settle(&grid, &dialect, request)?;
+    let roles = choices.settle(&body, &dialect, request)?;
 
     // Labels, ids and a model's categories are text, even where all of them look like numbers.
     let loses_text =
-        |&at: &usize| dialect.is_padded[at] || grid.column(at).any(|it| it.fract().abs() > 0.0);
+        |&at: &usize| dialect.is_padded[at] || body.column(at).any(|it| it.fract().abs() > 0.0);
     let mut words: Vec<_> = roles.label.into_iter().chain(roles.id).filter(loses_text).collect();
     let verbatim: HashSet<_> = choices.verbatim().collect();
     for (feature, &column) in roles.features.iter().enumerate() {
@@ -111,26 +111,26 @@ fn parse(origin: &str, text: &str, request: Request) -> Result<(Dataset<'static>
                 model.takes_number(feature)
             }
             Some(_) => false,
-            None => !verbatim.contains(&column) && is_mostly_numbers(&grid, &dialect, column),
+            None => !verbatim.contains(&column) && is_mostly_numbers(&body, &dialect, column),
         };
         if must_be_numbers {
-            require_numbers(text, &grid, &dialect, column, request.model.is_none())?;
+            require_numbers(text, &body, &dialect, column, request.model.is_none())?;
         }
     }
-    if words.iter().any(|&column| grid.words[column].is_none()) {
-        let mut is_text: Vec<_> = grid.words.iter().map(Option::is_some).collect();
+    if words.iter().any(|&column| body.words[column].is_none()) {
+        let mut is_text: Vec<_> = body.words.iter().map(Option::is_some).collect();
         words.iter().for_each(|&column| is_text[column] = true);
-        grid = Grid::parse(text, &dialect, is_text, request.progress)?;
+        body = Body::parse(text, &dialect, is_text, request.progress)?;
     }
 
     let totals = (text.len() < whole.len()).then_some(text.len());
     let mut notes = roles.notes.clone();
     notes.extend(skipped_lines(
         &whole,
-        &[&dialect.titles, &grid.skipped, totals.as_slice()].concat(),
+        &[&dialect.titles, &body.skipped, totals.as_slice()].concat(),
     ));
-    notes.extend(failed_formulas(&grid, &dialect));
-    let mut dataset = assemble::assemble(origin, grid, &dialect, &roles, request.options)?;
+    notes.extend(failed_formulas(&body, &dialect));
+    let mut dataset = assemble::assemble(origin, body, &dialect, &roles, request.options)?;
     let unlabelled = (0..dataset.len()).filter(|&row| dataset.labels()[row].is_none());
     if request.is_for_training && roles.label.is_some() && unlabelled.clone().next().is_some() {
         notes.push(format!(
@@ -149,8 +149,8 @@ fn skipped_lines(text: &str, offsets: &[usize]) -> Option<String> {
     })
 }
 
-fn failed_formulas(grid: &Grid, dialect: &Dialect) -> Option<String> {
-    let columns: std::collections::BTreeSet<_> = grid.failures.iter().collect();
+fn failed_formulas(body: &Body, dialect: &Dialect) -> Option<String> {
+    let columns: std::collections::BTreeSet<_> = body.failures.iter().collect();
     let names = some_of(columns.iter().map(|&&column| dialect.heading(column)));
     columns
         .first()
@@ -202,8 +202,8 @@ fn without_totals(text: &str, separator: u8) -> &str {
 }
 
 /// Whether the text in a column is more likely a slip than a category.
-fn is_mostly_numbers(grid: &Grid, dialect: &Dialect, column: usize) -> bool {
-    let Some(words) = &grid.words[column] else { return false };
+fn is_mostly_numbers(body: &Body, dialect: &Dialect, column: usize) -> bool {
+    let Some(words) = &body.words[column] else { return false };
     // Many numbers with the other decimal mark are no categories, but a few such as `1,2` may be.
     let parse = |word: &String| match words.list.len() {
         ..=20 => dialect.notation.parse(word),
@@ -211,7 +211,7 @@ fn is_mostly_numbers(grid: &Grid, dialect: &Dialect, column: usize) -> bool {
     };
     let numbers: Vec<_> = words.list.iter().map(parse).collect();
     let cells =
-        grid.column(column).filter(|&it| !it.is_nan() && !is_missing(&words.list[it as usize]));
+        body.column(column).filter(|&it| !it.is_nan() && !is_missing(&words.list[it as usize]));
     let share = cells.clone().filter(|&it| numbers[it as usize].is_some()).count() as f64
         / cells.count() as f64;
     let distinct = numbers.iter().flatten().count();
@@ -221,13 +221,13 @@ fn is_mostly_numbers(grid: &Grid, dialect: &Dialect, column: usize) -> bool {
 
 fn require_numbers(
     text: &str,
-    grid: &Grid,
+    body: &Body,
     dialect: &Dialect,
     column: usize,
     may_be_text: bool,
 ) -> Result<(), String> {
     let mut words =
-        grid.words[column].iter().flat_map(|words| words.list.iter().zip(&words.offsets));
+        body.words[column].iter().flat_map(|words| words.list.iter().zip(&words.offsets));
     let is_stray = |word: &str| !is_missing(word) && dialect.notation.parse(word).is_none();
     let Some((word, offset)) = words.find(|(word, _)| is_stray(word)) else { return Ok(()) };
     let (line, column) = (line_at(text, *offset), dialect.column_name(column));

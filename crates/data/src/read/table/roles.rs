@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::body::Body;
 use super::dialect::{Dialect, LABEL_HEADINGS};
-use super::grid::Grid;
 use super::guess::guess_label;
 use super::ids;
 use crate::cell::folded;
@@ -139,17 +139,17 @@ impl Choices {
 
     pub fn settle(
         &self,
-        grid: &Grid,
+        body: &Body,
         dialect: &Dialect,
         request: Request,
     ) -> Result<Roles, String> {
         let asked = [self.label.flatten(), self.group, self.weight].into_iter().flatten();
         let asked: HashSet<_> = asked.chain(self.ignored.iter().copied()).collect();
-        let mut free: Vec<_> = (0..grid.width).filter(|at| !asked.contains(at)).collect();
+        let mut free: Vec<_> = (0..body.width).filter(|at| !asked.contains(at)).collect();
         // Spreadsheets add empty columns. With no header, one that a model takes must keep its place.
         let least = request.model.map_or(0, |model| model.input_width());
         let is_unnamed = |at: usize| dialect.headings.get(at).is_none_or(String::is_empty);
-        let is_padding = |at: usize| is_unnamed(at) && grid.column(at).all(f64::is_nan);
+        let is_padding = |at: usize| is_unnamed(at) && body.column(at).all(f64::is_nan);
         if !dialect.headings.is_empty() {
             free.retain(|&at| !is_padding(at));
         }
@@ -165,17 +165,17 @@ impl Choices {
         let may_go = |at: usize| match (request.model, &self.wanted) {
             (Some(_), None) => {
                 free.len() > least
-                    && (at == free[0] && grid.words[at].is_none()
+                    && (at == free[0] && body.words[at].is_none()
                         || dialect.headings.get(at).is_some_and(|it| ids::says_id(it)))
             }
             _ => !self.kept.contains(&at) && !self.text.contains(&at),
         };
-        let with_reason = |&at: &usize| Some((at, ids::reason(grid, dialect, at)?));
+        let with_reason = |&at: &usize| Some((at, ids::reason(body, dialect, at)?));
         let mut ids: Vec<_> =
             free.iter().filter(|&&at| may_go(at)).filter_map(with_reason).collect();
         // A lone column is all there is to learn from.
         if self.wanted.is_none() && free.len() == 1 + usize::from(self.label.is_none()) {
-            ids.retain(|&(at, _)| grid.words[at].is_some());
+            ids.retain(|&(at, _)| body.words[at].is_some());
         }
         free.retain(|at| ids.iter().all(|(id, _)| id != at));
         let says_id = |at: &usize| dialect.headings.get(*at).is_some_and(|it| ids::says_id(it));
@@ -183,7 +183,7 @@ impl Choices {
             .iter()
             .rev()
             .map(|it| it.0)
-            .max_by_key(|at| (says_id(at), !is_unnamed(*at), grid.words[*at].is_some()));
+            .max_by_key(|at| (says_id(at), !is_unnamed(*at), body.words[*at].is_some()));
         let id = self.id.or(best_id).or(free
             .iter()
             .copied()
@@ -193,7 +193,7 @@ impl Choices {
         let label = match (self.label, &self.wanted) {
             (Some(label), _) => label,
             (None, Some(_)) => None,
-            (None, None) => guess_label(grid, dialect, &free, request)?,
+            (None, None) => guess_label(body, dialect, &free, request)?,
         };
         free.retain(|&at| Some(at) != label);
         let note = |&(at, reason): &(usize, &str)| {

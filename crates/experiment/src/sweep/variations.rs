@@ -12,7 +12,7 @@ const MAX_JOBS: usize = 100_000;
 
 /// Which jobs a sweep has.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Grid {
+pub struct Variations {
     /// What is varied.
     pub axes: Vec<Axis>,
     /// Whether the axes are taken side by side. Otherwise every combination is run.
@@ -94,8 +94,8 @@ impl FromStr for Shard {
 }
 
 /// The product of the axes, the last one changing fastest, or with `zip` their rows.
-pub(super) fn combinations(grid: &Grid) -> Result<Vec<Vec<Setting>>> {
-    let Grid { ref axes, zip, seeds } = *grid;
+pub(super) fn combinations(grid: &Variations) -> Result<Vec<Vec<Setting>>> {
+    let Variations { ref axes, zip, seeds } = *grid;
     for (index, axis) in axes.iter().enumerate() {
         if axes[..index].iter().any(|earlier| earlier.path == axis.path) {
             return Err(Error::Input(format!("`{}` is varied twice; give one list", axis.path)));

@@ -18,7 +18,7 @@ use crate::{Progress, Step, Values, room};
 const MOST_WORDS: usize = 1 << 24;
 
 /// All of a table's cells. A number is itself, a word is its index, and an empty cell is NaN.
-pub(super) struct Grid {
+pub(super) struct Body {
     pub width: usize,
     runs: Vec<Run>,
     /// The words of each column of text.
@@ -71,7 +71,7 @@ impl Run {
     }
 }
 
-impl Grid {
+impl Body {
     /// Parses the body. Columns that are `is_text`, or that turn out to have text, keep their words.
     pub fn parse(
         text: &str,
@@ -99,18 +99,18 @@ impl Grid {
         }
 
         let words = is_text.iter().map(|&is_text| is_text.then(Words::default)).collect();
-        let mut grid = Self {
+        let mut body = Self {
             width: dialect.width,
             runs: Vec::new(),
             words,
             skipped: Vec::new(),
             failures: Vec::new(),
         };
-        blocks.into_iter().for_each(|(run, block)| grid.append(run, block));
-        if grid.words.iter().flatten().any(|words| words.list.len() > MOST_WORDS) {
+        blocks.into_iter().for_each(|(run, block)| body.append(run, block));
+        if body.words.iter().flatten().any(|words| words.list.len() > MOST_WORDS) {
             return Err(format!("a column has more than {MOST_WORDS} distinct words, the limit"));
         }
-        Ok(grid)
+        Ok(body)
     }
 
     fn append(&mut self, mut run: Run, block: Block) {
