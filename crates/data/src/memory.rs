@@ -88,35 +88,6 @@ impl<'a> Dataset<'a> {
         Self::checked_doubles(origin, dims, doubles.into(), labels)?.with_columns(Vec::new(), words)
     }
 
-    /// Says which items belong together, such as the visits of one patient. A split keeps each
-    /// group on one side. There is one name or number for each item.
-    pub fn with_groups<T: Hash + Eq + Clone>(
-        mut self,
-        groups: impl IntoIterator<Item = T>,
-    ) -> Result<Self> {
-        self.groups = numbered(groups).0;
-        self.require_one_each(self.groups.len(), "groups").map(|()| self)
-    }
-
-    /// Says when each item was seen, in any one unit. A split then holds out the latest.
-    pub fn with_times(mut self, times: Vec<f64>) -> Result<Self> {
-        if let Some(at) = times.iter().position(|time| !time.is_finite()) {
-            return Err(Error::bad_input(&self.origin, format!("item {at} (from 0) has no time")));
-        }
-        self.times = times;
-        self.require_one_each(self.times.len(), "times").map(|()| self)
-    }
-
-    fn require_one_each(&self, found: usize, what: &str) -> Result<()> {
-        match self.len() {
-            items if items == found => Ok(()),
-            items => Err(Error::bad_input(
-                &self.origin,
-                format!("it has {items} items but {found} {what}"),
-            )),
-        }
-    }
-
     /// Makes an array of `(items, features)` a table. `headings` has each column's name, and `words`
     /// has, for each column of text, the words that its numbers index. Either may be empty.
     pub fn with_columns(

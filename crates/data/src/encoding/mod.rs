@@ -254,12 +254,8 @@ impl Encoding {
         })
     }
 
-    /// Encodes one frame just as [`encode`](Self::encode) would. See [`Values::as_row`].
-    pub fn encode_row(&self, input: Input) -> Result<Values<'static>> {
-        Ok(self.values(&self.one_item(input)?)?.into_owned())
-    }
-
-    /// As [`encode_row`](Self::encode_row), with the frame's [`familiarity`](Self::familiarity).
+    /// Encodes one frame just as [`encode`](Self::encode) would, and gives its
+    /// [`familiarity`](Self::familiarity). See [`Values::as_row`].
     pub fn encode_live(&self, input: Input) -> Result<(Values<'static>, f32)> {
         let dataset = self.one_item(input)?;
         let frames = self.encode(&dataset, &[])?;

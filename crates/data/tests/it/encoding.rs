@@ -74,17 +74,17 @@ fn a_number_is_a_bump_of_one_length_that_moves_with_it_on_any_scale() {
 fn a_live_frame_is_encoded_as_in_a_file() {
     let table = read_bytes(CLEAN).unwrap();
     let cells = ["-3.5", "KÖLN", ""].map(String::from);
-    let row = fit(&table).encode_row(Input::Cells(&cells)).unwrap();
+    let row = fit(&table).encode_live(Input::Cells(&cells)).unwrap().0;
     assert_eq!(row.as_row(), frames(&table).frame(2).values);
 
     let (digits, pixels, _) = digits();
     for white in [1.0, 255.0] {
         let numbers: Vec<_> =
             pixels[..784].iter().map(|&it| f32::from(it) / 255.0 * white).collect();
-        let row = fit(&digits).encode_row(Input::Numbers(&numbers)).unwrap();
+        let row = fit(&digits).encode_live(Input::Numbers(&numbers)).unwrap().0;
         assert_eq!(row.as_row(), Row::Bytes(&pixels[..784]));
     }
-    assert_refused(fit(&digits).encode_row(Input::Numbers(&[0.0; 5])), &["5 values", "784"]);
+    assert_refused(fit(&digits).encode_live(Input::Numbers(&[0.0; 5])), &["5 values", "784"]);
 }
 
 #[test]
@@ -140,7 +140,7 @@ fn large_numbers_keep_their_differences_on_every_way_in() {
     ] {
         assert_eq!(bytes_of(&frames(&dataset)), small);
         for input in [Input::Doubles(&doubles[..1]), Input::Cells(&[long[0].to_string()])] {
-            assert_eq!(fit(&dataset).encode_row(input).unwrap().as_row(), Row::Bytes(&small[..8]));
+            assert_eq!(fit(&dataset).encode_live(input).unwrap().0.as_row(), Row::Bytes(&small[..8]));
         }
     }
     let codes: Vec<_> = offsets().map(|it| i64::MAX - it % 2).collect();
@@ -160,7 +160,7 @@ fn a_sentinel_leaves_the_other_values_their_scale() {
         };
         let encoding = fit(&unlabelled(&[1000, 1], Values::Floats((0..1000).map(value).collect())));
         let peak = |number: f32| {
-            let Values::Bytes(bump) = encoding.encode_row(Input::Numbers(&[number])).unwrap()
+            let Values::Bytes(bump) = encoding.encode_live(Input::Numbers(&[number])).unwrap().0
             else {
                 panic!()
             };

@@ -234,7 +234,7 @@ fn video_is_converted_to_rgb_and_a_cut_frame_is_an_error() {
     assert_eq!(picture.pixels, [254, 0, 0].repeat(4));
     assert_refused(reader.next().unwrap(), &["camera", "frame 1 is cut"]);
     assert_eq!(
-        fit(&digits().0).encode_row(Input::Picture(&picture)).unwrap().as_row(),
+        fit(&digits().0).encode_live(Input::Picture(&picture)).unwrap().0.as_row(),
         areanet_data::Row::Bytes(&[76; 784])
     );
     assert_refused(read_bytes(y4m("W9999999999 H9999999999", &[])), &["limit"]);

@@ -72,7 +72,7 @@ fn a_picture_gives_one_frame_alone_live_and_in_any_company() {
             let (owned, borrowed) = (pictures(all.clone()), pictures(&all[..]));
             let [owned, borrowed] = [&owned, &borrowed].map(|it| encoding.encode(it, &[]).unwrap());
             for (at, item) in all.chunks(784).enumerate() {
-                let live = encoding.encode_row(Input::Numbers(item)).unwrap();
+                let live = encoding.encode_live(Input::Numbers(item)).unwrap().0;
                 prop_assert_eq!(live.as_row(), owned.frame(at).values);
                 let alone = pictures(item);
                 let alone = encoding.encode(&alone, &[]).unwrap();
