@@ -121,3 +121,13 @@ fn changed_data_and_a_damaged_checkpoint_are_noticed() {
     assert_eq!(resumes_to_the_unbroken_result(&bench)["resumed_from_frame"], 0);
     bench.refuses("run --resume nowhere", &["nowhere", "no run"]);
 }
+
+#[test]
+fn a_run_of_the_first_release_on_a_table_of_decimals_is_resumed_unless_that_has_changed() {
+    let (bench, table) = (Bench::new(), include_str!("../fixtures/table-v1/table.csv"));
+    bench.write("run/run.json", include_str!("../fixtures/table-v1/run.json"));
+    bench.write("table.csv", table.replace("49.3", "49.4"));
+    bench.refuses("run --resume run", &["has changed"]);
+    bench.write("table.csv", table);
+    bench.expect(0, "run --resume run");
+}

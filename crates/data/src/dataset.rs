@@ -260,6 +260,24 @@ impl<'a> Dataset<'a> {
 
     /// A hash of all that a run reads of it, to tell whether data has changed. Not cryptographic.
     pub fn fingerprint(&self) -> u64 {
+        let mut hasher = self.coarse_hasher();
+        if let Content::Array(array) = &self.content {
+            hasher.update(bytemuck::cast_slice(&array.doubles));
+        }
+        hasher.update(bytemuck::cast_slice(&self.groups));
+        hasher.update(bytemuck::cast_slice(&self.times));
+        hasher.update(bytemuck::cast_slice(&self.weights));
+        hasher.update(bytemuck::cast_slice(&self.ranges));
+        hasher.digest()
+    }
+
+    /// A hash of only its labels, its clips and its values as `f32`, as the first release took it.
+    #[doc(hidden)]
+    pub fn coarse_fingerprint(&self) -> u64 {
+        self.coarse_hasher().digest()
+    }
+
+    fn coarse_hasher(&self) -> Xxh3 {
         let mut hasher = Xxh3::new();
         match &self.content {
             Content::Array(array) => {
@@ -268,7 +286,6 @@ impl<'a> Dataset<'a> {
                     Values::Bytes(bytes) => bytes,
                     Values::Floats(floats) => bytemuck::cast_slice(floats),
                 });
-                hasher.update(bytemuck::cast_slice(&array.doubles));
             }
             Content::Pictures(pictures) => {
                 pictures.iter().for_each(|it| (it.shape, &it.pixels).hash(&mut hasher));
@@ -276,11 +293,7 @@ impl<'a> Dataset<'a> {
         }
         let labels: Vec<_> = self.labels().iter().map(|it| it.unwrap_or(u32::MAX)).collect();
         (labels, self.classes(), &self.clip_starts).hash(&mut hasher);
-        hasher.update(bytemuck::cast_slice(&self.groups));
-        hasher.update(bytemuck::cast_slice(&self.times));
-        hasher.update(bytemuck::cast_slice(&self.weights));
-        hasher.update(bytemuck::cast_slice(&self.ranges));
-        hasher.digest()
+        hasher
     }
 }
 

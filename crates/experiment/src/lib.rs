@@ -16,6 +16,7 @@ pub mod learner;
 mod learners;
 mod library;
 pub mod live;
+mod migration;
 mod model;
 mod reading;
 mod recipe;

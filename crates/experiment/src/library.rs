@@ -22,8 +22,8 @@ pub(crate) struct Data {
     pub test: Part,
     /// Of `train`, for all the jobs of a sweep.
     pub splitter: OnceLock<Splitter>,
-    /// Of both parts, and of the model that the run starts from.
-    fingerprint: String,
+    /// The digest of the model that the run starts from.
+    start: Option<String>,
 }
 
 /// What has been read so far.
@@ -31,27 +31,32 @@ pub(crate) struct Data {
 pub(crate) struct Library {
     pub named: Arc<NamedSets>,
     data: Cache<Arc<Data>>,
-    named_fingerprints: Cache<u64>,
+    fingerprints: Cache<String>,
 }
 
 impl Library {
     /// The training and the test data of `config`.
     pub fn data(&self, config: &Config, control: Control) -> Result<Arc<Data>> {
-        let (validation, class_weight, encoding) = Default::default();
-        let source = DataConfig { validation, class_weight, encoding, ..config.data.clone() };
-        let key = json!([source, config.data.encoding.kind, config.from]).to_string();
-        self.data.get(key, || self.load(config, control).map(Arc::new))
+        self.data.get(source_of(config), || self.load(config, control).map(Arc::new))
     }
 
     /// Reads everything that `config` names, and gives a text that changes when any of it does.
     pub fn fingerprint(&self, config: &Config, control: Control) -> Result<String> {
-        let mut text = self.data(config, control)?.fingerprint.clone();
-        for (stream, split) in [(&config.train, Split::Train), (&config.test, Split::Test)] {
-            for name in stream.named_sets() {
-                let hash = || Ok(self.named.get(name, split, control)?.fingerprint());
-                text +=
-                    &self.named_fingerprints.get(format!("{name} {split:?}"), hash)?.to_string();
-            }
+        let key = format!("{} {:?}", source_of(config), named_sets(config));
+        self.fingerprints.get(key, || self.fingerprint_by(|it| it.fingerprint(), config, control))
+    }
+
+    /// The same, with `hash` for each data set.
+    pub fn fingerprint_by(
+        &self,
+        hash: fn(&Dataset) -> u64,
+        config: &Config,
+        control: Control,
+    ) -> Result<String> {
+        let data = self.data(config, control)?;
+        let mut text = json!([hash(&data.train), hash(&data.test), data.start]).to_string();
+        for (name, split) in named_sets(config) {
+            text += &hash(&*self.named.get(&name, split, control)?).to_string();
         }
         Ok(format!("{:016x}", xxh3_64(text.as_bytes())))
     }
@@ -97,9 +102,24 @@ impl Library {
             }
         };
         let start = start.map(|model| model.digest());
-        let fingerprint = json!([train.fingerprint(), test.fingerprint(), start]).to_string();
-        Ok(Data { train, test, splitter: OnceLock::new(), fingerprint })
+        Ok(Data { train, test, splitter: OnceLock::new(), start })
     }
+}
+
+/// All of `config` that decides its [`Data`].
+fn source_of(config: &Config) -> String {
+    let (validation, class_weight, encoding) = Default::default();
+    let source = DataConfig { validation, class_weight, encoding, ..config.data.clone() };
+    json!([source, config.data.encoding.kind, config.from]).to_string()
+}
+
+/// The named data sets that the streams of `config` draw on.
+fn named_sets(config: &Config) -> Vec<(String, Split)> {
+    let mut sets = Vec::new();
+    for (stream, split) in [(&config.train, Split::Train), (&config.test, Split::Test)] {
+        sets.extend(stream.named_sets().into_iter().map(|name| (name.to_string(), split)));
+    }
+    sets
 }
 
 fn warn_of_overlap(train: &Dataset, test: &Dataset, control: Control) {

@@ -27,7 +27,7 @@ pub struct Recipe {
 /// A recipe that no longer depends on the working folder or on a config file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Request {
-    #[serde(deserialize_with = "crate::config::stored")]
+    #[serde(deserialize_with = "crate::migration::config")]
     pub config: Config,
     /// Where the network is still to be chosen from the data: the settings that override
     /// the choice.

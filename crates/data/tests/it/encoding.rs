@@ -140,7 +140,10 @@ fn large_numbers_keep_their_differences_on_every_way_in() {
     ] {
         assert_eq!(bytes_of(&frames(&dataset)), small);
         for input in [Input::Doubles(&doubles[..1]), Input::Cells(&[long[0].to_string()])] {
-            assert_eq!(fit(&dataset).encode_live(input).unwrap().0.as_row(), Row::Bytes(&small[..8]));
+            assert_eq!(
+                fit(&dataset).encode_live(input).unwrap().0.as_row(),
+                Row::Bytes(&small[..8])
+            );
         }
     }
     let codes: Vec<_> = offsets().map(|it| i64::MAX - it % 2).collect();

@@ -5,7 +5,6 @@ mod idle;
 mod keys;
 mod sections;
 mod setting;
-mod stored;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -23,7 +22,6 @@ pub(crate) use class_weight::item_weights;
 pub use class_weight::{ClassWeight, WeightRule};
 pub use sections::{DataConfig, RecordConfig};
 pub use setting::Setting;
-pub(crate) use stored::stored;
 
 /// The name and the text of each `configs/*.json`.
 const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/built_in.rs"));

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::files::{self, Outlast};
 use crate::library::Library;
 use crate::recipe::Request;
-use crate::{Control, Error, Recipe, Result};
+use crate::{Control, Error, Recipe, Result, migration};
 use folder::{CHECKPOINT, Folder, PLAN, SUMMARY, SWEEP_PLAN};
 pub use old_classes::{Change, OldClasses};
 pub use summary::Summary;
@@ -106,9 +106,11 @@ impl Run {
         let inputs = library.fingerprint(&config, control)?;
         match &self.plan.inputs {
             Some(earlier) if *earlier == inputs => {}
+            Some(earlier) if *earlier == migration::inputs(&config, &library, control)? => {}
             Some(_) => {
                 let problem = "the data, or the model given to --from, has changed since this run \
-                               began; put it back as it was, or start a new run";
+                               began, or another version of areanet read it otherwise; put it \
+                               back as it was, or start a new run";
                 return Err(Error::in_file(&self.folder.path, problem));
             }
             None => {

@@ -8,7 +8,7 @@ use super::{OldClasses, Summary, details};
 use crate::files::Outlast;
 use crate::library::Library;
 use crate::model::{Pause, TrainingSet, digest};
-use crate::{Config, Control, Error, History, Model, Result, learners};
+use crate::{Config, Control, Error, History, Model, Result, learners, migration};
 
 /// The pause between checkpoints, unless the config names one.
 const CHECKPOINT_PAUSE: Duration = Duration::from_secs(3);
@@ -132,9 +132,7 @@ impl Work<'_> {
             other => other,
         };
         let (model, history) = Model::load_checkpoint(&path, self.threads).map_err(advise)?;
-        // An earlier version's checkpoint does not name its split.
-        let mut saved = model.config().clone();
-        saved.data.split = self.config.data.split;
+        let saved = migration::checkpoint_config(model.config(), self.config);
         if saved.essence() != self.config.essence() {
             return Err(advise(Error::in_file(
                 &path,

@@ -5,10 +5,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use areanet_data::stream::SplitRule;
-use areanet_data::{Encoding, Kind};
+use serde_json::{Value, json};
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::id;
 use super::variations::{self, Shard, Variations};
 use crate::dry_run::DryRun;
 use crate::files::{self, Outlast};
@@ -16,7 +15,7 @@ use crate::library::Library;
 use crate::recipe::anchored;
 use crate::run::folder::{Folder, MODEL, SUMMARY};
 use crate::run::work::{Keep, Work};
-use crate::{Config, Control, Error, Result, Setting, Summary};
+use crate::{Config, Control, Error, FORMAT_VERSION, Result, Setting, Summary, migration};
 
 /// The share held out to rank by, unless the config names one.
 const VALIDATION: f64 = 0.1;
@@ -74,28 +73,26 @@ pub(super) fn plan(
             .fingerprint(&config, control)
             .and_then(|inputs| dry_run.check(&config, library, control).map(|()| inputs))
             .map_err(|error| blame(&settings, error))?;
-        if !renewable.contains(&inputs) && is_renewable(&config, library, control)? {
+        if !renewable.contains(&inputs) && migration::is_comparable(&config, library, control)? {
             renewable.insert(inputs.clone());
         }
         for offset in 0..grid.seeds {
             let config = Config { seed: config.seed.wrapping_add(offset), ..config.clone() };
-            let id = id::of(&inputs, &config.essence());
+            let id = job_id(&inputs, &config.essence());
             let (folder, settings) = (folder.join(&id), settings.clone());
             jobs.push(Job { id, settings, config, folder, failure: OnceLock::new() });
         }
     }
     if !renewable.is_empty() {
-        id::renew(&folder, &renewable);
+        migration::rename_jobs(&folder, &renewable);
     }
     Ok(jobs)
 }
 
-/// Whether an earlier version's figures for `config` can be ranked beside today's. It knew only
-/// the random split, and gave a table other features.
-fn is_renewable(config: &Config, library: &Library, control: Control) -> Result<bool> {
-    let (data, options) = (library.data(config, control)?, &config.data.encoding);
-    Ok(config.data.split == SplitRule::Random
-        && Encoding::fit(&data.train, options).is_ok_and(|it| it.kind() == Kind::Pictures))
+/// The id for this fingerprint of the inputs, and this essence of a config. It names the folder.
+pub(crate) fn job_id(inputs: &str, essence: &Value) -> String {
+    let identity = json!([env!("CARGO_PKG_VERSION"), FORMAT_VERSION, inputs, essence]);
+    format!("{:016x}", xxh3_64(identity.to_string().as_bytes()))
 }
 
 /// The jobs that `shard` runs. Two combinations that come to the same config are run once.

@@ -1,6 +1,5 @@
 //! A sweep: many runs of one config, each known by a hash of its config and its data.
 
-mod id;
 mod job;
 mod results;
 mod variations;
@@ -19,6 +18,7 @@ use crate::recipe::{Request, folder_name};
 use crate::run::folder::{RUNS, SWEEP_PLAN};
 use crate::run::work::Keep;
 use crate::{Control, Error, Figures, Recipe, Result, Stage};
+pub(crate) use job::job_id;
 use job::{Ending, Job};
 pub use results::{Results, Seeds};
 pub use variations::{Axis, Shard, Variations};
