@@ -75,16 +75,15 @@ enum Start {
 impl<R: BufRead> Feed<R> {
     /// Waits for the first frame, which tells the format. `origin` names the input in messages.
     pub fn new(mut input: R, origin: &str, options: FeedOptions) -> Result<Self> {
-        let refuse = |problem| Error::Input(format!("{origin}: {problem}"));
         let (mut first, mut notes) = (Vec::new(), Vec::new());
-        let start = read_start(&mut input, &mut first).map_err(refuse)?;
+        let start = read_start(&mut input, &mut first, origin)?;
         let input = Read::chain(Cursor::new(first), input);
         let format = match start {
             Start::Video => Format::Video(Box::new(Y4mReader::new(input, origin)?)),
             Start::Json => {
                 Format::Json { input, keys: JsonLines::new(&options), buffer: Vec::new(), lines: 0 }
             }
-            Start::Csv(header) => csv(input, header, &options, &mut notes).map_err(refuse)?,
+            Start::Csv(header) => csv(input, header, &options, origin, &mut notes)?,
         };
         Ok(Self { format, options, origin: origin.to_owned(), frames: 0, notes })
     }
@@ -136,23 +135,23 @@ impl<R: BufRead> Iterator for Feed<R> {
 }
 
 /// Reads lines into `start` until they show the format.
-fn read_start(input: &mut impl BufRead, start: &mut Vec<u8>) -> Result<Start, String> {
+fn read_start(input: &mut impl BufRead, start: &mut Vec<u8>, origin: &str) -> Result<Start> {
+    let refuse = |problem: &str| Error::Input(format!("{origin}: {problem}"));
     for count in 1.. {
         let before = start.len();
         let mut limited = input.by_ref().take((MAX_LINE_BYTES + 1 - before) as u64);
-        limited.read_until(b'\n', start).map_err(|cause| cause.to_string())?;
+        limited.read_until(b'\n', start).map_err(|cause| refuse(&cause.to_string()))?;
         let line = &start[before..];
         let is_last = !line.ends_with(b"\n") || count == MOST_FIRST_LINES;
         if start.starts_with(VIDEO) {
             return Ok(Start::Video);
         }
         if line.contains(&0) {
-            return Err(
+            return Err(refuse(
                 "it is neither CSV or JSON lines in UTF-8 nor Y4M video; `iconv -f utf-16 \
                  -t utf-8` converts text, and `ffmpeg -i VIDEO -pix_fmt yuv420p -f yuv4mpegpipe -` \
-                 a video"
-                    .into(),
-            );
+                 a video",
+            ));
         }
         let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
         // A heading may start with a bracket, as `[s]` does, but a list goes on otherwise.
@@ -160,7 +159,7 @@ fn read_start(input: &mut impl BufRead, start: &mut Vec<u8>) -> Result<Start, St
         if text.starts_with(b"{") || is_list || is_last && start.trim_ascii().is_empty() {
             break;
         }
-        if let Some(header) = CsvHeader::find(start, is_last)? {
+        if let Some(header) = CsvHeader::find(start, is_last, origin)? {
             return Ok(Start::Csv(header));
         }
     }
@@ -171,14 +170,19 @@ fn csv<R: BufRead>(
     input: Rewound<R>,
     header: CsvHeader,
     options: &FeedOptions,
+    origin: &str,
     notes: &mut Vec<String>,
-) -> Result<Format<R>, String> {
+) -> Result<Format<R>> {
     let (label, model) = (options.label.as_deref(), options.model.as_ref());
-    let rows =
-        CsvReader::new(input, header, CsvOptions { label, decimal: options.decimal, model })?;
+    let rows = CsvReader::new(
+        input,
+        header,
+        CsvOptions { label, decimal: options.decimal, model },
+        origin,
+    )?;
     let (headings, label) = (rows.headings(), rows.label_heading().map(Arc::from));
     if let Some(model) = options.fixed_columns() {
-        model.require_columns(&headings)?;
+        model.require_columns(&headings, origin)?;
     }
     let ignored: Vec<_> = headings.iter().filter(|it| options.ignores(it)).take(8).collect();
     if !ignored.is_empty() {

@@ -137,8 +137,12 @@ impl Encoding {
         }
     }
 
-    /// Fails if a table with these headings lacks a column that the encoding relies on.
-    pub fn require_columns(&self, headings: &[String]) -> Result<(), String> {
+    /// Fails if the table `origin`, with these headings, lacks a column that the encoding relies on.
+    pub fn require_columns(&self, headings: &[String], origin: &str) -> Result<()> {
+        self.check_columns(headings).map_err(|problem| Error::bad_input(origin, problem))
+    }
+
+    fn check_columns(&self, headings: &[String]) -> Result<(), String> {
         let needed = match &self.0.method {
             Method::Pictures(_) => return Ok(()),
             Method::Table(_) => self.headings().to_vec(),
@@ -185,7 +189,7 @@ impl Encoding {
             let (headings, cells) =
                 dataset.cells(row).ok_or("it holds pictures, but the model has learned a table")?;
             if row == 0 && !headings.is_empty() {
-                self.require_columns(headings)?;
+                self.check_columns(headings)?;
             }
             table.encode(Record { headings, cells: &cells }, &mut frames)?;
         }

@@ -3,6 +3,7 @@
 use super::super::dialect::{Record, headings, looks_like_header, records};
 use super::super::{decode, separated};
 use crate::limits::MAX_COLUMNS;
+use crate::{Error, Result};
 
 /// The header and the first row must be among so many.
 const MOST_RECORDS: usize = 32;
@@ -19,8 +20,12 @@ pub struct CsvHeader {
 
 impl CsvHeader {
     /// The header in the `start` of a table, or none if that takes more lines to tell. Titles and
-    /// remarks may come before it.
-    pub fn find(start: &[u8], is_whole: bool) -> Result<Option<Self>, String> {
+    /// remarks may come before it. `origin` names the table in errors.
+    pub fn find(start: &[u8], is_whole: bool, origin: &str) -> Result<Option<Self>> {
+        Self::search(start, is_whole).map_err(|problem| Error::bad_input(origin, problem))
+    }
+
+    fn search(start: &[u8], is_whole: bool) -> Result<Option<Self>, String> {
         let whole = decode(start).0;
         let (text, separator) = match separated(&whole, None)? {
             // Cells between spaces are not read, so this is one column.

@@ -15,7 +15,7 @@ use super::dialect::{LABEL_HEADINGS, trimmed};
 use crate::cell::folded;
 use crate::encoding::online::{heads_row_names, place_of};
 use crate::error::{quoted, some_of};
-use crate::{Cell, Encoding, class_name};
+use crate::{Cell, Encoding, Error, Result, class_name};
 
 /// How a live table is read.
 #[derive(Clone, Copy, Debug, Default)]
@@ -66,15 +66,18 @@ pub fn label_among(headings: &[String], model: Option<&Encoding>) -> Option<usiz
 }
 
 impl<R: BufRead> CsvReader<R> {
-    /// `input` is the whole table, from the start in which `header` was found.
-    pub fn new(input: R, header: CsvHeader, options: CsvOptions) -> Result<Self, String> {
+    /// `input` is the whole table, from the start in which `header` was found. `origin` names it
+    /// in errors.
+    pub fn new(input: R, header: CsvHeader, options: CsvOptions, origin: &str) -> Result<Self> {
+        let bad = |problem: String| Error::bad_input(origin, problem);
         let (headings, model) = (&header.headings, options.model);
         let numbered = |name: &str| name.parse::<usize>().ok()?.checked_sub(1);
         let label = match options.label {
             Some(name) => Some(
                 (place_of(name, headings).or(numbered(name)).filter(|&at| at < headings.len()))
                     .ok_or_else(|| {
-                        format!("it has no column {}; it has {}", quoted(name), some_of(headings))
+                        let (name, known) = (quoted(name), some_of(headings));
+                        bad(format!("it has no column {name}; it has {known}"))
                     })?,
             ),
             None => label_among(headings, model),
@@ -88,7 +91,8 @@ impl<R: BufRead> CsvReader<R> {
         Ok(Self {
             records: Records::new(input, header.separator),
             uses: headings.iter().enumerate().map(use_of).collect(),
-            numbers: Numbers::new(header.separator, headings.len(), options.decimal)?,
+            numbers: Numbers::new(header.separator, headings.len(), options.decimal)
+                .map_err(bad)?,
             header,
             has_guessed_encoding: false,
         })
