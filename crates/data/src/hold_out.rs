@@ -1,9 +1,12 @@
 //! Setting a share of the data aside, so that nothing on one side gives the other away.
 //!
-//! `sketch` turns items into short vectors, `neighbours` links those that lie close, `copies`
-//! decides which are too close for chance, and `splitter` divides the groups that come of it.
+//! `sketch` turns items into short vectors, `neighbours` links those that lie close, `agreeing`
+//! finds rows that differ in a few cells, `copies` decides which are too close for chance, and
+//! `splitter` divides the groups that come of it.
 
+mod agreeing;
 mod aligned;
+mod cells;
 mod copies;
 mod neighbours;
 mod sets;

@@ -62,6 +62,7 @@ pub(super) fn find(sketches: &Sketches) -> Copies {
     // Rows that agree in several measurements are one row, as after oversampling.
     let are_precise = sketches.table.as_ref().is_none_or(|table| table.measurements >= 3);
     clusters.retain(|it| limits.allow(it, are_precise));
+    clusters.extend(agreeing(sketches, &limits));
     for cluster in near(sketches, &distinct, &twins) {
         if limits.allow(&cluster, sketches.table.is_none()) {
             clusters.push(cluster);
@@ -89,14 +90,33 @@ fn equal(sketches: &Sketches, distinct: &[u32], twins: &Sets) -> Vec<Cluster> {
     let cluster = |item| {
         let size = twins.size(item);
         let log_chance = sketches.table.as_ref().map_or(f64::NEG_INFINITY, |table| {
-            // λ^k / k! bounds the chance of k more, where λ are expected.
-            let expected = f64::from(table.log_chances[item]) + (sketches.len() as f64).ln();
-            let bound = (1..size).map(|k| expected - (k as f64).ln()).sum();
-            if expected < 0.0 { bound } else { 0.0 }
+            let log_expected = f64::from(table.log_chances[item]) + (sketches.len() as f64).ln();
+            log_chance_of(size, log_expected)
         });
         Cluster { members: twins.members(item, size).collect(), log_chance }
     };
     repeated.map(cluster).collect()
+}
+
+/// Rows that are equal but for a few cells.
+fn agreeing(sketches: &Sketches, limits: &Limits) -> Vec<Cluster> {
+    let Some(table) = &sketches.table else { return Vec::new() };
+    let clusters = table.agreements.iter().map(|it| Cluster {
+        members: it.rows.clone(),
+        log_chance: log_chance_of(it.rows.len(), it.log_expected),
+    });
+    // Many rows of several classes are the records of one shop or day, whose other cells matter.
+    let are_copies = |cluster @ Cluster { members, .. }: &Cluster| {
+        let is_pure =
+            members.iter().all(|&it| sketches.classes[it] == sketches.classes[members[0]]);
+        members.len() <= FEW || is_pure && limits.allow(cluster, table.measurements >= 3)
+    };
+    clusters.filter(are_copies).collect()
+}
+
+/// The log of the chance of `size` like rows. λ^k / k! bounds that of k more, where λ are expected.
+fn log_chance_of(size: usize, log_expected: f64) -> f64 {
+    if log_expected < 0.0 { (1..size).map(|k| log_expected - (k as f64).ln()).sum() } else { 0.0 }
 }
 
 /// The clusters of single linkage that a gap surrounds. In d dimensions, m points fall within

@@ -1,14 +1,14 @@
 //! Items as short vectors, whose distances follow those of the items.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::agreeing::{self, Agreement};
 use super::aligned::Aligner;
+use super::cells::{Column, Table};
 use crate::array::{Array, spread};
-use crate::cell::folded;
 use crate::dataset::Content;
 use crate::{Dataset, Encoding, Kind, Row, Shape};
 
@@ -19,8 +19,6 @@ pub(super) const SIDE: usize = 8;
 const LONGEST: usize = SIDE * SIDE;
 /// The values that a row's words share. Rows that differ in any word lie far apart there.
 const WORD_VALUES: usize = 4;
-/// A column with more distinct numbers than this is a measurement.
-const MOST_LEVELS: usize = 10;
 
 /// A data set as clips. A still is a clip of one, and a clip is known by its middle frame.
 pub(super) struct Part<'a> {
@@ -58,6 +56,8 @@ pub(super) struct TableFacts {
     pub measurements: usize,
     /// For each row, the log of the chance that a row drawn column by column equals it.
     pub log_chances: Vec<f32>,
+    /// The sets of rows that are equal but for a few cells.
+    pub agreements: Vec<Agreement>,
 }
 
 impl Sketches {
@@ -160,12 +160,14 @@ impl Sketches {
         });
         let (keys, log_chances) = rows.unzip();
         let measurements = columns.iter().filter(|column| column.is_measurement()).count();
+        let agreements =
+            agreeing::find(items.len(), &columns, |row, at| table.cell(items[row], at));
         Self {
             length,
             values,
             keys,
             classes,
-            table: Some(TableFacts { measurements, log_chances }),
+            table: Some(TableFacts { measurements, log_chances, agreements }),
             aligned: None,
         }
     }
@@ -245,85 +247,5 @@ pub(super) fn average<T: Copy + Into<f32>>(
                 sketch[(down * SIDE + across + 23 * plane) % LONGEST] += sum / count;
             }
         }
-    }
-}
-
-/// Tables with the same columns, each with the place of every column of the first.
-struct Table<'a> {
-    parts: Vec<(&'a Array<'a>, Vec<usize>)>,
-}
-
-impl<'a> Table<'a> {
-    fn new(parts: &'a [Part]) -> Option<Self> {
-        let array_of = |part: &'a Part| match &part.data.content {
-            Content::Array(array) => Some(array),
-            Content::Pictures(_) => None,
-        };
-        let first = array_of(&parts[0])?;
-        let place = |part| {
-            let array = array_of(part)?;
-            if first.headings.is_empty() || array.headings.is_empty() {
-                return (array.width == first.width).then(|| (array, (0..first.width).collect()));
-            }
-            let places: HashMap<_, _> =
-                array.headings.iter().map(|it| folded(it)).zip(0..).collect();
-            let columns =
-                first.headings.iter().map(|heading| places.get(&folded(heading)).copied());
-            Some((array, columns.collect::<Option<_>>()?))
-        };
-        Some(Self { parts: parts.iter().map(place).collect::<Option<_>>()? })
-    }
-
-    /// A number, NaN for nothing, or the hash of a word.
-    fn cell(&self, (part, row): (usize, usize), column: usize) -> f64 {
-        let (array, places) = &self.parts[part];
-        let (column, stored) = (places[column], array.number(row, places[column]));
-        match array.words_of(column) {
-            _ if stored.is_nan() => f64::NAN,
-            Some(words) => (xxh3_64(words[stored as usize].as_bytes()) >> 12) as f64,
-            // Adding 0 makes −0 the same.
-            None => stored + 0.0,
-        }
-    }
-}
-
-struct Column {
-    /// Some of its cells, sorted, with the empty ones last.
-    sample: Vec<f64>,
-    is_text: bool,
-    median: f64,
-    /// About its standard deviation, whatever outliers it has.
-    scale: f64,
-}
-
-impl Column {
-    fn new(mut sample: Vec<f64>, is_text: bool) -> Self {
-        sample.sort_unstable_by(f64::total_cmp);
-        let numbers = &sample[..sample.partition_point(|cell| !cell.is_nan())];
-        let quartile =
-            |which: usize| numbers.get(numbers.len() * which / 4).copied().unwrap_or(0.0);
-        let median = quartile(2);
-        let squares: f64 = numbers.iter().map(|number| (number - median).powi(2)).sum();
-        let scales = [(quartile(3) - quartile(1)) / 1.35, (squares / numbers.len() as f64).sqrt()];
-        let scale = scales.into_iter().find(|&scale| scale > 0.0).unwrap_or(1.0);
-        Self { sample, is_text, median, scale }
-    }
-
-    fn is_measurement(&self) -> bool {
-        !self.is_text && self.sample.windows(2).filter(|it| it[0] < it[1]).count() >= MOST_LEVELS
-    }
-
-    fn standardised(&self, cell: f64) -> f32 {
-        if cell.is_nan() {
-            5.0
-        } else {
-            ((cell - self.median) / self.scale).clamp(-1e4, 1e4) as f32
-        }
-    }
-
-    fn share_of(&self, cell: f64) -> f32 {
-        let from = self.sample.partition_point(|other| other.total_cmp(&cell).is_lt());
-        let count = self.sample[from..].partition_point(|other| other.total_cmp(&cell).is_eq());
-        count.max(1) as f32 / self.sample.len() as f32
     }
 }

@@ -108,6 +108,29 @@ fn repeated_and_jittered_rows_stay_together() {
 }
 
 #[test]
+fn rows_that_differ_in_a_ticket_or_a_source_stay_together() {
+    let measured = |count, width| rows(count, width, |random| random.random());
+    let categories = rows(400, 12, |random| random.random_range(0..4) as f32);
+    for (originals, copies, extra) in [
+        (measured(300, 6), 3, 1),
+        (measured(300, 2), 2, 1),
+        (measured(300, 6), 2, 3),
+        (measured(300, 100), 2, 2),
+        (measured(20, 5), 50, 1),
+        (categories, 3, 1),
+    ] {
+        for range in [3, 1_000_000] {
+            let mut items = noisy_copies(&originals, copies, 0.0);
+            let tickets = rows(items.len(), extra, |random| random.random_range(0..range) as f32);
+            items.iter_mut().zip(tickets).for_each(|(item, ticket)| item.1.extend(ticket));
+            let width = items[0].1.len();
+            let found = leak(&[width], &items);
+            assert!(found < 0.03, "{extra} of {width} columns differ, below {range}: {found}");
+        }
+    }
+}
+
+#[test]
 fn honest_data_is_not_chained_however_dense() {
     let grouped = |data: &Dataset| Splitter::new(data, SplitRule::Auto).repeated_share();
     assert!(grouped(&sample()) < 0.01);
