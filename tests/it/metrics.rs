@@ -221,3 +221,20 @@ fn a_sweep_ranks_by_the_mean_and_shows_the_standard_deviation() {
         last = (mean, place);
     }
 }
+
+#[test]
+fn classes_with_no_test_item_are_named() {
+    let bench = Bench::new();
+    let rows = |label: fn(usize) -> &'static str| -> String {
+        (0..60).map(|at| format!("{}.5,{}\n", at * at % 17, label(at))).collect()
+    };
+    bench.write("one.csv", format!("a,label\n{}1,rare\n", rows(|_| "usual")));
+    let (_, stderr) = bench.expect(0, "run --train one.csv --out one");
+    assert!(stderr.contains("warning: every test item is of class \"usual\""), "{stderr}");
+    assert!(String::from_utf8(bench.read("one/report.html")).unwrap().contains("every test item"));
+
+    bench.write("two.csv", format!("a,label\n{}1,rare\n", rows(|at| ["x", "y"][at % 2])));
+    let (_, stderr) = bench.expect(0, "run --train two.csv --out two");
+    assert!(stderr.contains("no test item: \"rare\""), "{stderr}");
+    assert_eq!(bench.read_json("two/summary.json")["untested_classes"][0], "rare");
+}

@@ -53,7 +53,7 @@ impl Eval {
 }
 
 pub fn warn_of_baseline(score: &Score) {
-    if let Some(warning) = score.baseline_warning() {
+    for warning in score.warnings() {
         console::say(&format!("warning: {warning}"));
     }
 }

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 /// The standard errors by which an accuracy must beat the baseline: one-sided, at 5%.
 const SIGNIFICANT: f64 = 1.645;
+/// A warning names so many classes, and counts the rest.
+const NAMED: usize = 20;
 
 /// How well a model did.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,6 +36,9 @@ pub struct Score {
     /// Each class that the test has, or that was predicted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub per_class: Vec<ClassScore>,
+    /// The model's classes that no test frame has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub untested_classes: Vec<String>,
 }
 
 /// How well a model did on one class.
@@ -74,6 +79,7 @@ impl Score {
             recall: share(right, items),
         });
         let per_class: Vec<_> = per_class.collect();
+        let untested = classes.iter().zip(&counts).filter(|(_, counts)| counts[0] == 0);
         let total = |which: usize| counts.iter().map(|it| it[which]).fold(0, u64::saturating_add);
         let recalls = || per_class.iter().filter_map(|class| class.recall);
         Some(Self {
@@ -82,6 +88,7 @@ impl Score {
             balanced_accuracy: Some(recalls().sum::<f64>() / recalls().count() as f64),
             baseline_accuracy: share(per_class.iter().map(|class| class.items).max()?, total(0)),
             per_class,
+            untested_classes: untested.map(|(class, _)| class.clone()).collect(),
             ..Self::default()
         })
     }
@@ -113,8 +120,30 @@ impl Score {
         })
     }
 
+    /// A sentence on each way in which the accuracy may mislead.
+    pub fn warnings(&self) -> Vec<String> {
+        self.baseline_warning().into_iter().chain(self.coverage_warning()).collect()
+    }
+
+    /// A sentence that names the classes that the test lacks, if there are any.
+    fn coverage_warning(&self) -> Option<String> {
+        let (named, rest) = self.untested_classes.split_at(self.untested_classes.len().min(NAMED));
+        let mut names = named.iter().map(|it| format!("{it:?}")).reduce(|a, b| a + ", " + &b)?;
+        if !rest.is_empty() {
+            names += &format!(" and {} more", rest.len());
+        }
+        let only = self.commonest().filter(|class| class.items == self.test_items);
+        Some(match only {
+            Some(ClassScore { class, .. }) => format!(
+                "every test item is of class {class:?}, so always answering that scores 100%; \
+                 none is of {names}"
+            ),
+            None => format!("the figures say nothing of the classes with no test item: {names}"),
+        })
+    }
+
     /// A sentence that says so, if the model does not beat the baseline by more than luck would.
-    pub fn baseline_warning(&self) -> Option<String> {
+    fn baseline_warning(&self) -> Option<String> {
         let (baseline, balanced) = (self.baseline_accuracy?, self.balanced_accuracy?);
         let items = self.test_items as f64;
         if !is_no_better(self.accuracy, baseline, items) {

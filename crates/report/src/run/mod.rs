@@ -46,7 +46,6 @@ pub fn report(dir: &Path) -> Result<Report, Error> {
     ];
     let (subtitle, cards) =
         (summary.subtitle(details.classes.len()), summary.cards(score.as_ref()));
-    let warning = score.and_then(|score| score.baseline_warning());
-    let warnings = warning.into_iter().chain(summary.health_warning()).collect();
+    let warnings = score.iter().flat_map(Score::warnings).chain(summary.health_warning()).collect();
     Ok(Report { kind: "run", subtitle, warnings, cards, sections, overview: None })
 }
