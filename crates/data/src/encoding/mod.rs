@@ -5,6 +5,7 @@ mod cross;
 mod derived;
 mod familiarity;
 mod flat;
+mod light;
 mod matrix;
 pub(crate) mod online;
 mod options;

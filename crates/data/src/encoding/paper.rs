@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::light::evened;
 use crate::levels::{outliers, ranked};
 use crate::picture::to_byte;
 use crate::{Picture, Shape};
@@ -31,7 +32,7 @@ impl Invert {
     /// What suits a sample of the training pictures.
     pub fn choose(sample: &[Picture]) -> Self {
         let (on_paper, others): (Vec<_>, Vec<_>) =
-            sample.iter().partition(|picture| paper(picture).is_some());
+            sample.iter().partition(|picture| lit_paper(picture, true).is_some());
         let on_dark = others.iter().filter(|picture| border(picture, 0)[1] < CONTRAST).count();
         let most = |count: usize| count * 5 >= sample.len() * 4;
         // Where both grounds are common, the ground may be what tells the classes apart.
@@ -39,7 +40,8 @@ impl Invert {
         let may_be_scanned = strays(on_paper.len()) && sample[0].shape.channels == 1;
         let [ground] = ranked(sample.iter().map(|it| border(it, 0)[1]), [sample.len() / 2]);
         let is_apart = |it: &&Picture| border(it, 0)[1].abs_diff(ground) >= DIM;
-        let has_light_marks = |it: &&Picture| ground < DIM || paper(&negative(it)).is_some();
+        let has_light_marks =
+            |it: &&Picture| ground < DIM || lit_paper(&negative(it), false).is_some();
         if most(on_paper.len()) && strays(on_dark) {
             Self::Paper
         } else if may_be_scanned
@@ -64,22 +66,31 @@ impl Invert {
         self == Self::Always || self.expects_ink() && has_corners_of(DIM, shape, value)
     }
 
-    pub fn apply(self, picture: &mut Picture) {
-        let paper = match self {
+    /// With `evens_light`, a shadow on the paper is taken out first.
+    pub fn apply(self, picture: &mut Picture, evens_light: bool) {
+        let found = match self {
             Self::Never => None,
-            Self::Always => Some(vec![u8::MAX; picture.shape.channels]),
-            Self::Paper | Self::PaperIfMet => paper(picture),
-            Self::Ground => paper(picture).or_else(|| {
+            Self::Always => Some((picture.clone(), vec![u8::MAX; picture.shape.channels])),
+            Self::Paper | Self::PaperIfMet => lit_paper(picture, evens_light),
+            Self::Ground => lit_paper(picture, evens_light).or_else(|| {
                 // Light marks on grey are the negative of ink on paper.
                 has_corners_of(DIM, picture.shape, |at| picture.pixels[at]).then_some(())?;
-                let negative = negative(picture);
-                paper(&negative).inspect(|_| *picture = negative)
+                lit_paper(&negative(picture), evens_light)
             }),
         };
-        for (value, &paper) in picture.pixels.iter_mut().zip(paper.iter().flatten().cycle()) {
+        let Some((lit, paper)) = found else { return };
+        *picture = lit;
+        for (value, &paper) in picture.pixels.iter_mut().zip(paper.iter().cycle()) {
             *value = to_byte(f32::from(paper.saturating_sub(*value)) * 255.0 / f32::from(paper));
         }
     }
+}
+
+/// The picture, in even light if asked, and the colour of its paper, if it shows ink on paper.
+fn lit_paper(picture: &Picture, evens_light: bool) -> Option<(Picture, Vec<u8>)> {
+    has_corners_of(DIM, picture.shape, |at| picture.pixels[at]).then_some(())?;
+    let lit = evens_light.then(|| evened(picture)).flatten().unwrap_or_else(|| picture.clone());
+    paper(&lit).map(|paper| (lit, paper))
 }
 
 fn negative(picture: &Picture) -> Picture {
@@ -89,9 +100,6 @@ fn negative(picture: &Picture) -> Picture {
 /// The colour of the picture's paper, if it shows ink on plain paper.
 fn paper(picture: &Picture) -> Option<Vec<u8>> {
     let has_corners = |least| has_corners_of(least, picture.shape, |at| picture.pixels[at]);
-    if !has_corners(DIM) {
-        return None;
-    }
     let edges: Vec<_> = (0..picture.shape.channels).map(|it| border(picture, it)).collect();
     let paper: Vec<_> = edges.iter().map(|&[_, median]| median).collect();
     let darkest = edges.iter().map(|&[low, _]| low).min()?;

@@ -39,13 +39,24 @@ pub(super) struct PictureEncoding {
     target: Shape,
     invert: Invert,
     complement: bool,
+    /// Whether shadows on paper are taken out. The first models saw them.
+    #[serde(default)]
+    evens_light: bool,
 }
 
 impl PictureEncoding {
     /// Takes frames of `shape` as they are.
     pub fn unchanged(shape: Shape) -> Self {
         let (source, scale) = (Layout { shape, planar: false }, Some(Scale::USUAL));
-        Self { source, range: None, scale, target: shape, invert: Invert::Never, complement: false }
+        Self {
+            source,
+            range: None,
+            scale,
+            target: shape,
+            invert: Invert::Never,
+            complement: false,
+            evens_light: true,
+        }
     }
 
     /// For a stream, whose later pictures may have colour and light where the first has none.
@@ -124,7 +135,15 @@ impl PictureEncoding {
             }
         };
         let complement = options.complement.unwrap_or(false);
-        Ok(Self { source, range: None, scale: Some(scale), target, invert, complement })
+        Ok(Self {
+            source,
+            range: None,
+            scale: Some(scale),
+            target,
+            invert,
+            complement,
+            evens_light: true,
+        })
     }
 
     fn scale(&self) -> Scale {
@@ -318,7 +337,7 @@ impl PictureEncoding {
                 signed.fetch_add(1, Relaxed);
             }
             let mut picture = conform(picture, self.target);
-            self.invert.apply(&mut picture);
+            self.invert.apply(&mut picture, self.evens_light);
             if !self.complement {
                 return frame.copy_from_slice(&picture.pixels);
             }

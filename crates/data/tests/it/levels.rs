@@ -190,3 +190,37 @@ fn signed_photographs_are_refused_by_a_model_of_unsigned_ones() {
     let unsigned = pictures(waves.iter().map(|it| it / 2.0 + 0.5).collect::<Vec<_>>());
     assert_refused(fit(&unsigned).encode(&pictures(waves), &[]), &["below 0", "0..255"]);
 }
+
+#[test]
+fn uneven_light_on_paper_is_evened_out() {
+    let shaded = |paper: f32, ink: f32, fall: f32, shadow: fn(f32, f32) -> f32| -> Vec<f32> {
+        let place = |at: usize| (at % 28) as f32 / 13.5 - 1.0;
+        let light = |at| 1.0 - fall * shadow(place(at), place(at / 28));
+        let values = in_form(|it| paper - ink * it).into_iter().enumerate();
+        values.map(|(at, value)| (value * light(at)).round()).collect()
+    };
+    let shadows: [fn(f32, f32) -> f32; 4] = [
+        |x, _| (x + 1.0) / 2.0,
+        |x, y| (x - y + 2.0) / 4.0,
+        |x, y| (x * x + y * y) / 2.0,
+        |x, y| 1.0 - 1.0 / (1.0 + 0.3 * ((x - 0.3).powi(2) + y * y)).powi(2),
+    ];
+    let trained = fit(&digits().0);
+    for (kind, shadow) in shadows.into_iter().enumerate() {
+        for (paper, ink) in [(250.0, 0.7), (250.0, 0.25), (130.0, 0.35)] {
+            for fall in [0.1, 0.25, 0.4, 0.6] {
+                let scans = shaded(paper, ink, fall, shadow);
+                for encoding in [&trained, &fit(&pictures(&scans[..]))] {
+                    let found = likeness(&encoded(encoding, scans.clone()));
+                    assert!(found > 0.9, "shadow {kind} of {fall}, ink {ink} on {paper}: {found}");
+                }
+            }
+        }
+    }
+
+    let mut stored = serde_json::to_value(&trained).unwrap();
+    stored["method"]["pictures"].as_object_mut().unwrap().remove("evens_light").unwrap();
+    let (earlier, scans) =
+        (serde_json::from_value(stored).unwrap(), shaded(250.0, 0.7, 0.25, shadows[0]));
+    assert_ne!(encoded(&earlier, scans.clone()), encoded(&trained, scans));
+}
