@@ -1,12 +1,13 @@
 //! Folders of pictures and clips, with a subfolder for each class.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
 use super::listing::{Entry, left_out, listed, name_of};
+use super::nesting::{Nesting, is_container};
 use super::picture_file::{self, Shown};
 use super::source::Source;
 use super::split::Split;
@@ -16,13 +17,8 @@ use crate::labels::Labels;
 use crate::levels::BYTES;
 use crate::{Dataset, Error, Result, Step, room};
 
-/// Folders so named say that they hold pictures, and no more.
-const CONTAINERS: [&str; 8] =
-    ["images", "image", "imgs", "img", "pictures", "photos", "data", "dataset"];
 /// So many damaged files are skipped, or else a tenth of all.
 const FEW_DAMAGED: usize = 5;
-/// With this many subfolders a class, each is taken for one source, such as a patient.
-const LEAST_GROUPS: usize = 5;
 
 /// A file that was decoded.
 struct Item {
@@ -53,20 +49,27 @@ pub(super) fn read(top: &Path, entries: Vec<Entry>, request: Request) -> Result<
     let is_loose = |entry: &&Entry| entry.folders().is_empty();
     let has_classes = entries.iter().filter(is_loose).count() * 2 < entries.len()
         || names_at(&entries, 0).len() > 1;
+    let nesting = Nesting::find(&name_of(&top), &entries, request.model.is_none());
     if has_classes && request.is_for_training && labels_file.is_none() {
         let loose = entries.iter().filter(is_loose).map(Entry::name);
         notes.extend(left_out("as they lie in no class's folder", loose));
-        entries.retain(|entry| !is_loose(&entry));
+        let asides: BTreeSet<_> = entries.iter().filter_map(|it| nesting.aside_of(it)).collect();
+        notes.extend(left_out("as these folders seem to be no classes", asides));
+        entries.retain(|entry| !is_loose(&entry) && !nesting.is_aside(entry));
     }
 
-    let wrappers = wrappers(&top, &entries, request);
     let mut items = decode(&top, entries, request, &mut notes)?;
-    mark_frames(&mut items, wrappers, request.options.clips, &mut notes);
-    let depth = class_depth(&items, wrappers);
-    let class = |item: &Item| item.folders().get(depth).filter(|_| has_classes).cloned();
+    mark_frames(&mut items, nesting.depth, request.options.clips, &mut notes);
+    let depth = class_depth(&items, nesting.depth);
+    let class = |item: &Item| {
+        item.folders().get(depth).filter(|_| has_classes && !nesting.is_aside(&item.entry)).cloned()
+    };
     let classes: Vec<_> = items.iter().map(class).collect();
-    let dataset = assemble(&top, items, &classes, depth)?;
-    Ok(Dataset { notes, ..dataset })
+    let folders =
+        items.iter().flat_map(|it| it.shown.pictures().iter().map(|_| it.entry.folders()));
+    let are_clips = items.iter().all(|item| item.is_frame);
+    let groups = nesting.groups(&folders.collect::<Vec<_>>(), depth, are_clips);
+    Ok(Dataset { notes, groups, ..assemble(&top, items, &classes)? })
 }
 
 /// The names of the folders at this depth.
@@ -128,26 +131,6 @@ fn splits_at(entries: &[Entry], depth: usize) -> Option<BTreeMap<Split, Vec<Stri
         _ => inside * 2 > entries.len(),
     };
     are_splits.then_some(splits)
-}
-
-/// How many folders, one inside the other, only wrap the data, as an unpacked archive's does.
-fn wrappers(top: &Path, entries: &[Entry], request: Request) -> usize {
-    let wraps = |&depth: &usize| {
-        let [name] = Vec::from_iter(names_at(entries, depth))[..] else { return false };
-        let mut inside = entries.iter().filter(|entry| entry.folders().len() > depth);
-        let above =
-            |entry: &Entry| depth.checked_sub(1).map_or(name_of(top), |it| entry.parts[it].clone());
-        let is_repeated = inside.clone().next().is_some_and(|entry| above(entry) == *name);
-        // A new model needs more than one class.
-        let is_only_class = request.model.is_none() && names_at(entries, depth + 1).len() > 1;
-        is_container(name)
-            || (is_repeated || is_only_class) && inside.any(|it| it.folders().len() > depth + 1)
-    };
-    (0..).take_while(wraps).count()
-}
-
-fn is_container(name: &str) -> bool {
-    CONTAINERS.iter().any(|container| name.eq_ignore_ascii_case(container))
 }
 
 /// The depth of the classes' folders: below any that is alone above several folders of stills.
@@ -239,18 +222,10 @@ fn mark_frames(items: &mut [Item], wrappers: usize, clips: Option<bool>, notes: 
     }
 }
 
-/// `classes` has each item's class, whose folder is at `depth`.
-fn assemble(
-    top: &Path,
-    items: Vec<Item>,
-    classes: &[Option<String>],
-    depth: usize,
-) -> Result<Dataset<'static>> {
+/// `classes` has each item's class.
+fn assemble(top: &Path, items: Vec<Item>, classes: &[Option<String>]) -> Result<Dataset<'static>> {
     let (mut pictures, mut ranges, mut names) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut labels, mut starts, mut groups) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut sources, mut open_clip) = (HashMap::new(), None);
-    let is_nested = |item: &Item| item.entry.folders().len() > depth + 1;
-    let has_sources = items.iter().all(is_nested) && !items.iter().all(|item| item.is_frame);
+    let (mut labels, mut starts, mut open_clip) = (Vec::new(), Vec::new(), None);
     for (Item { entry, shown, is_frame }, class) in items.into_iter().zip(classes) {
         let clip = is_frame.then(|| entry.folders().to_vec());
         if clip.is_none() || clip != open_clip {
@@ -270,19 +245,12 @@ fn assemble(
         }
         ranges.resize(pictures.len(), BYTES);
         labels.resize(pictures.len(), class.as_deref());
-        if has_sources {
-            let next = sources.len() as u32;
-            groups.resize(pictures.len(), *sources.entry(entry.folders().to_vec()).or_insert(next));
-        }
     }
     let labels = Labels::from_names(labels.into_iter()).map_err(|it| Error::in_file(top, it))?;
-    if sources.len() < LEAST_GROUPS * labels.classes.len().max(1) {
-        groups.clear();
-    }
     if ranges.iter().all(|&range| range == BYTES) {
         ranges.clear();
     }
     let clip_starts = if starts.len() == pictures.len() { Vec::new() } else { starts };
     let dataset = Dataset::new(top.display(), Content::Pictures(pictures), labels);
-    Ok(Dataset { names, clip_starts, ranges, groups, ..dataset })
+    Ok(Dataset { names, clip_starts, ranges, ..dataset })
 }

@@ -58,23 +58,30 @@ pub(super) fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into()
 }
 
-/// Every file under `folder`.
-pub(super) fn find_files(folder: &Path) -> Result<Vec<Entry>> {
-    let mut entries = Vec::new();
-    walk(folder, &[], &mut entries)?;
-    Ok(entries)
+/// Every file under `folder`, and the names of the folders there that hold nothing.
+pub(super) fn find_files(folder: &Path) -> Result<(Vec<Entry>, Vec<String>)> {
+    let (mut entries, mut empty) = (Vec::new(), Vec::new());
+    walk(folder, &[], &mut entries, &mut empty)?;
+    Ok((entries, empty))
 }
 
-fn walk(folder: &Path, above: &[String], entries: &mut Vec<Entry>) -> Result<()> {
+fn walk(
+    folder: &Path,
+    above: &[String],
+    entries: &mut Vec<Entry>,
+    empty: &mut Vec<String>,
+) -> Result<()> {
     if above.len() > MAX_DEPTH {
         let problem =
             format!("folders nest more than {MAX_DEPTH} deep, or a link leads in a circle");
         return Err(Error::in_file(folder, problem));
     }
-    for path in visible(folder)? {
+    let paths = visible(folder)?;
+    empty.extend(paths.is_empty().then(|| above.join("/")));
+    for path in paths {
         let parts = [above, &[name_of(&path)]].concat();
         if path.is_dir() {
-            walk(&path, &parts, entries)?;
+            walk(&path, &parts, entries, empty)?;
         } else {
             entries.push(Entry { is_picture: is_picture(&path), path, parts });
         }

@@ -8,6 +8,7 @@ mod labels_file;
 mod labels_table;
 mod listing;
 mod motion;
+mod nesting;
 mod npy;
 mod npz;
 mod options;
@@ -133,7 +134,7 @@ impl Request<'_> {
     fn read_folder(self, path: &Path) -> Result<Dataset<'static>> {
         /// So many loose pictures beside files that are named as splits only illustrate them.
         const PREVIEWS: usize = 3;
-        let entries = listing::find_files(path)?;
+        let (entries, empty) = listing::find_files(path)?;
         let pictures: Vec<_> = entries.iter().filter(|entry| entry.is_picture).collect();
         let is_split_file = |it: &Entry| {
             !it.is_picture && it.folders().is_empty() && Split::of(&it.parts[0]).is_some()
@@ -142,7 +143,9 @@ impl Request<'_> {
             && self.options.labels_file.is_none()
             && entries.iter().any(is_split_file);
         if !pictures.is_empty() && !are_previews {
-            return folder::read(path, entries, self);
+            let mut dataset = folder::read(path, entries, self)?;
+            dataset.notes.extend(left_out("as these folders are empty", empty));
+            return Ok(dataset);
         }
         // An archive may have been unpacked into a folder of its own.
         let candidates = entries.iter().filter(|entry| !entry.is_picture);

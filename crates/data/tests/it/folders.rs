@@ -273,3 +273,54 @@ fn a_folder_of_splits_gives_the_one_that_is_wanted() {
     }
     assert_eq!(read(vehicles.path()).unwrap().classes(), ["bus", "train"]);
 }
+
+/// Sixty pictures of two classes in the folders that `layout` spells, and `others`.
+fn laid_out(layout: &str, others: &[&str]) -> Folder {
+    let name = |at: usize| {
+        let folders = layout.replace("CLASS", ["cat", "dog"][at % 2]);
+        let folders = folders.replace("FEW", &(at % 3).to_string());
+        format!("{}/{at}.png", folders.replace("MANY", &(at / 2 % 10).to_string()))
+    };
+    folder_of((0..60).map(name).chain(others.iter().map(|it| it.to_string())))
+}
+
+#[test]
+fn folders_around_and_beside_the_classes_are_no_classes() {
+    for (layout, others) in [
+        ("pets/CLASS", &["docs/example.png"][..]),
+        ("pets/v1/CLASS", &["art/logo.png"]),
+        ("CLASS", &["docs/example.png", "unlabeled/1.png"]),
+        ("train/CLASS", &["new/1.png", "new/2.png", "new/3.png", "new/4.png"]),
+        ("train/CLASS", &["seg_pred/seg_pred/1.png", "extra/cat/1.png", "extra/dog/2.png"]),
+        ("foldFEW/CLASS", &[]),
+        ("all/batch_FEW/images/CLASS", &[]),
+        ("202FEW/CLASS", &[]),
+        ("archive/pets/v1/CLASS", &[]),
+        ("CLASS/batchFEW", &[]),
+    ] {
+        let folder = laid_out(layout, others);
+        let (trained, met) = (read(folder.path()).unwrap(), for_model(folder.path()));
+        assert_eq!(trained.classes(), ["cat", "dog"], "{layout}");
+        assert_eq!(met.classes(), ["cat", "dog"], "{layout}");
+        assert_eq!((trained.len(), met.len()), (60, 60 + others.len()), "{layout}");
+        let notes = trained.notes().concat();
+        assert!(others.iter().all(|it| notes.contains(it.split('/').next().unwrap())), "{notes}");
+    }
+    let vehicles =
+        laid_out("CLASS/takeFEW", &["train/take0/1.png", "train/take1/2.png", "ox/3.png"]);
+    std::fs::create_dir(vehicles.path().join("rare")).unwrap();
+    let dataset = read(vehicles.path()).unwrap();
+    assert_eq!(dataset.classes(), ["cat", "dog", "ox", "train"]);
+    assert!(dataset.notes().concat().contains("empty: \"rare\""));
+}
+
+#[test]
+fn a_patient_with_two_classes_is_one_group() {
+    for layout in ["CLASS/patientMANY", "patientMANY/CLASS", "CLASS/patientMANY/visitFEW"] {
+        let dataset = read(laid_out(layout, &[]).path()).unwrap();
+        assert_eq!(dataset.classes(), ["cat", "dog"]);
+        let patient =
+            |at| dataset.item_name(at).split("patient").nth(1).unwrap()[..1].parse().unwrap();
+        assert_eq!(dataset.groups(), (0..60).map(patient).collect::<Vec<u32>>(), "{layout}");
+    }
+}
