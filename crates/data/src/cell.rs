@@ -34,8 +34,8 @@ pub(crate) fn is_missing(cell: &str) -> bool {
     names_nothing(cell) || MARKS.iter().any(|mark| cell.eq_ignore_ascii_case(mark))
 }
 
-/// A label or a category, trimmed, and in its shortest form if it is a number: `7.0`, `+7` and
-/// `7e+00` are `7`. No digit is ever rounded away, and codes such as `007` and `12E3` stay.
+/// A label or a category, trimmed, and in its plain form if it is a number: `7.0`, `+7` and `7e+00`
+/// are `7`. No digit is ever rounded away, and codes such as `007`, `12E3` and `3.10` stay.
 pub(crate) fn plain_spelling(text: &str) -> Cow<'_, str> {
     let text = text.trim();
     let Some(number) = text.parse::<f64>().ok().filter(|number| number.is_finite()) else {
@@ -51,8 +51,22 @@ pub(crate) fn plain_spelling(text: &str) -> Cow<'_, str> {
     let whole = if whole.is_empty() { "0" } else { whole };
     match fraction.trim_end_matches('0') {
         "" => format!("{sign}{whole}").into(),
-        fraction => format!("{sign}{whole}.{fraction}").into(),
+        _ => format!("{sign}{whole}.{fraction}").into(),
     }
+}
+
+/// What the spellings of one class or category share: `Red` is `red`, and `1.0` is `1`. Case tells
+/// short codes apart, such as `AA` and `aa`.
+pub(crate) fn word_key(word: &str) -> String {
+    let word = plain_spelling(word);
+    let is_word = word.chars().count() > 2 || word.eq_ignore_ascii_case("no");
+    if is_word { folded(&word) } else { word.into_owned() }
+}
+
+/// The key of a fraction without the zeros at its end. `1.50` may stand for `1.5`, unless both occur.
+pub(crate) fn without_last_zeros(key: &str) -> &str {
+    let is_fraction = key.contains('.') && key.parse::<f64>().is_ok();
+    if is_fraction { key.trim_end_matches('0') } else { key }
 }
 
 /// A heading or a word as it is compared: in one Unicode form and case, with plain single spaces,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use crate::cell::{folded, is_missing, names_nothing, plain_spelling};
+use crate::cell::{is_missing, names_nothing, plain_spelling, without_last_zeros, word_key};
 use crate::limits::MAX_CLASSES;
 
 /// Labels with more distinct fractions than this are no grades or ratings.
@@ -66,7 +66,13 @@ impl Labels {
         if are_numbers && fractions.count() > MOST_FRACTIONS {
             return Err(MEASUREMENTS.into());
         }
-        let is_absent = if are_numbers { is_missing } else { names_nothing };
+        // Among `EU` and `AS`, `NA` is North America.
+        let is_code =
+            |cell: &&str| cell.len() == 2 && cell.bytes().all(|it| it.is_ascii_uppercase());
+        let mut named = distinct.iter().filter(|cell| !names_nothing(cell)).peekable();
+        let are_codes = named.peek().is_some() && named.all(is_code);
+        let is_mark = if are_numbers { is_missing } else { names_nothing };
+        let is_absent = |cell: &str| is_mark(cell) && !(are_codes && cell == "NA");
         Self::from_names(cells.map(|cell| Some(cell).filter(|cell| !is_absent(cell))))
     }
 
@@ -87,18 +93,16 @@ impl Labels {
 
     /// `known` with these classes appended where it lacks them, and the place of each in it.
     pub fn merge_into(&self, known: &[String]) -> (Vec<String>, Vec<u32>) {
-        let mut places: HashMap<String, usize> = HashMap::new();
         let own: HashSet<_> = self.classes.iter().collect();
+        let exact: HashMap<_, _> = known.iter().zip(0..).collect();
         // Another spelling stands for a known class only if that one is not here itself.
-        for (place, name) in known.iter().enumerate() {
-            if !own.contains(name) {
-                places.insert(spelling_key(name), place);
-            }
-        }
-        places.extend(known.iter().cloned().zip(0..));
+        let absent = || known.iter().zip(0..).filter(|(name, _)| !own.contains(name));
+        let spelled: HashMap<_, usize> = absent().map(|(it, at)| (spelling_key(it), at)).collect();
+        let mut valued: HashMap<_, _> = absent().map(|(it, at)| (value_key(it), at)).collect();
         let mut merged = known.to_vec();
         let mut place_of = |name: &String| {
-            let place = places.get(name).or_else(|| places.get(&spelling_key(name))).copied();
+            let place = exact.get(name).or_else(|| spelled.get(&spelling_key(name))).copied();
+            let place = place.or_else(|| valued.remove(&value_key(name)));
             place.unwrap_or_else(|| {
                 merged.push(name.clone());
                 merged.len() - 1
@@ -117,20 +121,23 @@ pub fn class_name(label: &str) -> Option<String> {
 
 /// The index of the class that `name` spells, if it is one of `classes`.
 pub fn class_named(classes: &[String], name: &str) -> Option<u32> {
-    let respelled = || {
-        let key = spelling_key(name);
-        classes.iter().position(|class| spelling_key(class) == key)
+    let by = |key_of: fn(&str) -> String| {
+        let key = key_of(name);
+        classes.iter().position(|class| key_of(class) == key)
     };
-    classes.iter().position(|class| class == name).or_else(respelled).map(|index| index as u32)
+    let exact = classes.iter().position(|class| class == name);
+    exact.or_else(|| by(spelling_key)).or_else(|| by(value_key)).map(|index| index as u32)
 }
 
-/// What the spellings of one class name share. Case tells short names apart, such as `a` and `A`.
-/// An array stores `True` and `False` as 1 and 0.
+/// What the spellings of one class name share. An array stores `True` and `False` as 1 and 0.
 pub(crate) fn spelling_key(name: &str) -> String {
-    let name = plain_spelling(name);
-    let is_word = name.chars().count() > 2 || name.eq_ignore_ascii_case("no");
-    let key = if is_word { folded(&name) } else { name.into_owned() };
+    let key = word_key(name);
     ["false", "true"].iter().position(|&it| it == key).map_or(key, |bit| bit.to_string())
+}
+
+/// The same, where `1.50` is `1.5` too.
+pub(crate) fn value_key(name: &str) -> String {
+    without_last_zeros(&spelling_key(name)).into()
 }
 
 pub(crate) fn natural_order(a: &str, b: &str) -> std::cmp::Ordering {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::scale::Scale;
 use crate::array::{Array, kept, spread};
 use crate::calendar::{self, DAY, Stamp};
-use crate::cell::{EXACT_BELOW, folded, is_missing, names_nothing, plain_spelling};
+use crate::cell::{EXACT_BELOW, folded, is_missing, names_nothing, plain_spelling, word_key};
 use crate::error::quoted;
 
 /// How many rows are looked at to fit a scale.
@@ -166,11 +166,22 @@ impl Code {
                 let Some(words) = words else { return Ok(Box::new(by_value)) };
                 let channels: HashMap<_, _> =
                     known.iter().map(String::as_str).zip(0u32..).collect();
-                let channel = |word: &String| match channels.get(word_key(word).as_str()) {
-                    Some(&channel) => channel.into(),
-                    None => (word.trim().parse().ok())
-                        .filter(|number: &f64| !is_exact || number.abs() < EXACT_BELOW)
-                        .map_or(f64::NAN, &by_value),
+                // A new spelling goes to the only word of its letters. The first models kept no case.
+                let mut caseless = HashMap::new();
+                for (word, channel) in known.iter().zip(0u32..) {
+                    caseless
+                        .entry(folded(word))
+                        .and_modify(|it| *it = f64::NAN)
+                        .or_insert(channel.into());
+                }
+                let channel = |word: &String| {
+                    let exact = channels.get(word_key(word).as_str()).map(|&it| f64::from(it));
+                    let similar = || caseless.get(&folded(&plain_spelling(word))).copied();
+                    exact.or_else(similar).unwrap_or_else(|| {
+                        (word.trim().parse().ok())
+                            .filter(|number: &f64| !is_exact || number.abs() < EXACT_BELOW)
+                            .map_or(f64::NAN, &by_value)
+                    })
                 };
                 return Ok(by_index(words.iter().map(channel).collect()));
             }
@@ -250,11 +261,6 @@ fn are_long_measurements(words: &[String], cells: usize) -> bool {
     let long =
         numbers.iter().filter(|it| (EXACT_BELOW..f32::MAX.into()).contains(&it.abs())).count();
     long > 0 && (long * 2 <= numbers.len() || numbers.len() * 2 > cells)
-}
-
-/// A word as it is compared: `Red` is `red`, and `1.0` is `1`.
-fn word_key(word: &str) -> String {
-    folded(&plain_spelling(word))
 }
 
 /// The words that get a channel. Where nearly every cell is unique, as names are, only common ones do.

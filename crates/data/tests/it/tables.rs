@@ -175,7 +175,8 @@ fn one_rule_names_a_class() {
     let dataset = read_bytes("a,label\n1,7\n2,cat\n3,7.0\n4,NaN\n5,none\n").unwrap();
     assert_eq!(dataset.classes(), ["7", "cat", "none"]);
     assert_eq!(dataset.labels(), [Some(0), Some(1), Some(0), None, Some(2)]);
-    assert!(dataset.notes()[0].ends_with("no label: 4"), "{:?}", dataset.notes());
+    assert!(dataset.notes()[0].contains("\"NaN\" is taken for none"));
+    assert!(dataset.notes()[1].ends_with("no label: 4"), "{:?}", dataset.notes());
     for codes in
         [["20240101", "20240102"], ["01", "02"], ["12345678901234567891", "12345678901234567892"]]
     {
@@ -419,4 +420,39 @@ fn a_row_is_encoded_alike_whatever_else_its_file_holds() {
             }
         });
     }
+}
+
+#[test]
+fn codes_that_differ_in_a_last_zero_or_in_case_stay_apart() {
+    let codes = ["3.1", "3.10", "AA", "aa", "V10"];
+    let text = table("code,label", 20, |at| format!("{},{}", codes[at % 5], codes[at % 5]));
+    let (trained, folder) = (read_bytes(text).unwrap(), Folder::new());
+    assert_eq!(trained.classes().len(), 5);
+    let all = frames(&trained);
+    for (at, code) in codes.into_iter().enumerate() {
+        assert!((0..at).all(|other| all.frame(other).values != all.frame(at).values), "{code}");
+        let path = folder.write("one.csv", format!("code,label\n{code},{code}\n"));
+        let alone = frames_for(&trained, &path).unwrap();
+        assert_eq!(
+            (alone.frame(0).values, alone.labels[0]),
+            (all.frame(at).values, all.labels[at])
+        );
+    }
+
+    // Where only one spelling occurs, another stands for it.
+    let trained = read_bytes("code,label\nM,1.5\n2.5,2.5\nF,2.5\n").unwrap();
+    let path = folder.write("t.csv", "code,label\nm,1.50\n2.50,2.50\nf,2.50\n");
+    assert_eq!(frames_for(&trained, &path).unwrap(), frames(&trained));
+    let mut index = areanet_data::ClassIndex::default();
+    let found = ["1.50", "2.5", "2.50"].map(|name| index.find(trained.classes(), name));
+    assert_eq!(found, [Some(0), Some(1), None]);
+}
+
+#[test]
+fn na_is_a_class_among_codes_like_it_or_on_request() {
+    assert_eq!(read_bytes("a,label\n1,EU\n2,NA\n3,AS\n").unwrap().classes(), ["AS", "EU", "NA"]);
+    let folder = Folder::new();
+    let path = folder.write("t.csv", "a,label\n1,yes\n2,NA\n3,no\n");
+    assert_eq!(read(&path).unwrap().classes(), ["no", "yes"]);
+    assert_eq!(read_with(&path, json!({"text_columns": ["label"]})).unwrap().classes().len(), 3);
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::inputs::{Inputs, Recoding};
-use crate::cell::{folded, plain_spelling};
+use crate::cell::word_key;
 use crate::limits::{MAX_STREAM_CATEGORIES, MAX_STREAM_COLUMN_CATEGORIES};
 
 /// So many of a column's first words get an input at once. Later ones must come twice, or a column
@@ -100,7 +100,7 @@ impl Categories {
         if self.known.contains_key(word) {
             return word.into();
         }
-        let key = folded(&plain_spelling(word));
+        let key = word_key(word);
         if key.len() <= KEY_BYTES {
             return key.into();
         }

@@ -76,7 +76,7 @@ pub(super) fn assemble(
     })
 }
 
-/// Labels that the user `calls_text` are never taken for measurements.
+/// Labels that the user `calls_text` are never taken for measurements, nor for marks of no value.
 fn labels(
     body: &Body,
     dialect: &Dialect,
@@ -90,9 +90,7 @@ fn labels(
         }
     }
     match calls_text {
-        true => {
-            Labels::from_names(cells.iter().map(|it| Some(&**it).filter(|it| !names_nothing(it))))
-        }
+        true => Labels::from_names(cells.iter().map(|it| Some(&**it).filter(|it| !it.is_empty()))),
         false => Labels::from_cells(&cells),
     }
 }

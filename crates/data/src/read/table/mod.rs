@@ -28,7 +28,7 @@ use super::Request;
 use super::source::Source;
 use crate::cell::{folded, is_missing};
 use crate::error::{listed, quoted, some_of};
-use crate::{Dataset, Error, ReadOptions, Result};
+use crate::{Dataset, Error, ReadOptions, Result, class_named};
 
 const SEPARATORS: &[u8] = b"\t;|,";
 
@@ -130,9 +130,18 @@ fn parse(origin: &str, text: &str, request: Request) -> Result<(Dataset<'static>
         &[&dialect.titles, &body.skipped, totals.as_slice()].concat(),
     ));
     notes.extend(failed_formulas(&body, &dialect));
+    let spellings = roles.label.and_then(|at| Some(body.words[at].as_ref()?.list.clone()));
     let mut dataset = assemble::assemble(origin, body, &dialect, &roles, request.options)?;
     let unlabelled = (0..dataset.len()).filter(|&row| dataset.labels()[row].is_none());
     if request.is_for_training && roles.label.is_some() && unlabelled.clone().next().is_some() {
+        let is_mark = |it: &&String| is_missing(it) && class_named(dataset.classes(), it).is_none();
+        let marks: Vec<_> = spellings.iter().flatten().filter(is_mark).collect();
+        if !marks.is_empty() {
+            notes.push(format!(
+                "a label such as {} is taken for none, unless its column is in `text_columns`",
+                some_of(marks)
+            ));
+        }
         notes.push(format!(
             "these rows of the data have no label: {}",
             listed(unlabelled, |row| (row + 1).to_string())
