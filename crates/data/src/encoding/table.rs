@@ -15,7 +15,7 @@ use super::derived::Derivation;
 use super::sample::{Sample, category_relevance};
 use super::{Derived, EncodingOptions, familiarity};
 use crate::array::{Array, spread};
-use crate::counter::is_counter;
+use crate::counter::{counts_in_words, is_counter};
 use crate::error::some_of;
 use crate::limits::{MAX_BYTES, MAX_CATEGORIES};
 use crate::picture::to_byte;
@@ -105,8 +105,12 @@ impl TableEncoding {
     ) -> Result<Self, String> {
         let most_words = (CATEGORY_BYTES / array.len()).clamp(FEATURED_CATEGORIES, MAX_CATEGORIES);
         let counts = |column| {
-            let is_in_doubt = !array.hints.has_no_counters && array.words_of(column).is_none();
-            is_in_doubt && is_counter((0..array.len()).map(|row| array.number(row, column)))
+            let cells = (0..array.len()).map(|row| array.number(row, column));
+            !array.hints.has_no_counters
+                && match array.words_of(column) {
+                    Some(words) => counts_in_words(cells, words),
+                    None => is_counter(cells),
+                }
         };
         let counters: Vec<_> = (0..array.width).into_par_iter().map(counts).collect();
         let has_others = counters.contains(&false);

@@ -456,3 +456,22 @@ fn na_is_a_class_among_codes_like_it_or_on_request() {
     assert_eq!(read(&path).unwrap().classes(), ["no", "yes"]);
     assert_eq!(read_with(&path, json!({"text_columns": ["label"]})).unwrap().classes().len(), 3);
 }
+
+#[test]
+fn counters_may_repeat_or_have_fractions_or_prefixes() {
+    let mut ages: Vec<_> = (0..400).map(|at| 18 + scattered(at, 60)).collect();
+    ages.sort_unstable();
+    let (mut order, mut visitor) = (1000, 0);
+    let row = |at: usize| {
+        order += usize::from(scattered(at, 2) == 0);
+        visitor += scattered(at, 4) / 3 * (1 + scattered(at + 1, 9));
+        let counters =
+            format!("{},{order},{visitor},{:.3},S{:04}", at / 5, at as f64 / 30.0, at / 2);
+        format!("{counters},{},{},shop{},{}", ages[at], at / 40, scattered(at, 50), at / 200)
+    };
+    let header = "fives,order,visitor_id,seconds,sample,age,dose,shop,label";
+    assert_eq!(
+        fit(&read_bytes(table(header, 400, row)).unwrap()).headings(),
+        ["age", "dose", "shop"]
+    );
+}

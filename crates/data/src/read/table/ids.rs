@@ -3,15 +3,15 @@
 use super::body::Body;
 use super::dialect::Dialect;
 use super::guess::Spread;
-use crate::calendar::{Stamp, are_moments};
+use crate::calendar::are_moments;
 use crate::cell::folded;
-use crate::counter::is_counter;
+use crate::counter::{counts_in_words, is_counter};
 
 /// In fewer rows, words may differ by chance.
 const FEWEST_ROWS: usize = 11;
 
 /// Why the column is no feature, if it only tells the rows apart. Its cells decide: a heading never
-/// drops a column of measurements or of repeated values.
+/// drops a column of measurements, or of values that come again later.
 pub(super) fn reason(body: &Body, dialect: &Dialect, column: usize) -> Option<&'static str> {
     let is_unique = || Spread::of(body, column).distinct == body.rows();
     let is_varied = || Spread::of(body, column).distinct * 10 > body.rows();
@@ -20,7 +20,7 @@ pub(super) fn reason(body: &Body, dialect: &Dialect, column: usize) -> Option<&'
     match &body.words[column] {
         None if is_counter(body.column(column)) => Some("counts the rows"),
         Some(words) if are_moments(&words.list) => None,
-        Some(words) if is_long_counter(&words.list) && is_unique() => Some("counts the rows"),
+        Some(words) if counts_in_words(body.column(column), &words.list) => Some("counts the rows"),
         Some(words)
             if body.rows() >= FEWEST_ROWS
                 && words.list.len() >= body.rows()
@@ -41,17 +41,22 @@ pub(super) fn reason(body: &Body, dialect: &Dialect, column: usize) -> Option<&'
         _ if heading.is_some_and(|it| says_id(it)) && is_whole() && is_unique() => {
             Some("names the rows")
         }
+        // Words are numbered as they first come, so this holds for ids of any spelling.
+        _ if heading.is_some_and(|it| says_id(it))
+            && is_whole()
+            && is_varied()
+            && rises_in_runs(body.column(column)) =>
+        {
+            Some("counts the rows")
+        }
         _ => None,
     }
 }
 
-/// Numbers too long for an `f64` come as words, but their distances from the first are short.
-fn is_long_counter(words: &[String]) -> bool {
-    let numbers: Option<Vec<i128>> = words.iter().map(|word| word.parse().ok()).collect();
-    numbers.is_some_and(|numbers| {
-        Stamp::of(numbers.iter().map(|&it| it as f64)).is_none()
-            && is_counter(numbers.iter().map(|it| it.wrapping_sub(numbers[0]) as f64))
-    })
+/// Whether `cells` come in runs, one for each of many values, in rising order.
+fn rises_in_runs(cells: impl Iterator<Item = f64> + Clone) -> bool {
+    let pairs = cells.clone().zip(cells.skip(1));
+    pairs.clone().all(|(a, b)| a <= b) && pairs.filter(|(a, b)| a < b).count() >= FEWEST_ROWS
 }
 
 fn is_unnamed(heading: &str) -> bool {
