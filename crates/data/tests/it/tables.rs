@@ -475,3 +475,33 @@ fn counters_may_repeat_or_have_fractions_or_prefixes() {
         ["age", "dose", "shop"]
     );
 }
+
+#[test]
+fn a_column_that_only_looks_like_the_label_is_passed_over_or_refused() {
+    let with_last = |heading: &str, cells: &dyn Fn(usize) -> String| {
+        let row = |at| {
+            format!("0.{},{},{}", scattered(at, 999), ["no", "yes"][scattered(at, 2)], cells(at))
+        };
+        read_bytes(table(&format!("a,kind,{heading}"), 90, row))
+    };
+    let seldom = |at: usize| if at % 9 == 0 { ["check", "redo"][at % 2] } else { "" }.to_owned();
+    for (heading, dataset) in [
+        ("usage", with_last("usage", &|at| ["train", "test"][at % 2].into())),
+        ("kfold", with_last("kfold", &|at| (at % 5).to_string())),
+        ("Notes", with_last("Notes", &seldom)),
+        ("day", with_last("day", &|at| format!("2024-01-0{}", 1 + at % 5))),
+        ("b", with_last("b", &|at| format!("1.{}", scattered(at, 777)))),
+    ] {
+        let dataset = dataset.unwrap();
+        assert_eq!(dataset.classes(), ["no", "yes"], "{heading}");
+        assert!(dataset.notes().concat().contains(&format!("{heading:?}")), "{heading}");
+    }
+    assert_refused(with_last("flag", &seldom), &["\"flag\"", "\"kind\"", "label_column"]);
+    let price = |at| format!("{}.99", scattered(at, 9999));
+    assert_refused(with_last("SalePrice", &price), &["SalePrice", "measurements"]);
+    for hot in
+        [["1,0,0", "0,1,0", "0,0,1"], ["True,False,False", "False,True,False", "False,False,True"]]
+    {
+        assert_refused(with_last("cat,dog,ox", &|at| hot[at % 3].into()), &["one-hot", "\"cat\""]);
+    }
+}

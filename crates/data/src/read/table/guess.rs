@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::body::Body;
 use super::dialect::Dialect;
+use super::doubts;
 use crate::Kind;
 use crate::cell::folded;
 use crate::read::Request;
@@ -17,7 +18,7 @@ pub(super) struct Spread {
     /// The share of rows with the commonest value.
     commonest: f64,
     is_text: bool,
-    could_be_classes: bool,
+    pub could_be_classes: bool,
 }
 
 impl Spread {
@@ -46,6 +47,42 @@ fn is_square_picture(values: usize, least_side: usize) -> bool {
 
 /// The label among `columns`, when no heading or option names it.
 pub(super) fn guess_label(
+    body: &Body,
+    dialect: &Dialect,
+    columns: &[usize],
+    request: Request,
+    notes: &mut Vec<String>,
+) -> Result<Option<usize>, String> {
+    if request.model.is_some() {
+        return likeliest(body, dialect, columns, request);
+    }
+    let (remarks, others): (Vec<_>, Vec<_>) =
+        columns.iter().partition(|&&at| doubts::is_remark(body, dialect, at));
+    let Some(label) = likeliest(body, dialect, &others, request)? else {
+        return if remarks.is_empty() {
+            Ok(None)
+        } else {
+            likeliest(body, dialect, columns, request)
+        };
+    };
+    if LIKELY_HEADINGS.contains(&folded(&dialect.heading(label)).as_str()) {
+        return Ok(Some(label));
+    }
+    doubts::check(body, dialect, &others, label)?;
+    if let Some(&last) = columns.last().filter(|&&last| last != label)
+        && !dialect.headings.is_empty()
+    {
+        notes.push(format!(
+            "the last column, {}, seems to hold no classes, so the labels are taken from {}; \
+             `label_column` changes that",
+            dialect.column_name(last),
+            dialect.column_name(label)
+        ));
+    }
+    Ok(Some(label))
+}
+
+fn likeliest(
     body: &Body,
     dialect: &Dialect,
     columns: &[usize],

@@ -6,9 +6,11 @@ use super::guess::Spread;
 use crate::calendar::are_moments;
 use crate::cell::folded;
 use crate::counter::{counts_in_words, is_counter};
+use crate::read::split::Split;
 
 /// In fewer rows, words may differ by chance.
 const FEWEST_ROWS: usize = 11;
+pub(super) const NAMES_SPLITS: &str = "names the splits of the data";
 
 /// Why the column is no feature, if it only tells the rows apart. Its cells decide: a heading never
 /// drops a column of measurements, or of values that come again later.
@@ -19,6 +21,7 @@ pub(super) fn reason(body: &Body, dialect: &Dialect, column: usize) -> Option<&'
     let heading = dialect.headings.get(column);
     match &body.words[column] {
         None if is_counter(body.column(column)) => Some("counts the rows"),
+        Some(words) if are_splits(&words.list) => Some(NAMES_SPLITS),
         Some(words) if are_moments(&words.list) => None,
         Some(words) if counts_in_words(body.column(column), &words.list) => Some("counts the rows"),
         Some(words)
@@ -57,6 +60,12 @@ pub(super) fn reason(body: &Body, dialect: &Dialect, column: usize) -> Option<&'
 fn rises_in_runs(cells: impl Iterator<Item = f64> + Clone) -> bool {
     let pairs = cells.clone().zip(cells.skip(1));
     pairs.clone().all(|(a, b)| a <= b) && pairs.filter(|(a, b)| a < b).count() >= FEWEST_ROWS
+}
+
+fn are_splits(words: &[String]) -> bool {
+    let split = |word: &String| Split::with_rest(word).filter(|it| it.1.is_empty()).map(|it| it.0);
+    let splits: Option<Vec<_>> = words.iter().map(split).collect();
+    splits.is_some_and(|it| it.contains(&Split::Train) && it.iter().any(|&it| it != Split::Train))
 }
 
 fn is_unnamed(heading: &str) -> bool {

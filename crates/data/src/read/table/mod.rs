@@ -4,6 +4,7 @@ mod assemble;
 mod blocks;
 mod body;
 mod dialect;
+mod doubts;
 mod guess;
 mod ids;
 pub(crate) mod live;

@@ -182,6 +182,7 @@ impl Choices {
         let best_id = ids
             .iter()
             .rev()
+            .filter(|it| it.1 != ids::NAMES_SPLITS)
             .map(|it| it.0)
             .max_by_key(|at| (says_id(at), !is_unnamed(*at), body.words[*at].is_some()));
         let id = self.id.or(best_id).or(free
@@ -190,10 +191,11 @@ impl Choices {
             .find(says_id)
             .filter(|_| self.matches_model()));
 
+        let mut notes = Vec::new();
         let label = match (self.label, &self.wanted) {
             (Some(label), _) => label,
             (None, Some(_)) => None,
-            (None, None) => guess_label(body, dialect, &free, request)?,
+            (None, None) => guess_label(body, dialect, &free, request, &mut notes)?,
         };
         free.retain(|&at| Some(at) != label);
         let note = |&(at, reason): &(usize, &str)| {
@@ -202,7 +204,7 @@ impl Choices {
                 dialect.column_name(at)
             )
         };
-        let mut notes: Vec<_> = ids.iter().filter(|_| !self.matches_model()).map(note).collect();
+        notes.extend(ids.iter().filter(|_| !self.matches_model()).map(note));
         let spare = free.iter().filter(|&&at| self.matches_model() && Some(at) != id);
         let spare: Vec<_> = spare.map(|&at| dialect.heading(at)).collect();
         if !spare.is_empty() {
