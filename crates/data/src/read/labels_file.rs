@@ -5,25 +5,34 @@ use std::path::{Path, PathBuf};
 use super::format::{Format, mismatch};
 use super::listing::{name_of, visible};
 use super::source::Source;
-use super::{Column, idx, labels_table, npy, table};
+use super::{Column, Request, idx, labels_table, npy, table};
 use crate::labels::Labels;
 use crate::{Dataset, Error, Result};
 
 /// Gives each item, or each clip, its label from the file at `path`. `column` says where a table
 /// has them.
-pub(super) fn attach(dataset: &mut Dataset, path: &Path, column: Option<&Column>) -> Result<()> {
+pub(super) fn attach(
+    dataset: &mut Dataset,
+    path: &Path,
+    column: Option<&Column>,
+    request: Request,
+) -> Result<()> {
     let source = Source::open(path)?;
     let mut labels = match Format::of(&source.head) {
         Format::Idx => idx::read(source)?.to_labels()?,
         Format::Npy => npy::read(source)?.to_labels()?,
-        Format::Text => {
-            let (rows, mut notes) = (table::read_cells(source)?, Vec::new());
+        format if format == Format::Text || table::is_workbook(path) => {
+            let rows = match format {
+                Format::Text => table::read_cells(source)?,
+                _ => table::read_workbook_cells(path, request)?,
+            };
+            let mut notes = Vec::new();
             let cells = labels_table::read(&rows, dataset, column, &mut notes);
             let cells = cells.map_err(|problem| Error::in_file(path, problem))?;
             dataset.notes.extend(notes);
             Labels::from_cells(&cells).map_err(|problem| Error::in_file(path, problem))?
         }
-        _ => return Err(source.bad(mismatch(&source.head, "labels as IDX, .npy or text"))),
+        _ => return Err(source.bad(mismatch(&source.head, "labels as IDX, .npy, .xlsx or text"))),
     };
     let (found, starts) = (labels.indices.len(), dataset.clip_starts());
     if found == starts.len() && found > 0 {

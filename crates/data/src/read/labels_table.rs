@@ -4,26 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::Column;
-use super::listing::listed;
-use super::split::{Split, words};
+use super::label_columns::{LabelColumns, label_rank};
+use super::listing::{EXTENSIONS, listed};
+use super::split::words;
 use crate::Dataset;
 use crate::cell::folded;
 use crate::error::{quoted, some_of};
 
-/// The words of a heading over labels, the likeliest first.
-const LABEL_WORDS: [&str; 11] = [
-    "label",
-    "labels",
-    "class",
-    "target",
-    "y",
-    "category",
-    "species",
-    "breed",
-    "diagnosis",
-    "digit",
-    "outcome",
-];
 /// The words of a heading over the items' names.
 const NAME_WORDS: [&str; 8] = ["file", "filename", "path", "image", "img", "name", "id", "item"];
 
@@ -112,16 +99,15 @@ fn from_table(
     let body = &rows
         [header.map_or(0, |header| rows.iter().position(|it| it == header).unwrap_or(0) + 1)..];
     let headings = header.map_or(&[][..], Vec::as_slice);
-    let label = label_column(headings, body, width, names_column, column)?;
-    let unused = (0..width).filter(|&at| at != label && Some(at) != names_column);
+    let label = LabelColumns::find(headings, body, width, names_column, column)?;
+    let unused = (0..width).filter(|&at| !label.all().contains(&at) && Some(at) != names_column);
     if let Some(unused) = listed(unused.map(|at| cell(headings, at)).filter(|it| !it.is_empty())) {
-        let label = quoted(cell(headings, label));
-        notes.push(format!(
-            "the labels are in the column {label}, and these are left out: {unused}"
-        ));
+        let used = some_of(label.all().iter().map(|&at| cell(headings, at)));
+        notes
+            .push(format!("the labels are under {used}, and these columns are left out: {unused}"));
     }
     let Some(matches) = matches else {
-        return Ok(body.iter().map(|row| cell(row, label).into()).collect());
+        return Ok(body.iter().map(|row| label.label(headings, row).into()).collect());
     };
 
     let used: HashSet<_> = matches.rows.iter().flatten().collect();
@@ -133,7 +119,7 @@ fn from_table(
     let lacking = listed(lacking.map(|item| dataset.item_name(item)));
     notes.extend(lacking.map(|it| format!("the file of labels has no row for {it}")));
     let label_of = |(item, found): (usize, &Vec<usize>)| {
-        let mut labels = found.iter().map(|&row| cell(&rows[row], label));
+        let mut labels = found.iter().map(|&row| label.label(headings, &rows[row]));
         let first = labels.next().unwrap_or_default();
         match labels.find(|other| folded(other) != folded(first)) {
             None => Ok(first.to_owned()),
@@ -148,56 +134,7 @@ fn from_table(
     matches.rows.iter().enumerate().map(label_of).collect()
 }
 
-/// The column that is asked for, or else is headed as labels are, or else is the only one left.
-fn label_column(
-    headings: &[String],
-    body: &Rows,
-    width: usize,
-    names_column: Option<usize>,
-    given: Option<&Column>,
-) -> Result<usize, String> {
-    let has_cells = |&at: &usize| body.iter().any(|row| !cell(row, at).is_empty());
-    let others: Vec<_> =
-        (0..width).filter(|&at| Some(at) != names_column).filter(has_cells).collect();
-    let is_split = |at: usize| body.iter().all(|row| Split::of(cell(row, at)).is_some());
-    let is_counter = |at: usize| {
-        let counts_from = |start| {
-            body.iter().zip(start..).all(|(row, it): (_, usize)| cell(row, at).parse() == Ok(it))
-        };
-        counts_from(0) || counts_from(1)
-    };
-    let found = match given {
-        Some(Column::Number(number)) => number.checked_sub(1).filter(|&at| at < width),
-        Some(Column::Heading(wanted)) => {
-            headings.iter().position(|it| folded(it) == folded(wanted))
-        }
-        None => {
-            let ranked =
-                others.iter().filter_map(|&at| Some((label_rank(cell(headings, at))?, at)));
-            let left: Vec<_> = others
-                .iter()
-                .filter(|&&at| others.len() == 1 || !is_split(at) && !is_counter(at))
-                .collect();
-            ranked.min().map(|(_, at)| at).or((left.len() == 1).then(|| *left[0]))
-        }
-    };
-    found.ok_or_else(|| {
-        let columns = if headings.is_empty() { format!("1 to {width}") } else { some_of(headings) };
-        format!("set `label_column` to the column of labels; its columns are {columns}")
-    })
-}
-
-/// How unlikely the heading is to be the labels', if it may be: `label` beats `label_source`.
-fn label_rank(heading: &str) -> Option<(usize, usize)> {
-    let words = words(heading);
-    let rank = LABEL_WORDS.iter().position(|known| words.iter().any(|word| word == known))?;
-    let says_more = |word: &&String| !["id", "name", "true"].contains(&word.as_str());
-    // `cat_y.png` is a name and `class 3` a label.
-    let is_heading = !heading.contains(|it: char| it == '.' || it.is_numeric());
-    is_heading.then(|| (words.iter().filter(says_more).count(), rank))
-}
-
-fn cell(row: &[String], column: usize) -> &str {
+pub(super) fn cell(row: &[String], column: usize) -> &str {
     row.get(column).map_or("", String::as_str)
 }
 
@@ -211,10 +148,25 @@ struct Matches {
 
 impl Matches {
     fn find(rows: &Rows, column: usize, dataset: &Dataset) -> Self {
+        let mut cells: Vec<_> = rows.iter().map(|row| cell(row, column)).collect();
+        let mut found = Self::rows_naming(&cells, dataset);
+        let with_extension = found.iter().flatten().take(1).any(|&row| cells[row].contains('.'));
+        // Pictures are often converted after their labels were written.
+        found.iter().flatten().for_each(|&row| cells[row] = "");
+        let stems: Vec<_> = cells.iter().map(|cell| stem_of(cell)).collect();
+        if stems != cells {
+            let pairs = found.iter_mut().zip(Self::rows_naming(&stems, dataset));
+            pairs.filter(|(own, _)| own.is_empty()).for_each(|(own, rows)| *own = rows);
+        }
+        Self { column, rows: found, with_extension }
+    }
+
+    /// For each item, the indices of the `cells` that name it.
+    fn rows_naming(cells: &[&str], dataset: &Dataset) -> Vec<Vec<usize>> {
         // A cell may have more of the path than an item's name, or less.
         let (mut whole, mut ends) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
-        for (index, row) in rows.iter().enumerate() {
-            for (skipped, end) in path_ends(cell(row, column)).into_iter().enumerate() {
+        for (index, cell) in cells.iter().enumerate() {
+            for (skipped, end) in path_ends(cell).into_iter().enumerate() {
                 let table = if skipped == 0 { &mut whole } else { &mut ends };
                 table.entry(end).or_default().push(index);
             }
@@ -239,18 +191,14 @@ impl Matches {
                     // Many rows of one name are labels that look like names.
                     let found = found.get(..found.len().min(8))?;
                     let last = form.rsplit('/').next()?;
-                    let is_exact = |&row: &usize| {
-                        cell(&rows[row], column).rsplit(['/', '\\']).next() == Some(last)
-                    };
+                    let is_exact =
+                        |&row: &usize| cells[row].rsplit(['/', '\\']).next() == Some(last);
                     let exact: Vec<_> = found.iter().copied().filter(is_exact).collect();
                     Some(if exact.is_empty() { found.to_vec() } else { exact })
                 });
             found.unwrap_or_default()
         };
-        let found: Vec<_> = (0..dataset.len()).map(rows_of).collect();
-        let with_extension =
-            found.iter().flatten().take(1).any(|&row| cell(&rows[row], column).contains('.'));
-        Self { column, rows: found, with_extension }
+        (0..dataset.len()).map(rows_of).collect()
     }
 
     fn found(&self) -> usize {
@@ -265,6 +213,15 @@ impl Matches {
         }
         self.found() * 2 > dataset.len() || self.with_extension
     }
+}
+
+/// A name without a picture's extension and an address's query, or a whole number without its `.0`.
+fn stem_of(name: &str) -> &str {
+    let is_extension = |end: &str| {
+        let end = end.split('?').next().unwrap_or(end);
+        end == "0" || EXTENSIONS.iter().any(|known| end.eq_ignore_ascii_case(known))
+    };
+    name.rsplit_once('.').filter(|(_, end)| is_extension(end)).map_or(name, |(stem, _)| stem)
 }
 
 /// A path as it is compared, and then without its first folder, its first two, and so on. A

@@ -9,7 +9,7 @@ use crate::limits::MAX_DEPTH;
 use crate::{Error, Result};
 
 /// A file so named is taken for a picture or a video, and is damaged if it cannot be decoded.
-const EXTENSIONS: [&str; 18] = [
+pub(super) const EXTENSIONS: [&str; 18] = [
     "png", "apng", "jpg", "jpeg", "jpe", "jfif", "gif", "bmp", "tif", "tiff", "webp", "pbm", "pgm",
     "ppm", "pnm", "y4m", "heic", "avif",
 ];

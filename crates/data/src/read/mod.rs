@@ -4,6 +4,7 @@ pub(crate) mod cifar;
 mod folder;
 mod format;
 pub(crate) mod idx;
+mod label_columns;
 mod labels_file;
 mod labels_table;
 mod listing;
@@ -67,7 +68,7 @@ impl Request<'_> {
                 .label_column
                 .as_ref()
                 .filter(|&it| dataset.label_column.is_none() && *it != Column::Number(0));
-            labels_file::attach(&mut dataset, labels, column)?;
+            labels_file::attach(&mut dataset, labels, column, self)?;
         }
         // A table has checked its own column, and no one files prices in a folder for each.
         let is_checked = dataset.label_column.is_some()
@@ -107,7 +108,7 @@ impl Request<'_> {
             let partner =
                 || labels_file::only_partner(path, dataset.len()).filter(|_| format == Format::Idx);
             if let Some(labels) = labels_file::named_after(path).or_else(partner) {
-                labels_file::attach(&mut dataset, &labels, None)?;
+                labels_file::attach(&mut dataset, &labels, None, self)?;
             }
         }
         let name = name_of(path).to_lowercase();

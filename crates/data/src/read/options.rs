@@ -28,7 +28,8 @@ pub struct ReadOptions {
     pub weight_column: Option<Column>,
     /// Whether a date such as 01/02/2024 has its day before its month.
     pub day_first: Option<bool>,
-    /// The sheet of a workbook. By default, the first that holds a table.
+    /// The sheet of a workbook. By default, the first that holds a table and is not far smaller
+    /// than another.
     pub sheet: Option<String>,
     /// The character between a table's cells.
     pub separator: Option<char>,

@@ -214,6 +214,12 @@ fn a_file_of_labels_is_matched_by_its_headings_and_names() {
         ",id,animal\n0,2,ox\n1,1,cat\n2,0,dog\n",
         "Pets\n\nClass;Path;Size\nemu;C:\\p\\9.png;1\nox;C:\\p\\02.PNG;2\ncat;./1.png;3\ndog;p/0.png;3\n",
         "Pets\nlabel\ndog\nox\ncat\n",
+        "file,x,y,species\n0.png,1,2,dog\n1.png,3,2,cat\n02.png,1,4,ox\n",
+        "file,x,y,animal\n0.png,1,2,dog\n1.png,3,2,cat\n02.png,1,4,ox\n",
+        "file,animal,label_source\n0.png,dog,Ann\n1.png,cat,Bo\n02.png,ox,Bo\n",
+        "file, cat, dog, ox\n0.png, 0, 1, 0\n1.png, 1, 0, 0\n02.png, 0, 0, 1\n",
+        "file,label\n1.jpg,cat\n0.png,dog\nhttps://a.b/02.JPEG?s=1,ox\n",
+        "id,label\n1.0,cat\n0.0,dog\n2.0,ox\n",
     ] {
         assert_eq!(class_of_each(&with(text, None).unwrap()), ["dog", "ox", "cat"], "{text}");
     }

@@ -342,6 +342,65 @@ fn a_table_saved_on_windows_is_the_same() {
     assert_eq!(fit(&saved), fit(&read_bytes(pounds).unwrap()));
 }
 
+/// A workbook of these sheets, each with its name and the XML of each row's cells.
+fn workbook(sheets: &[(&str, Vec<String>)]) -> Vec<u8> {
+    let relation = |id: &str, kind: &str, target: &str| {
+        let kind =
+            format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
+        format!("<Relationship Id=\"{id}\" Type=\"{kind}\" Target=\"{target}\"/>")
+    };
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    let mut add = |name: &str, tag: &str, inner: &str| {
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut zip, format!("<{tag}>{inner}</{tag}>").as_bytes()).unwrap();
+    };
+    let (mut listed, mut relations) = (String::new(), String::new());
+    for (name, rows) in sheets {
+        let rows: String = rows.iter().map(|row| format!("<row>{row}</row>")).collect();
+        add(
+            &format!("xl/worksheets/{name}.xml"),
+            "worksheet",
+            &format!("<sheetData>{rows}</sheetData>"),
+        );
+        listed += &format!("<sheet name=\"{name}\" r:id=\"{name}\"/>");
+        relations += &relation(name, "worksheet", &format!("worksheets/{name}.xml"));
+    }
+    add("_rels/.rels", "Relationships", &relation("r1", "officeDocument", "xl/workbook.xml"));
+    add("xl/workbook.xml", "workbook", &format!("<sheets>{listed}</sheets>"));
+    add("xl/_rels/workbook.xml.rels", "Relationships", &relations);
+    add(
+        "xl/styles.xml",
+        "styleSheet",
+        "<cellXfs><xf numFmtId=\"0\"/><xf numFmtId=\"22\"/></cellXfs>",
+    );
+    zip.finish().unwrap().into_inner()
+}
+
+#[test]
+fn the_sheet_of_data_is_found_and_a_workbook_may_hold_labels() {
+    let sheet = |csv: &str| -> Vec<String> {
+        let cell = |text| format!("<c t=\"inlineStr\"><is><t>{text}</t></is></c>");
+        csv.lines().map(|line| line.split(',').map(cell).collect()).collect()
+    };
+    let rows =
+        |count| sheet(&table("a,label", count, |at| format!("{},c{}", scattered(at, 9), at % 2)));
+    let about = || ("README", sheet("column,meaning\na,size\nlabel,kind"));
+    let folder = Folder::new();
+    let trained = read_bytes(workbook(&[about(), ("Rows", rows(40))])).unwrap();
+    assert_eq!(trained.len(), 40);
+    for sheets in [[about(), ("New", rows(1))], [("train", rows(40)), ("test", rows(1))]] {
+        let path = folder.write("t.xlsx", workbook(&sheets));
+        assert_eq!(frames_for(&trained, &path).unwrap().labels.len(), 1);
+    }
+
+    let labels = folder.write("l.xlsx", workbook(&[("S", sheet("id,label\n1,cat\n0,dog"))]));
+    let items = folder.write("x.npy", npy("|u1", false, &[2, 1], &[3, 4]));
+    assert_eq!(
+        class_of_each(&read_with(&items, json!({"labels_file": labels})).unwrap()),
+        ["dog", "cat"]
+    );
+}
+
 #[test]
 fn a_workbook_is_read_as_its_csv_is() {
     let text = |text: &str| format!("<c t=\"inlineStr\"><is><t>{text}</t></is></c>");
@@ -353,33 +412,7 @@ fn a_workbook_is_read_as_its_csv_is() {
         ["<c t=\"e\"><v>#DIV/0!</v></c>".into(), date("45300.5"), number("7")],
         [number("-2"), date("45310"), number("7")],
     ];
-    let rows: String = rows.iter().map(|row| format!("<row>{}</row>", row.concat())).collect();
-    let relation = |kind: &str, target: &str| {
-        let kind =
-            format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
-        format!(
-            "<Relationships><Relationship Id=\"r1\" Type=\"{kind}\" Target=\"{target}\"/></Relationships>"
-        )
-    };
-    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    for (name, part) in [
-        ("_rels/.rels", relation("officeDocument", "xl/workbook.xml")),
-        (
-            "xl/workbook.xml",
-            "<workbook><sheets><sheet name=\"S\" r:id=\"r1\"/></sheets></workbook>".into(),
-        ),
-        ("xl/_rels/workbook.xml.rels", relation("worksheet", "worksheets/s.xml")),
-        (
-            "xl/styles.xml",
-            "<styleSheet><cellXfs><xf numFmtId=\"0\"/><xf numFmtId=\"22\"/></cellXfs></styleSheet>"
-                .into(),
-        ),
-        ("xl/worksheets/s.xml", format!("<worksheet><sheetData>{rows}</sheetData></worksheet>")),
-    ] {
-        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
-        std::io::Write::write_all(&mut zip, part.as_bytes()).unwrap();
-    }
-    let workbook = read_bytes(zip.finish().unwrap().into_inner()).unwrap();
+    let workbook = read_bytes(workbook(&[("S", rows.map(|row| row.concat()).into())])).unwrap();
     let csv = "size,day,label\n1.234,2024-01-01,\"a, b\"\n,2024-01-09 12:00,7\n-2,2024-01-19,7\n";
     assert_eq!(fit(&workbook), fit(&read_bytes(csv).unwrap()));
     assert_eq!(workbook.classes(), ["7", "a, b"]);

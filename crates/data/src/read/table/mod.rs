@@ -41,7 +41,7 @@ pub(super) fn read(mut source: Source, request: Request) -> Result<Dataset<'stat
 
 /// Reads a zip file that [`is_workbook`].
 pub(super) fn read_workbook(path: &Path, request: Request) -> Result<Dataset<'static>> {
-    let (text, note) = workbook::to_text(path, request.options.sheet.as_deref())?;
+    let (text, note) = workbook::to_text(path, request)?;
     let (separator, decimal) = (Some(workbook::SEPARATOR), Some('.'));
     let options = &ReadOptions { separator, decimal, ..request.options.clone() };
     read_text(&path.display().to_string(), &text, note, Request { options, ..request })
@@ -54,6 +54,14 @@ pub(super) fn read_cells(mut source: Source) -> Result<Vec<Vec<String>>> {
     let separator = find_separator(&text, SEPARATORS).unwrap_or(b'\t');
     let rows: Vec<_> = records(&text, separator).map(|record| record.cells).collect();
     if rows.is_empty() { Err(source.bad("it is empty")) } else { Ok(rows) }
+}
+
+/// The cells of a small workbook, as text.
+pub(super) fn read_workbook_cells(path: &Path, request: Request) -> Result<Vec<Vec<String>>> {
+    let options = &ReadOptions::default();
+    let text = workbook::to_text(path, Request { options, model: None, ..request })?.0;
+    let rows: Vec<_> = records(&text, workbook::SEPARATOR as u8).map(|it| it.cells).collect();
+    if rows.is_empty() { Err(Error::in_file(path, "it is empty")) } else { Ok(rows) }
 }
 
 /// The text, with a note if its encoding had to be guessed.

@@ -1,5 +1,6 @@
 //! A sheet of an Excel workbook, as the text of a table.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
@@ -9,9 +10,15 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 use crate::cell::folded;
 use crate::error::{quoted, some_of};
 use crate::limits::MAX_BYTES;
+use crate::read::Request;
+use crate::read::split::Split;
 use crate::{Error, Result, room};
 
 pub(super) const SEPARATOR: char = ',';
+/// A sheet with less than this share of the largest one's cells only describes the data.
+const LEAST_SHARE: f64 = 0.25;
+/// A header is looked for in so many rows.
+const TOP_ROWS: usize = 32;
 
 type Workbook = Xlsx<BufReader<File>>;
 
@@ -24,14 +31,16 @@ pub(crate) fn is_workbook(path: &Path) -> bool {
     archive.is_some_and(|archive| archive.index_for_name("xl/workbook.xml").is_some())
 }
 
-/// The sheet that is `wanted`, or else the first visible one that holds a table, with a line for
-/// each of its rows. A note names the sheets that are left out.
-pub(super) fn to_text(path: &Path, wanted: Option<&str>) -> Result<(String, Option<String>)> {
+/// The sheet that is asked for, or else the likeliest visible one, with a line for each of its
+/// rows. A note names the sheets that are left out.
+pub(super) fn to_text(path: &Path, request: Request) -> Result<(String, Option<String>)> {
+    let wanted = request.options.sheet.as_deref();
     let damaged = |error: XlsxError| Error::in_file(path, format!("it is damaged: {error}"));
     let mut workbook: Workbook = calamine::open_workbook(path).map_err(damaged)?;
     let sheets = workbook.sheets_metadata().iter().filter(|it| it.typ == SheetType::WorkSheet);
     let sheets: Vec<_> = sheets.cloned().collect();
     let names = || sheets.iter().map(|sheet| &sheet.name);
+    let mut tables = Vec::new();
     for sheet in &sheets {
         let is_wanted = match wanted {
             Some(name) => folded(name) == folded(&sheet.name),
@@ -44,15 +53,41 @@ pub(super) fn to_text(path: &Path, wanted: Option<&str>) -> Result<(String, Opti
         // A cover sheet has its few lines in one column.
         let is_table = cells.windows(2).any(|pair| pair[0].0.0 == pair[1].0.0);
         if is_table || wanted.is_some() || sheets.len() == 1 {
-            let note = (sheets.len() > 1).then(|| {
-                let others = some_of(names().filter(|&name| *name != sheet.name));
-                format!("read sheet {} and left out {others}", quoted(&sheet.name))
-            });
-            return Ok((lay_out(&cells, path)?, note));
+            tables.push((sheet.name.as_str(), cells));
         }
     }
-    let lacked = wanted.map_or("that holds a table".into(), quoted);
-    Err(Error::in_file(path, format!("it has no sheet {lacked}; it has {}", some_of(names()))))
+    let Some((chosen, cells)) = likeliest(tables, request) else {
+        let lacked = wanted.map_or("that holds a table".into(), quoted);
+        let problem = format!("it has no sheet {lacked}; it has {}", some_of(names()));
+        return Err(Error::in_file(path, problem));
+    };
+    let note = (sheets.len() > 1).then(|| {
+        let others = some_of(names().filter(|&name| name != chosen));
+        format!("read sheet {} and left out {others}; `sheet` changes that", quoted(chosen))
+    });
+    Ok((lay_out(&cells, path)?, note))
+}
+
+/// The first table that has the model's columns, is named as the wanted split and is not far
+/// smaller than the rest, as far as any is.
+fn likeliest<'a>(mut tables: Vec<(&'a str, Cells)>, request: Request) -> Option<(&'a str, Cells)> {
+    let mut prefer = |is_better: &dyn Fn(&str, &Cells) -> bool| {
+        if tables.iter().any(|(name, cells)| is_better(name, cells)) {
+            tables.retain(|(name, cells)| is_better(name, cells));
+        }
+    };
+    if let Some(model) = request.model.filter(|model| !model.headings().is_empty()) {
+        let needed: HashSet<_> = model.headings().iter().map(|it| folded(it)).collect();
+        let is_header = |row: &[((u32, u32), String)]| {
+            row.iter().filter(|(_, cell)| needed.contains(&folded(cell))).count() >= needed.len()
+        };
+        prefer(&|_, cells| cells.chunk_by(|a, b| a.0.0 == b.0.0).take(TOP_ROWS).any(is_header));
+    }
+    for &split in Split::wanted(request.is_for_training) {
+        prefer(&|name, _| Split::with_rest(name) == Some((split, Vec::new())));
+    }
+    let most = tables.iter().map(|(_, cells)| cells.len()).max()?;
+    tables.into_iter().find(|(_, cells)| cells.len() as f64 >= LEAST_SHARE * most as f64)
 }
 
 fn cells_of(workbook: &mut Workbook, sheet: &str) -> Result<Cells, XlsxError> {
