@@ -329,7 +329,7 @@ class AreaNetClassifier(
 
     def _items(self, X: ArrayLike) -> Items:
         check_is_fitted(self)
-        items = to_items(X)
+        items = to_items(X, for_fitted=True)
         _, *sides = items.values.shape
         by_name = items.headings and hasattr(self, "feature_names_in_")
         if not by_name and len(sides) == 1 and sides[0] != self.n_features_in_:

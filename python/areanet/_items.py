@@ -1,5 +1,6 @@
 """Arrays, sparse matrices and data frames, as the engine takes them."""
 
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -52,8 +53,11 @@ class Items(NamedTuple):
         return self._replace(values=self.values[kept], labels=self.labels[kept], weights=shares)
 
 
-def to_items(X: ArrayLike) -> Items:
-    """Unlabelled items. A C-contiguous array is not copied if the engine takes its type."""
+def to_items(X: ArrayLike, for_fitted: bool = False) -> Items:
+    """Unlabelled items. A C-contiguous array is not copied if the engine takes its type.
+
+    A fitted model knows which columns hold numbers, so its text is passed on as it is.
+    """
     columns = list(getattr(X, "columns", []))
     headings = columns if all(isinstance(name, str) for name in columns) else []
     words: Words = []
@@ -68,6 +72,8 @@ def to_items(X: ArrayLike) -> Items:
     kind = values.dtype.kind
     if values.ndim == 2 and (kind == "M" or (kind == "u" and values.max() >= 2**63)):
         values, words = _spelled_cells(values)
+    elif values.ndim == 2 and kind in "OU" and any(isinstance(it, str) for it in values.flat):
+        values, words = _mixed_cells(values.astype(object), for_fitted)
     # What is too large for a float32 turns infinite, and the engine then names its place.
     with np.errstate(over="ignore"):
         values = np.require(values, _engine_type(values), "CA")
@@ -88,6 +94,22 @@ def _spelled_cells(table: NDArray[Any]) -> tuple[NDArray[Any], Words]:
     columns = [np.unique(column, return_inverse=True) for column in table.T]
     indices = np.column_stack([indices for _, indices in columns])
     return indices.astype(np.float64), [found.astype(str).tolist() for found, _ in columns]
+
+
+def _mixed_cells(table: NDArray[Any], keeps_text: bool) -> tuple[NDArray[Any], Words]:
+    """The numbers of an array of objects, where a column with text indexes words."""
+    values = np.empty(table.shape, np.float64)
+    words: Words = [None] * table.shape[1]
+    for place, column in enumerate(table.T):
+        if not (keeps_text and any(isinstance(cell, str) for cell in column)):
+            with suppress(TypeError, ValueError):
+                values[:, place] = column.astype(np.float64)
+                continue
+        # The engine takes `nan`, `NaT` and `<NA>` for empty cells.
+        spelled = ["" if cell is None else str(cell) for cell in column]
+        found, values[:, place] = np.unique(spelled, return_inverse=True)
+        words[place] = found.tolist()
+    return values, words
 
 
 def _frame_cells(table: Any) -> tuple[NDArray[Any], Words]:

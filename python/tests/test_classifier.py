@@ -380,3 +380,13 @@ def test_a_key_that_cannot_act_is_warned_of_outside_fit(sample):
         AreaNetClassifier(config).partial_fit(*sample)
     with pytest.warns(UserWarning, match="pruning.threshold"):
         areanet.Network(config, (28, 28), 10)
+
+
+def test_an_array_of_objects_may_hold_text():
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 200)
+    X = np.array([[["u", "v"][it], random.normal()] for it in y], object)
+    X[0, 0], X[1, 1] = None, None
+    model = AreaNetClassifier().fit(X, y)
+    assert model.score(X[2:], y[2:]) == 1
+    assert model.predict([["v", 0.5], ["u", 0.5]]).tolist() == [1, 0]

@@ -41,9 +41,17 @@ const DAY_FIRST: [&str; 4] = ["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y"];
 const MONTH_FIRST: [&str; 4] = ["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y"];
 const MONTHS: [&str; 5] = ["%Y-%m", "%m/%Y", "%B %Y", "%b %Y", "%b-%Y"];
 /// Spellings whose clock does not simply follow the date.
-const WHOLE: [&str; 4] =
-    ["%Y%m%dT%H%M%S", "%Y%m%d_%H%M%S", "%Y%m%d %H:%M:%S", "%a %b %e %H:%M:%S %Y"];
+const WHOLE: [&str; 6] = [
+    "%Y%m%dT%H%M%S",
+    "%Y%m%d-%H%M%S",
+    "%Y-%m-%d_%H%M%S",
+    "%Y%m%d_%H%M%S",
+    "%Y%m%d %H:%M:%S",
+    "%a %b %e %H:%M:%S %Y",
+];
 const CLOCKS: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
+/// Clocks as file names have them. Without a date before them, they are codes.
+const FILE_CLOCKS: [&str; 4] = ["%H-%M-%S%.f", "%H_%M_%S", "%H.%M.%S", "%H-%M"];
 const OFFSETS: [&str; 3] = ["%:z", "%z", "%:::z"];
 
 /// A date, a time of day or both.
@@ -114,7 +122,11 @@ pub(crate) fn readings(text: &str) -> [Option<Moment>; 2] {
             let date = date.ok().filter(|_| has_year)?;
             match rest {
                 "" => Some(Moment { local: seconds(date.into()), offset: 0.0 }),
-                _ => with_clock(date, rest.strip_prefix(['T', ' ', ',', '_', ':'])?.trim_start()),
+                _ => {
+                    let clock = rest.strip_prefix(['T', ' ', ',', '_', ':', '-'])?.trim_start();
+                    with_clock(date, clock, &CLOCKS)
+                        .or_else(|| with_clock(date, clock, &FILE_CLOCKS))
+                }
             }
         })
     };
@@ -126,7 +138,7 @@ pub(crate) fn readings(text: &str) -> [Option<Moment>; 2] {
         Some(Moment { local: seconds(moment), offset: 0.0 })
     };
     let plain = read(&PLAIN)
-        .or_else(|| with_clock(EPOCH.date(), text))
+        .or_else(|| with_clock(EPOCH.date(), text, &CLOCKS))
         .or_else(|| WHOLE.iter().find_map(whole));
     match plain.map_or_else(|| [read(&DAY_FIRST), read(&MONTH_FIRST)], |it| [Some(it); 2]) {
         [None, None] => [read(&MONTHS); 2],
@@ -136,8 +148,8 @@ pub(crate) fn readings(text: &str) -> [Option<Moment>; 2] {
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
-fn with_clock(date: Date, text: &str) -> Option<Moment> {
-    let (time, rest): (Time, _) = CLOCKS.iter().find_map(|format| {
+fn with_clock(date: Date, text: &str, formats: &[&str]) -> Option<Moment> {
+    let (time, rest): (Time, _) = formats.iter().find_map(|format| {
         let (parts, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
         Some((parts.to_time().ok()?, text.get(length..)?))
     })?;

@@ -95,11 +95,16 @@ impl Picture {
         Self { shape, pixels }
     }
 
-    /// Turns RGB into grey or grey into RGB. Any other picture is left as it is.
+    /// Turns grey, RGB or RGBA into grey or RGB. Any other picture is left as it is.
     pub(crate) fn with_channels(self, channels: usize) -> Self {
         let pixels = match (self.shape.channels, channels) {
             (3, 1) => self.pixels.as_chunks::<3>().0.iter().map(|it| luma(it)).collect(),
             (1, 3) => self.pixels.iter().flat_map(|&grey| [grey; 3]).collect(),
+            (4, 1 | 3) => {
+                let (shape, rgba) =
+                    (Shape { channels: 3, ..self.shape }, self.pixels.as_chunks().0);
+                return Self { shape, pixels: without_alpha(rgba) }.with_channels(channels);
+            }
             _ => return self,
         };
         Self { shape: Shape { channels, ..self.shape }, pixels }
@@ -117,6 +122,17 @@ impl Picture {
 /// The brightness of a pixel by BT.601, in weights that sum to 256 so that grey stays as it is.
 pub(crate) fn luma(rgb: &[u8]) -> u8 {
     ((77 * u32::from(rgb[0]) + 150 * u32::from(rgb[1]) + 29 * u32::from(rgb[2]) + 128) >> 8) as u8
+}
+
+/// Lays the picture on white if it is dark and on black if it is light, so that it shows.
+pub(crate) fn without_alpha(pixels: &[[u8; 4]]) -> Vec<u8> {
+    let lightness = |pixel: &[u8; 4]| (i64::from(luma(pixel)) - 128) * i64::from(pixel[3]);
+    let ground = if pixels.iter().map(lightness).sum::<i64>() < 0 { 255.0 } else { 0.0 };
+    let blend = |&[red, green, blue, alpha]: &[u8; 4]| {
+        let cover = f32::from(alpha) / 255.0;
+        [red, green, blue].map(|value| to_byte(f32::from(value) * cover + ground * (1.0 - cover)))
+    };
+    pixels.iter().flat_map(blend).collect()
 }
 
 /// The byte nearest to `value` in 0..=255.

@@ -311,7 +311,7 @@ impl PictureEncoding {
 
     fn check_channels(&self, shape: Shape) -> Result<(), String> {
         match (shape.channels, self.target.channels) {
-            (1 | 3, 1 | 3) => Ok(()),
+            (1 | 3 | 4, 1 | 3) => Ok(()),
             (found, wanted) if found == wanted => Ok(()),
             (found, wanted) => {
                 Err(format!("it has {found} channels, but the model takes {wanted}"))

@@ -9,13 +9,14 @@ use image::{
     AnimationDecoder, DynamicImage, Frames, ImageDecoder, ImageError, ImageFormat, ImageReader,
     ImageResult, Limits,
 };
+use tiff::decoder::DecodingResult;
 
 use super::format::{Format, mismatch};
 use super::source::Source;
 use crate::array::spread;
 use crate::levels::{BYTES, Extent, keeping_shades, level};
 use crate::limits::MAX_PIXELS;
-use crate::picture::{luma, to_byte};
+use crate::picture::without_alpha;
 use crate::{Error, Picture, Result, Size, Y4mReader, room};
 
 /// What a file shows.
@@ -54,7 +55,13 @@ pub(super) fn read(mut source: Source, size: Option<Size>) -> Result<Shown> {
         Format::Picture => {
             let bytes = source.rest()?;
             let Some(frames) = animation(&bytes).map_err(unreadable)? else {
-                let (picture, range) = to_bytes(still(&bytes).map_err(unreadable)?);
+                let (picture, range) = match still(&bytes) {
+                    Ok(image) => to_bytes(image),
+                    Err(error @ ImageError::Unsupported(_)) => {
+                        measured_tiff(&bytes).ok_or_else(|| unreadable(error))?
+                    }
+                    Err(error) => return Err(unreadable(error)),
+                };
                 return Ok(Shown::Still(picture.kept(size), range));
             };
             let frames =
@@ -115,6 +122,25 @@ fn still(bytes: &[u8]) -> ImageResult<DynamicImage> {
     Ok(image)
 }
 
+/// A grey TIFF of floats or of signed or wide integers, as instruments write and `image` refuses.
+fn measured_tiff(bytes: &[u8]) -> Option<(Picture, [f32; 2])> {
+    let mut decoder = tiff::decoder::Decoder::new(Cursor::new(bytes)).ok()?;
+    let (width, height) = decoder.dimensions().ok()?;
+    let is_grey = matches!(decoder.colortype(), Ok(tiff::ColorType::Gray(_)));
+    (is_grey && (1..=MAX_PIXELS).contains(&(u64::from(width) * u64::from(height)))).then_some(())?;
+    let values: Vec<f32> = match decoder.read_image().ok()? {
+        DecodingResult::F32(values) => values,
+        DecodingResult::F64(values) => values.iter().map(|&it| it as f32).collect(),
+        DecodingResult::I16(values) => values.iter().map(|&it| it.into()).collect(),
+        DecodingResult::I32(values) => values.iter().map(|&it| it as f32).collect(),
+        DecodingResult::U32(values) => values.iter().map(|&it| it as f32).collect(),
+        _ => return None,
+    };
+    let shape = Size { height: height as usize, width: width as usize }.with_channels(1);
+    let (pixels, range) = narrowed(&values);
+    (pixels.len() == shape.size()).then_some((Picture { shape, pixels }, range))
+}
+
 /// The decoder, unless its picture is too large.
 fn limited<D: ImageDecoder>(mut decoder: D) -> ImageResult<D> {
     let (width, height) = decoder.dimensions();
@@ -166,15 +192,4 @@ fn is_cut_jpeg(bytes: &[u8]) -> bool {
         rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
     }
     !rest.windows(2).rev().any(|pair| pair == [0xff, 0xd9])
-}
-
-/// Lays the picture on white if it is dark and on black if it is light, so that it shows.
-fn without_alpha(pixels: &[[u8; 4]]) -> Vec<u8> {
-    let lightness = |pixel: &[u8; 4]| (i64::from(luma(pixel)) - 128) * i64::from(pixel[3]);
-    let ground = if pixels.iter().map(lightness).sum::<i64>() < 0 { 255.0 } else { 0.0 };
-    let blend = |&[red, green, blue, alpha]: &[u8; 4]| {
-        let cover = f32::from(alpha) / 255.0;
-        [red, green, blue].map(|value| to_byte(f32::from(value) * cover + ground * (1.0 - cover)))
-    };
-    pixels.iter().flat_map(blend).collect()
 }

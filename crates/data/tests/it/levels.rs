@@ -224,3 +224,18 @@ fn uneven_light_on_paper_is_evened_out() {
         (serde_json::from_value(stored).unwrap(), shaded(250.0, 0.7, 0.25, shadows[0]));
     assert_ne!(encoded(&earlier, scans.clone()), encoded(&trained, scans));
 }
+
+#[test]
+fn an_rgba_array_and_a_tiff_of_floats_suit_a_grey_model() {
+    let (digits, pixels, _) = digits();
+    let rgba: Vec<_> = pixels.iter().flat_map(|&it| [it, it, it, 255]).collect();
+    let rgba = Dataset::from_array(&[40, 28, 28, 4], Values::Bytes(rgba.into()), vec![], vec![]);
+    assert_eq!(bytes_of(&fit(&digits).encode(&rgba.unwrap(), &[]).unwrap()), pixels);
+
+    let mut file = std::io::Cursor::new(Vec::new());
+    let mut encoder = tiff::encoder::TiffEncoder::new(&mut file).unwrap();
+    let floats = &in_form(|it| it / 255.0)[..784];
+    encoder.write_image::<tiff::encoder::colortype::Gray32Float>(28, 28, floats).unwrap();
+    let found = frames_for(&digits, &Folder::new().write("a.tif", file.into_inner())).unwrap();
+    assert!(likeness(&bytes_of(&found)) > 0.999);
+}

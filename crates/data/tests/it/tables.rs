@@ -309,6 +309,10 @@ fn every_spelling_of_a_date_gives_the_same_frames() {
         |day, hour| format!("{day}-Mar-2024 {}:05", hour + 12),
         |day, hour| format!("2024/03/{day:02} {}:05:00.000+01:00", hour + 12),
         |day, hour| format!("2024-03-{day:02}T{}:05Z", hour + 12),
+        |day, hour| format!("2024-03-{day:02}_{}-05-00", hour + 12),
+        |day, hour| format!("2024-03-{day:02}-{}-05", hour + 12),
+        |day, hour| format!("2024-03-{day:02} {}.05.00", hour + 12),
+        |day, hour| format!("202403{day:02}-{}0500", hour + 12),
         |day, hour| format!("202403{day:02}T{}0500Z", hour + 12),
         |day, hour| format!("202403{day:02}{}0500", hour + 12),
         |day, hour| format!("202403{day:02}{}05", hour + 12),
@@ -536,5 +540,20 @@ fn a_column_that_only_looks_like_the_label_is_passed_over_or_refused() {
         [["1,0,0", "0,1,0", "0,0,1"], ["True,False,False", "False,True,False", "False,False,True"]]
     {
         assert_refused(with_last("cat,dog,ox", &|at| hot[at % 3].into()), &["one-hot", "\"cat\""]);
+    }
+}
+
+#[test]
+fn a_row_of_units_is_left_out() {
+    let text = table("a,b,label", 20, |at| {
+        format!("0.{},{},{}", scattered(at, 99), scattered(at, 7), at % 2)
+    });
+    let (plain, folder) = (read_bytes(&text).unwrap(), Folder::new());
+    for units in ["mm,kg,", "[s],-,-", "m/s,%,kind"] {
+        let path = folder.write("t.csv", text.replacen('\n', &format!("\n{units}\n"), 1));
+        let dataset = read(&path).unwrap();
+        assert!(dataset.notes()[0].ends_with(": 2"), "{:?}", dataset.notes());
+        assert_eq!(frames(&dataset), frames(&plain));
+        assert_eq!(frames_for(&plain, &path).unwrap(), frames(&plain));
     }
 }

@@ -8,6 +8,7 @@ use crate::cell::is_missing;
 use crate::error::quoted;
 use crate::limits::MAX_COLUMNS;
 use crate::read::Request;
+use crate::{Encoding, place_of};
 
 /// How much of a table is looked at.
 const SAMPLE_ROWS: usize = 500;
@@ -31,7 +32,7 @@ pub(super) struct Dialect {
     pub has_text: Vec<bool>,
     /// Whether each column has a number there that starts with a needless zero.
     pub is_padded: Vec<bool>,
-    /// The offsets of the titles and remarks above the table.
+    /// The offsets of the titles, remarks and units above the data.
     pub titles: Vec<usize>,
     /// Whether a row of empty cells is an item.
     pub keeps_empty_rows: bool,
@@ -150,16 +151,19 @@ impl Dialect {
             first = sample.iter().take_while(is_remark).count();
         }
         let has_header = is_header(first);
-        let rows = &sample[first + usize::from(has_header)..];
+        let has_units = has_header && are_units(&sample[first..], request.model);
+        let heading_rows = usize::from(has_header) + usize::from(has_units);
+        let rows = &sample[first + heading_rows..];
         // Empty rows under the header may be items too.
         let start = sample.get(first).ok_or("it has no rows of data")?.offset;
         let mut reader = csv_reader(&text[start..], separator);
-        if has_header {
+        for _ in 0..heading_rows {
             reader.read_byte_record(&mut csv::ByteRecord::new()).map_err(|it| it.to_string())?;
         }
         let body =
             if has_header || first > 0 { start + reader.position().byte() as usize } else { 0 };
-        let titles = sample[..first].iter().map(|title| title.offset).collect();
+        let units = sample.get(first + 1).filter(|_| has_units);
+        let titles = sample[..first].iter().chain(units).map(|title| title.offset).collect();
 
         // Comments, rules and the repeated headers of joined files say nothing about a column's cells.
         let is_data = |row: &&Record| {
@@ -214,6 +218,30 @@ impl Dialect {
 pub(super) fn line_at(text: &str, offset: usize) -> usize {
     let before = &text[..text.len() - text[offset..].trim_start_matches(['\r', '\n']).len()];
     1 + before.matches('\n').count().max(before.matches('\r').count())
+}
+
+/// Whether the row under the header gives units: it has words over numbers, and no number itself.
+fn are_units(records: &[Record], model: Option<&Encoding>) -> bool {
+    let [header, units, rows @ ..] = records else { return false };
+    let holds_numbers = |at: usize| match model {
+        // A model's rows are read alike however few they are.
+        Some(model) => {
+            place_of(header.cell(at), model.headings()).is_some_and(|it| model.takes_number(it))
+        }
+        None => {
+            let cells = rows.iter().map(|row| row.cell(at)).filter(|cell| !is_missing(cell));
+            cells.clone().count() >= LEAST_ROWS && { cells }.all(Notation::could_be_number)
+        }
+    };
+    // One word alone may be a slip in the first row of data.
+    let is_marked = |cell: &String| cell.starts_with(['(', '[']);
+    let is_row =
+        |count: usize| count > 1 || units.cells.iter().any(|it| it.is_empty() || is_marked(it));
+    let words =
+        (0..units.cells.len()).filter(|&at| !is_missing(units.cell(at)) && holds_numbers(at));
+    units.line == header.line + 1
+        && !units.has_numbers()
+        && matches!(words.count(), count @ 1.. if is_row(count))
 }
 
 fn is_label_heading(heading: &str) -> bool {

@@ -163,7 +163,9 @@ fn parse(origin: &str, text: &str, request: Request) -> Result<(Dataset<'static>
 fn skipped_lines(text: &str, offsets: &[usize]) -> Option<String> {
     let lines = listed(offsets, |&offset| line_at(text, offset).to_string());
     offsets.first().map(|_| {
-        format!("left out these lines as titles, remarks, headers, totals or empty rows: {lines}")
+        format!(
+            "left out these lines as titles, remarks, headers, units, totals or empty rows: {lines}"
+        )
     })
 }
 
