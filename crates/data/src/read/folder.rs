@@ -13,6 +13,7 @@ use super::source::Source;
 use super::split::Split;
 use super::{Request, motion};
 use crate::dataset::Content;
+use crate::error::some_of;
 use crate::labels::Labels;
 use crate::levels::BYTES;
 use crate::{Dataset, Error, Result, Step, room};
@@ -57,6 +58,9 @@ pub(super) fn read(top: &Path, entries: Vec<Entry>, request: Request) -> Result<
         notes.extend(left_out("as these folders seem to be no classes", asides));
         entries.retain(|entry| !is_loose(&entry) && !nesting.is_aside(entry));
     }
+
+    let parts = nesting.parts.first().map(|_| some_of(&nesting.parts));
+    notes.extend(parts.map(|it| format!("these folders divide the data and are no classes: {it}")));
 
     let mut items = decode(&top, entries, request, &mut notes)?;
     mark_frames(&mut items, nesting.depth, request.options.clips, &mut notes);

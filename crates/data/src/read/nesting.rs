@@ -29,7 +29,8 @@ const LEAST_GROUPS: usize = 5;
 pub(super) struct Nesting {
     /// How many levels only wrap the classes, or divide the data into parts.
     pub depth: usize,
-    has_parts: bool,
+    /// The names of those parts.
+    pub parts: Vec<String>,
     /// The depth and the name of each folder that is no class and holds none.
     asides: Vec<(usize, String)>,
 }
@@ -58,7 +59,7 @@ impl Nesting {
                 [(&name, folder)] if folder.wraps(name, above, is_new || !asides.is_empty()) => {
                     above = name;
                 }
-                [_, _, ..] if are_parts(&level) => nesting.has_parts = true,
+                _ if are_parts(&level) => nesting.parts.extend(level.keys().map(|&it| it.into())),
                 _ => return nesting,
             }
             nesting.depth += 1;
@@ -83,7 +84,7 @@ impl Nesting {
             Some(name) if are_clips => source_word(name).is_some_and(|it| !is_among(TAKES, &it)),
             name => name.is_some(),
         };
-        if !self.has_parts && !folders.iter().all(is_nested) {
+        if self.parts.is_empty() && !folders.iter().all(is_nested) {
             return Vec::new();
         }
         let classes: HashSet<_> = folders.iter().map(|path| path.get(depth)).collect();
@@ -103,16 +104,20 @@ impl Nesting {
     }
 
     fn level<'a>(&self, entries: &'a [Entry]) -> Level<'a> {
-        let mut level = Level::new();
-        for entry in entries.iter().filter(|entry| !self.is_aside(entry)) {
-            if let Some([name, below @ ..]) = entry.folders().get(self.depth..) {
-                let folder = level.entry(name).or_default();
-                folder.pictures += 1;
-                folder.below.extend((!below.is_empty()).then_some(below));
-            }
-        }
-        level
+        let kept = entries.iter().filter(|entry| !self.is_aside(entry));
+        level_of(kept.filter_map(|entry| entry.folders().get(self.depth..)))
     }
+}
+
+/// The first folders of these paths.
+fn level_of<'a>(paths: impl Iterator<Item = &'a [String]>) -> Level<'a> {
+    let mut level = Level::new();
+    for (name, below) in paths.filter_map(<[_]>::split_first) {
+        let folder = level.entry(name).or_default();
+        folder.pictures += 1;
+        folder.below.extend((!below.is_empty()).then_some(below));
+    }
+    level
 }
 
 impl<'a> Folder<'a> {
@@ -130,9 +135,10 @@ impl<'a> Folder<'a> {
     fn wraps(&self, name: &str, above: &str, needs_classes: bool) -> bool {
         let holds_wrapper =
             matches!(Vec::from_iter(self.subfolders())[..], [only] if !is_container(only));
+        let holds_parts = || are_parts(&level_of(self.below.iter().copied()));
         is_container(name)
             || name == above && !self.below.is_empty()
-            || self.branches() && (needs_classes || holds_wrapper)
+            || self.branches() && (needs_classes || holds_wrapper || holds_parts())
     }
 }
 
@@ -173,12 +179,16 @@ fn are_parts(level: &Level) -> bool {
     let is_class = |name: &&str| source_word(name).is_none() && !is_container(name);
     let shared = holders.iter().filter(|&(name, &count)| count > 1 && is_class(name)).count();
     let are_wrapped = holders.len() == 1 && level.values().any(Folder::branches);
-    (kinds.len() == 1 && !kinds.contains(&None) || level.keys().all(is_dated))
+    level.len() > 1
+        && (kinds.len() == 1 && !kinds.contains(&None) || level.keys().all(is_dated))
         && (shared > 1 && shared * 2 > holders.len() || are_wrapped)
 }
 
+/// The word of a name such as `fold2` or `siteA`. A name that says more, as `part_ok` does, has none.
 fn source_word(name: &str) -> Option<String> {
-    words(name).into_iter().find(|word| is_among(SOURCES, word) || is_among(TAKES, word))
+    let mut words = words(name).into_iter().filter(|word| word.len() > 1);
+    let only = words.next().filter(|_| words.next().is_none());
+    only.filter(|word| is_among(SOURCES, word) || is_among(TAKES, word))
 }
 
 pub(super) fn is_container(name: &str) -> bool {

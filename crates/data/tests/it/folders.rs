@@ -273,6 +273,9 @@ fn a_folder_of_splits_gives_the_one_that_is_wanted() {
     assert_eq!(train.item_name(1), "dog/2.png");
     assert_eq!(frames_for(&train, folder.path()).unwrap().labels, [Some(1)]);
 
+    let parts =
+        folder_of(["part_ok/a/1.png", "part_ok/b/2.png", "part_bad/a/3.png", "part_bad/b/4.png"]);
+    assert_eq!(read(parts.path()).unwrap().classes(), ["part_bad", "part_ok"]);
     let vehicles = Folder::new();
     for name in ["train/clip/1.png", "bus/clip/1.png"] {
         vehicles.write(name, &png);
