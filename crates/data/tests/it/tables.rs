@@ -386,9 +386,10 @@ fn the_sheet_of_data_is_found_and_a_workbook_may_hold_labels() {
         let cell = |text| format!("<c t=\"inlineStr\"><is><t>{text}</t></is></c>");
         csv.lines().map(|line| line.split(',').map(cell).collect()).collect()
     };
-    let rows =
-        |count| sheet(&table("a,label", count, |at| format!("{},c{}", scattered(at, 9), at % 2)));
-    let about = || ("README", sheet("column,meaning\na,size\nlabel,kind"));
+    let rows = |count| {
+        sheet(&table("a,b,label", count, |at| format!("{},1,c{}", scattered(at, 9), at % 2)))
+    };
+    let about = || ("README", sheet("column,meaning\na,size\nb,age\nlabel,kind"));
     let folder = Folder::new();
     let trained = read_bytes(workbook(&[about(), ("Rows", rows(40))])).unwrap();
     assert_eq!(trained.len(), 40);
