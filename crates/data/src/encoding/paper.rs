@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::light::evened;
+use crate::array::spread;
 use crate::levels::{outliers, ranked};
 use crate::picture::to_byte;
 use crate::{Picture, Shape};
@@ -27,12 +28,17 @@ const DIM: u8 = 16;
 /// On paper this bright, any mark that is darker by `CONTRAST` is ink.
 const LIGHT: u8 = 140;
 const CONTRAST: u8 = 48;
+/// So many pictures are tried in even light before all are.
+const FEW: usize = 12;
 
 impl Invert {
     /// What suits a sample of the training pictures.
     pub fn choose(sample: &[Picture]) -> Self {
+        // Evening out is dear, and a few photographs show that it will find no paper.
+        let few = spread(sample.len(), FEW).filter(|&at| lit_paper(&sample[at], true).is_some());
+        let evens_light = few.count() * 2 >= sample.len().min(FEW);
         let (on_paper, others): (Vec<_>, Vec<_>) =
-            sample.iter().partition(|picture| lit_paper(picture, true).is_some());
+            sample.iter().partition(|picture| lit_paper(picture, evens_light).is_some());
         let on_dark = others.iter().filter(|picture| border(picture, 0)[1] < CONTRAST).count();
         let most = |count: usize| count * 5 >= sample.len() * 4;
         // Where both grounds are common, the ground may be what tells the classes apart.
