@@ -107,7 +107,7 @@ fn a_table_takes_words_and_empty_cells() {
 fn long_numbers_keep_their_digits_and_odd_rows_get_the_confidence_of_predict() {
     let bench = Bench::new();
     let code = |n: usize| format!("940011189922319742849{}", n % 2);
-    let seen = |n: usize| 1_700_000_000_000 + n * n * 7919 % 1009;
+    let seen = |n: usize| 1_700_000_000_000 + n * n * n * 7919 % 1009;
     let row = |n: usize| format!("{},{}", code(n), seen(n));
     let label = |n: usize| 20_240_100 + n % 2 * 2 + usize::from(seen(n) % 10_000 >= 500);
     let rows: String = (0..400).map(|n| format!("{},{}\n", row(n), label(n))).collect();
