@@ -522,7 +522,8 @@ fn a_column_that_only_looks_like_the_label_is_passed_over_or_refused() {
         };
         read_bytes(table(&format!("a,kind,{heading}"), 90, row))
     };
-    let seldom = |at: usize| if at % 9 == 0 { ["check", "redo"][at % 2] } else { "" }.to_owned();
+    let seldom =
+        |at: usize| if at.is_multiple_of(9) { ["check", "redo"][at % 2] } else { "" }.to_owned();
     for (heading, dataset) in [
         ("usage", with_last("usage", &|at| ["train", "test"][at % 2].into())),
         ("kfold", with_last("kfold", &|at| (at % 5).to_string())),
