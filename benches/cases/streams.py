@@ -72,10 +72,10 @@ def main(bench: Bench) -> None:
         heading("Stream", "Its error", "areanet's error", *speeds)
         for path in paths:
             [theirs] = peer.run_on("stream_learner", path, name, limit, threads=1)
-            ours = [command(bench, path, limit)]
+            both = [command(bench, path, limit)]
             if estimator:
-                ours += estimator.run_on("stream_learner", path, "areanet", limit, threads=1)
+                both += estimator.run_on("stream_learner", path, "areanet", limit, threads=1)
             speed = theirs["rows_per_second"]
-            leads = (f"{figure(it['rows_per_second'] / speed)}×" for it in ours)
-            errors = (f"{it['error']:.1%}" for it in (theirs, ours[0]))
+            leads = (f"{figure(it['rows_per_second'] / speed)}×" for it in both)
+            errors = (f"{it['error']:.1%}" for it in (theirs, both[0]))
             row(path.stem, *errors, figure(speed), *leads)

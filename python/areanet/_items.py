@@ -76,7 +76,7 @@ def to_items(X: ArrayLike, for_fitted: bool = False) -> Items:
         values, words = _mixed_cells(values.astype(object), for_fitted)
     # What is too large for a float32 turns infinite, and the engine then names its place.
     with np.errstate(over="ignore"):
-        values = np.require(values, _engine_type(values), "CA")
+        values = np.require(values, _engine_type(values), ["C", "A"])
     return Items(values, headings, words, np.empty(0, np.uint32), [])
 
 

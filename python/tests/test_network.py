@@ -9,11 +9,12 @@ from PIL import Image
 from areanet import AreaNetClassifier, Network
 
 
-def test_steps_learn_what_partial_fit_does(sample):
+def test_steps_learn_what_one_pass_in_order_does(sample):
     network = Network(SMALL, (28, 28), 10)
     right = [network.step(frame, label) == label for frame, label in zip(*sample, strict=True)]
     assert np.mean(right[500:]) > 0.7
-    assert network.digest == AreaNetClassifier(SMALL).partial_fit(*sample).digest_
+    in_order = AreaNetClassifier(SMALL, settings={"train.shuffle": False})
+    assert network.digest == in_order.fit(*sample).digest_
 
 
 def test_a_step_learns_only_with_a_label_or_when_told(sample, fitted):

@@ -46,8 +46,7 @@ impl Invert {
         let may_be_scanned = strays(on_paper.len()) && sample[0].shape.channels == 1;
         let [ground] = ranked(sample.iter().map(|it| border(it, 0)[1]), [sample.len() / 2]);
         let is_apart = |it: &&Picture| border(it, 0)[1].abs_diff(ground) >= DIM;
-        let has_light_marks =
-            |it: &&Picture| ground < DIM || lit_paper(&negative(it), false).is_some();
+        let has_light_marks = |it: &&Picture| ground < DIM || paper(&negative(it), true).is_some();
         if most(on_paper.len()) && strays(on_dark) {
             Self::Paper
         } else if may_be_scanned
@@ -72,7 +71,8 @@ impl Invert {
         self == Self::Always || self.expects_ink() && has_corners_of(DIM, shape, value)
     }
 
-    /// With `evens_light`, a shadow on the paper is taken out first.
+    /// With `evens_light`, a shadow on the paper is taken out first, and ink may be faint. Models
+    /// of the first release do neither.
     pub fn apply(self, picture: &mut Picture, evens_light: bool) {
         let found = match self {
             Self::Never => None,
@@ -96,7 +96,7 @@ impl Invert {
 fn lit_paper(picture: &Picture, evens_light: bool) -> Option<(Picture, Vec<u8>)> {
     has_corners_of(DIM, picture.shape, |at| picture.pixels[at]).then_some(())?;
     let lit = evens_light.then(|| evened(picture)).flatten().unwrap_or_else(|| picture.clone());
-    paper(&lit).map(|paper| (lit, paper))
+    paper(&lit, evens_light).map(|paper| (lit, paper))
 }
 
 fn negative(picture: &Picture) -> Picture {
@@ -104,7 +104,7 @@ fn negative(picture: &Picture) -> Picture {
 }
 
 /// The colour of the picture's paper, if it shows ink on plain paper.
-fn paper(picture: &Picture) -> Option<Vec<u8>> {
+fn paper(picture: &Picture, may_be_faint: bool) -> Option<Vec<u8>> {
     let has_corners = |least| has_corners_of(least, picture.shape, |at| picture.pixels[at]);
     let edges: Vec<_> = (0..picture.shape.channels).map(|it| border(picture, it)).collect();
     let paper: Vec<_> = edges.iter().map(|&[_, median]| median).collect();
@@ -119,7 +119,7 @@ fn paper(picture: &Picture) -> Option<Vec<u8>> {
     let is_bold = has_corners(LIGHT) && darkest >= LIGHT && grain < CONTRAST && deepest > CONTRAST;
     // However faint the ink and however dim the paper, ink lies on its dark side alone.
     let is_one_sided = darkest >= DIM && darker / 2 > lighter && darker / 3 > grain;
-    (is_bold || is_one_sided).then_some(paper)
+    (is_bold || may_be_faint && is_one_sided).then_some(paper)
 }
 
 /// Whether three corners are at least this bright.

@@ -216,17 +216,8 @@ impl Model {
             self.add_classes(&classes)?;
         }
         let total = data.len() as u64;
-        if self.encoding.is_online() {
-            for (row, label) in data.labels().iter().enumerate() {
-                control.check()?;
-                let (headings, cells) = cells(data, row)?;
-                let label = label.map(|class| data.classes()[class as usize].as_str());
-                let learned = self.learn_record(Record { headings, cells: &cells }, label);
-                learned.map_err(|error| error.within(format_args!("row {row} (from 0)")))?;
-            }
-        } else {
+        if let Some(frames) = frames {
             self.require_classes()?;
-            let frames = self.encoding.encode(data, &self.classes)?;
             let (mut done, mut pace) = (0, Pace::new(self.classes.len()));
             while done < frames.len() {
                 control.check()?;
@@ -237,6 +228,14 @@ impl Model {
                 done += batch.len();
                 self.frames_learned = self.frames_learned.saturating_add(batch.len() as u64);
                 control.progress(Stage::Training, done as u64, total);
+            }
+        } else {
+            for (row, label) in data.labels().iter().enumerate() {
+                control.check()?;
+                let (headings, cells) = cells(data, row)?;
+                let label = label.map(|class| data.classes()[class as usize].as_str());
+                let learned = self.learn_record(Record { headings, cells: &cells }, label);
+                learned.map_err(|error| error.within(format_args!("row {row} (from 0)")))?;
             }
         }
         Ok(History { frames: total, seconds: began.elapsed().as_secs_f64(), ..History::default() })
