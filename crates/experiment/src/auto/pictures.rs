@@ -13,7 +13,7 @@ const MOST_MOVED_ITEMS: usize = 20_000;
 const LEAST_MOVED_SIDE: usize = 16;
 
 /// With fewer pictures, a second layer has too little to learn from.
-const LEAST_DEEP_ITEMS: usize = 1000;
+const LEAST_DEEP_ITEMS: usize = 400;
 
 pub(super) fn contest(data: Outline) -> Contest {
     let Shape { height, width, channels } = data.shape;
