@@ -1,4 +1,4 @@
-"""What is kept and what is followed when classes come one after another (4 min).
+"""What is kept and what is followed when classes come one after another (10 min).
 
 It needs scikit-learn. The rows for COIL-20 and ETH-80 need `coil20.npz` and `eth80.npz` beside
 the fetched data sets, each with `views` as object, view, height, width, channel.
@@ -147,7 +147,8 @@ def percents(*shares: float) -> list[str]:
 
 def from_nothing(shop: Workshop, name: str, train: Items, test: Items) -> None:
     model, seconds = shop.stream(train[np.argsort(train.y, kind="stable")], "--new")
-    row(name, *percents(shop.accuracy(model, test)), figure(seconds))
+    shuffled, _ = shop.stream(train.repeated(len(train.y)), "--new")
+    row(name, *percents(*(shop.accuracy(it, test) for it in (model, shuffled))), figure(seconds))
 
 
 def going_on(shop: Workshop, name: str, train: Items, test: Items) -> None:
@@ -169,9 +170,14 @@ def added(shop: Workshop, name: str, train: Items, test: Items) -> None:
     at_once = shop.accuracy(shop.run(train, *config_of(name)), test)
     for known in sorted({max(classes // 2, 2), classes * 9 // 10}):
         old, new = range(known), range(known, classes)
-        model = shop.run(train.of(new), f"--from={shop.run(train.of(old), *config_of(name))}")
+        first = shop.run(train.of(old), *config_of(name))
+        model = shop.run(train.of(new), f"--from={first}")
+        # The automatic choice may differ between some of the classes and all of them.
+        same = at_once
+        if name not in CONFIGS:
+            same = shop.accuracy(shop.run(train, first / "config.json"), test)
         parts = [shop.accuracy(model, it) for it in (test, test.of(old), test.of(new))]
-        row(name, f"{known} + {classes - known}", *percents(at_once, *parts))
+        row(name, f"{known} + {classes - known}", *percents(at_once, same, *parts))
 
 
 def many_classes(shop: Workshop) -> None:
@@ -199,10 +205,11 @@ def main(bench: Bench) -> None:
                     work(shop, name, *parts)
 
         pictures = ["MNIST", "Fashion-MNIST", "COIL-20"]
-        table(from_nothing, "Sorted", pictures, "Accuracy, %", "Seconds")
+        table(from_nothing, "Sorted", pictures, "Accuracy, %", "Shuffled", "Seconds")
         flood = "Others, %", "after 5,000 of the weakest class"
         table(going_on, "Going on", DATA, *flood, "All, %", "permuted", "renamed", "merged")
-        table(added, "Added", DATA, "Classes", "At once, %", "In two steps", "old", "new")
+        at_once = "At once, %", "with the first step's network"
+        table(added, "Added", DATA, "Classes", *at_once, "In two steps", "old", "new")
         if bench.wanted(["New classes"]):
             heading("New classes", "Seconds")
             many_classes(shop)
