@@ -1,4 +1,4 @@
-"""What is kept and what is followed when classes come one after another (10 min).
+"""What is kept and what is followed when classes come one after another (8 min).
 
 It needs scikit-learn. The rows for COIL-20 and ETH-80 need `coil20.npz` and `eth80.npz` beside
 the fetched data sets, each with `views` as object, view, height, width, channel.
