@@ -2,7 +2,7 @@
 
 use super::Column;
 use super::labels_table::cell;
-use super::split::{Split, words};
+use super::split::{Split, is_among, words};
 use crate::cell::folded;
 use crate::error::some_of;
 use crate::labels::spelling_key;
@@ -74,9 +74,8 @@ impl LabelColumns {
             counts_from(0) || counts_from(1)
         };
         let has_x = headings.iter().any(|it| words(it).contains(&"x".into()));
-        let is_detail = |word: &String| {
-            DETAILS.split(' ').any(|it| it == word) || has_x && ["x", "y"].contains(&word.as_str())
-        };
+        let is_detail =
+            |word: &String| is_among(DETAILS, word) || has_x && ["x", "y"].contains(&word.as_str());
         let hot = one_hot(headings, body, &columns);
         columns.retain(|&at| !words(cell(headings, at)).iter().any(is_detail));
         let ranked =

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::listing::Entry;
-use super::split::{Split, words};
+use super::split::{Split, is_among, words};
 use crate::memory::numbered;
 
 /// Folders so named say that they hold pictures, and no more.
@@ -193,8 +193,4 @@ fn source_word(name: &str) -> Option<String> {
 
 pub(super) fn is_container(name: &str) -> bool {
     is_among(CONTAINERS, name)
-}
-
-fn is_among(list: &str, name: &str) -> bool {
-    list.split(' ').any(|word| name.eq_ignore_ascii_case(word))
 }

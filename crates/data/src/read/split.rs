@@ -66,3 +66,8 @@ pub(super) fn words(name: &str) -> Vec<String> {
         .flat_map(apart)
         .collect()
 }
+
+/// Whether `name` is one of the words of `list`, which spaces divide.
+pub(super) fn is_among(list: &str, name: &str) -> bool {
+    list.split(' ').any(|word| name.eq_ignore_ascii_case(word))
+}

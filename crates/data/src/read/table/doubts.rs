@@ -6,7 +6,7 @@ use super::guess::Spread;
 use crate::calendar::are_moments;
 use crate::error::some_of;
 use crate::labels::spelling_key;
-use crate::read::split::words;
+use crate::read::split::{is_among, words};
 
 /// The last word of a heading over what is said about a row.
 const REMARKS: &str =
@@ -20,7 +20,7 @@ const FEWEST_ROWS: usize = 11;
 /// Whether the column only comments on the rows, dates them or divides them.
 pub(super) fn is_remark(body: &Body, dialect: &Dialect, column: usize) -> bool {
     let last_word = dialect.headings.get(column).and_then(|heading| words(heading).pop());
-    last_word.is_some_and(|word| REMARKS.split(' ').any(|it| it == word))
+    last_word.is_some_and(|word| is_among(REMARKS, &word))
         || body.words[column].as_ref().is_some_and(|words| are_moments(&words.list))
 }
 
@@ -44,7 +44,7 @@ pub(super) fn check(
             some_of(hot)
         ));
     }
-    let is_amount = |word: &String| AMOUNTS.split(' ').any(|it| it == word);
+    let is_amount = |word: &String| is_among(AMOUNTS, word);
     if label != last && words(&dialect.heading(last)).iter().any(is_amount) {
         return Err(format!(
             "its last column, {}, holds measurements, but areanet learns classes; group them into \
