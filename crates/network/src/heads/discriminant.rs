@@ -7,7 +7,7 @@ use areanet_kernels::{Codes, Isa, Triangle, margin, vectors};
 use parking_lot::Mutex;
 
 use super::class_means::ClassMeans;
-use super::head::{ArrayNames, Head, HeadSetup, Sample};
+use super::head::{ArrayNames, Head, HeadSetup, Sample, grow_with_zeros};
 use super::presence::{Heirs, Presence};
 use crate::arrays::{Arrays, Store};
 use crate::error::{Result, within};
@@ -200,7 +200,7 @@ impl Head for Discriminant {
     }
 
     fn grow(&mut self, banks: &mut [Bank], classes: usize) {
-        banks.iter_mut().for_each(|bank| bank.add_neurons(classes, &vec![0.0; bank.slots()]));
+        grow_with_zeros(banks, classes);
         let Sums { means, presence, moved, .. } = self.sums.get_mut();
         means.grow(classes);
         presence.grow(classes);

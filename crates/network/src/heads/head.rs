@@ -26,7 +26,7 @@ pub trait Head: Send + Sync {
 
     /// Makes room for new classes after the known ones, `classes` in all.
     fn grow(&mut self, banks: &mut [Bank], classes: usize) {
-        banks.iter_mut().for_each(|bank| bank.add_neurons(classes, &vec![0.0; bank.slots()]));
+        grow_with_zeros(banks, classes);
     }
 
     /// Adds its own state to `arrays`, under names that start with one of `names`.
@@ -208,4 +208,9 @@ impl Named<NewHead> {
     pub const fn head(name: &'static str, about: &'static str, new: NewHead) -> Self {
         Self { name, about, value: new }
     }
+}
+
+/// Gives each bank so many `classes`, the new ones with weights of zero.
+pub(super) fn grow_with_zeros(banks: &mut [Bank], classes: usize) {
+    banks.iter_mut().for_each(|bank| bank.add_neurons(classes, &vec![0.0; bank.slots()]));
 }

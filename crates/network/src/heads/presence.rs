@@ -320,7 +320,6 @@ impl Presence {
 
 /// By class, the class that its answers go to, which is itself unless it is contradicted. It lags
 /// behind [`Presence`], because answers change only when a head is due.
-#[derive(Default)]
 pub(super) struct Heirs(Vec<u32>);
 
 impl Heirs {

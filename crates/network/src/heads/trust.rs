@@ -6,8 +6,9 @@ use areanet_graph::{Bank, valid_weight};
 use areanet_kernels::{Codes, Isa};
 use smallvec::SmallVec;
 
-use super::head::{ArrayNames, Head, HeadSetup, Sample, Voters};
+use super::head::{ArrayNames, Head, HeadSetup, Sample, Voters, grow_with_zeros};
 use super::logistic::{self, Logistic, softmax};
+use super::presence::best;
 use super::recency::Recency;
 use crate::arrays::{Arrays, Store};
 use crate::error::Result;
@@ -175,7 +176,7 @@ impl Head for Trust {
         // The quick voters have forgotten a resting class, so only the slowest can speak for it.
         if let Some(largest) = self.largest {
             let shares = &votes[largest * self.classes..][..self.classes];
-            let best = (0..self.classes).fold(0, |a, b| if shares[b] > shares[a] { b } else { a });
+            let best = best(shares, 0..self.classes).unwrap_or(0);
             if self.recency.resting[best] {
                 let trust = self.trusts.iter().sum::<f32>().max(1.0);
                 return scores.iter_mut().zip(shares).for_each(|(score, it)| *score = trust * it);
@@ -254,7 +255,7 @@ impl Head for Trust {
     }
 
     fn grow(&mut self, banks: &mut [Bank], classes: usize) {
-        banks.iter_mut().for_each(|bank| bank.add_neurons(classes, &vec![0.0; bank.slots()]));
+        grow_with_zeros(banks, classes);
         self.layers.iter_mut().for_each(|layer| layer.neurons.resize(classes, 0));
         self.input.iter_mut().for_each(|input| input.1.grow(classes));
         self.recency.grow(classes);
