@@ -96,6 +96,9 @@ class Bench:
     python: list[str]
     mlbench: Path | None
     streams: Path | None
+    nab: Path | None
+    coil: Path | None
+    regression: Path | None
 
     def machine(self) -> str:
         info = Path("/proc/cpuinfo")

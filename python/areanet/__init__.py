@@ -9,11 +9,13 @@ if TYPE_CHECKING:
     from ._classifier import AreaNetClassifier
     from ._items import load_data
     from ._network import Neighbour, Network, Picture
+    from ._regressor import AreaNetRegressor
 
-__all__ = ["AreaNetClassifier", "Neighbour", "Network", "Picture", "__version__", "load_data"]
+__all__ = ["AreaNetClassifier", "AreaNetRegressor", "Neighbour", "Network", "Picture", "__version__", "load_data"]
 
 _MODULES = {
     "AreaNetClassifier": "._classifier",
+    "AreaNetRegressor": "._regressor",
     "Neighbour": "._network",
     "Network": "._network",
     "Picture": "._network",

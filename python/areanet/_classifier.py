@@ -228,6 +228,14 @@ class AreaNetClassifier(
         rows = _by_item(self._model.probabilities(items, self._threads()), items, len(self._labels))
         return rows[:, np.argsort(self._labels)]
 
+    def surprise(self, X: ArrayLike) -> NDArray[np.float32]:
+        """How unlike the training data each item is, from 0 to 1. Above 0.5 it is unknown.
+
+        It is NaN where the model cannot tell, as one of version 0.1.0 cannot.
+        """
+        items = self._items(X)
+        return _by_item(self._model.surprises(items, self._threads()), items, 1)[:, 0]
+
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy. Where classes are uneven, `evaluate` tells more."""
         check_is_fitted(self)

@@ -17,6 +17,9 @@ pub(crate) struct RecipeOptions {
     /// Test data [default: a share held out of --train]
     #[arg(long, value_name = "PATH")]
     test: Option<PathBuf>,
+    /// The column of a table that holds numbers to predict, in place of classes
+    #[arg(long, value_name = "COLUMN", conflicts_with = "from")]
+    value: Option<String>,
     /// Teach this saved model more, new classes included
     #[arg(long, value_name = "MODEL", conflicts_with = "config")]
     from: Option<PathBuf>,
@@ -30,7 +33,8 @@ pub(crate) struct RecipeOptions {
 
 impl From<RecipeOptions> for Recipe {
     fn from(options: RecipeOptions) -> Self {
-        let RecipeOptions { config, train, test, from, mut settings, seed } = options;
+        let RecipeOptions { config, train, test, value, from, mut settings, seed } = options;
+        settings.splice(..0, value.as_deref().map(crate::commands::numbers::value_setting));
         settings.extend(seed.map(|seed| Setting::new("seed", seed)));
         Self { config, train, test, from, settings }
     }

@@ -29,6 +29,8 @@ pub struct Dataset<'a> {
     pub(crate) times: Vec<f64>,
     /// How much each item counts. Empty when all count alike.
     pub(crate) weights: Vec<f32>,
+    /// Each item's number to predict, or NaN. Empty when there are none.
+    pub(crate) targets: Vec<f64>,
     /// The source's numbers for the bytes 0 and 255 of each picture. Empty when they are 0 and 255.
     pub(crate) ranges: Vec<[f32; 2]>,
     /// What the reader left out or decided, for the user to hear.
@@ -56,6 +58,7 @@ impl<'a> Dataset<'a> {
             groups: Vec::new(),
             times: Vec::new(),
             weights: Vec::new(),
+            targets: Vec::new(),
             ranges: Vec::new(),
             notes: Vec::new(),
         }
@@ -204,10 +207,30 @@ impl<'a> Dataset<'a> {
         &self.labels.indices
     }
 
-    /// Fails, saying how labels are given, unless some item has one.
+    /// Each item's number to predict, with NaN for none. Empty unless a `value_column` was read.
+    pub fn targets(&self) -> &[f64] {
+        &self.targets
+    }
+
+    /// The same items, each with a number to predict, or NaN.
+    pub fn with_targets(self, targets: Vec<f64>) -> Result<Self> {
+        let problem = match targets.iter().find(|it| (**it as f32).is_infinite()) {
+            _ if targets.len() != self.len() => {
+                format!("it has {} items but {} values", self.len(), targets.len())
+            }
+            Some(value) => format!("it has the value {value:e}; expected one below 3.4e38"),
+            None => return Ok(Self { targets, ..self }),
+        };
+        Err(Error::bad_input(&self.origin, problem))
+    }
+
+    /// Fails, saying how labels are given, unless some item has one, or a number to predict.
     pub fn require_labels(&self) -> Result<()> {
-        if self.labels().iter().any(Option::is_some) {
+        if self.labels().iter().any(Option::is_some) || self.targets.iter().any(|it| !it.is_nan()) {
             return Ok(());
+        }
+        if !self.targets.is_empty() {
+            return Err(Error::bad_input(&self.origin, "its column of values is empty"));
         }
         let remedy = match &self.content {
             Content::Pictures(_) => {
@@ -253,6 +276,7 @@ impl<'a> Dataset<'a> {
             groups: pick(&self.groups, indices),
             times: pick(&self.times, indices),
             weights: pick(&self.weights, indices),
+            targets: pick(&self.targets, indices),
             ranges: pick(&self.ranges, indices),
             notes: Vec::new(),
         }
@@ -267,6 +291,7 @@ impl<'a> Dataset<'a> {
         hasher.update(bytemuck::cast_slice(&self.groups));
         hasher.update(bytemuck::cast_slice(&self.times));
         hasher.update(bytemuck::cast_slice(&self.weights));
+        hasher.update(bytemuck::cast_slice(&self.targets));
         hasher.update(bytemuck::cast_slice(&self.ranges));
         hasher.digest()
     }

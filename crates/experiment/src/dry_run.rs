@@ -24,6 +24,9 @@ impl DryRun {
                 Ok(())
             })?;
         }
+        if config.data.read.value_column.is_some() {
+            return crate::numbers::check(config);
+        }
         let key = json!([config.from, config.data, config.train, config.test]).to_string();
         let (shape, classes) = self.streams.get(key, || streams_fit(config, library, control))?;
         let key = json!([config.from, config.network, config.backprop, shape, classes]).to_string();

@@ -18,10 +18,13 @@ mod library;
 pub mod live;
 mod migration;
 mod model;
+mod numbers;
+mod parts;
 mod reading;
 mod recipe;
 pub mod record;
 mod run;
+mod surprise;
 pub mod sweep;
 mod table;
 
@@ -33,6 +36,8 @@ pub use model::{
     ClassScore, Drawing, Evaluation, FORMAT_VERSION, Half, History, Interval, Learned, Model,
     Prediction, Score,
 };
+pub use numbers::{AnyModel, Estimate, Forecast, MOST_AHEAD, Regressor, ValueScore};
 pub use recipe::Recipe;
 pub use run::{Change, OldClasses, Run, Summary};
+pub use surprise::{Surprise, Unfamiliarity};
 pub use table::{Figures, Mean, plain, text_cell};

@@ -90,6 +90,11 @@ impl Request {
         self.config.check()?;
         let Some(settings) = &self.choose else { return Ok(self.config.clone()) };
         let data = library.data(&self.config, control)?;
+        if self.config.data.read.value_column.is_some() {
+            let network = crate::numbers::layers_for(data.train.len());
+            let config = Config { network, ..self.config.clone() }.with(settings)?;
+            return Ok(Config { data: self.config.data.clone(), ..config });
+        }
         let mut config = auto::choose(&self.config, settings, &data.train, threads, control)?;
         // The settings hold paths as they were typed, perhaps in another working folder.
         config.data = DataConfig { encoding: config.data.encoding, ..self.config.data.clone() };

@@ -63,6 +63,17 @@ pub struct Example {
     pub confidence: f32,
 }
 
+/// A test row's number beside what was predicted for it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Answered {
+    /// The row's name or number.
+    pub item: String,
+    /// The true value.
+    pub value: f64,
+    /// The predicted one.
+    pub predicted: f64,
+}
+
 /// `details.json`: what a report shows beyond the summary and the curves.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Details {
@@ -80,4 +91,10 @@ pub struct Details {
     pub wins: Vec<LayerWins>,
     /// The first frames of the test data, where it is made of clips.
     pub clip: Vec<Example>,
+    /// Of a model of numbers: test rows from all over the data.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<Answered>,
+    /// And those that it missed by most, worst first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub worst_values: Vec<Answered>,
 }

@@ -7,14 +7,16 @@ use fearless_simd::{f32x16, u32x16};
 
 use crate::simd::{Isa, LANES, Vector, load_vector, vectors, vectors_mut};
 use crate::tile::Tile;
+use crate::up::Up;
 use crate::view::View;
 
 /// Writes `ε / (ε + Σ relevance · (a − w)²)` for each neuron, and zero for one with no weights.
-/// The tile must hold floats, and a whole field with nothing cut.
-pub fn closeness(isa: Isa, tile: &Tile, view: &View, relevances: &[f32], up: &mut [f32]) {
+/// The tile must hold floats, and the whole source or one position of it, with nothing cut.
+pub fn closeness(isa: Isa, area: &Up, relevances: &[f32], up: &mut [f32]) {
+    let (tile, first) = (area.tile, View::spot(area.fields, area.area) * area.fields.source().size);
     let (lines, epsilon): (&[Vector], _) = (cast_slice(&tile.lines), tile.matching.epsilon);
     let blocks = lines.chunks_exact(relevances.len()).zip(vectors(&tile.scales));
-    let source = &view.values[..relevances.len()];
+    let source = &area.view.values[first..][..relevances.len()];
     dispatch!(isa, simd => {
         for ((lines, scales), up) in blocks.zip(vectors_mut(up)) {
             let mut sum = f32x16::splat(simd, epsilon);

@@ -5,6 +5,7 @@
 mod items;
 mod model;
 mod probe;
+mod regressor;
 mod row;
 mod shared;
 mod work;
@@ -44,7 +45,7 @@ mod native {
     #[pymodule_export]
     use super::{
         available_threads, class_name, class_order, items::load_data, main, model::Model,
-        probe::Probe,
+        probe::Probe, regressor::Regressor,
     };
 
     #[pymodule_init]

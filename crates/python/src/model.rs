@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use areanet_data::{Dataset, Encoding, Shape};
-use areanet_experiment::{self as experiment, Config, Control, Error, Event, Result, Setting};
+use areanet_experiment::{
+    self as experiment, Config, Control, Error, Event, Result, Setting, Unfamiliarity,
+};
 use numpy::PyArray1;
 use parking_lot::Mutex;
 use pyo3::prelude::*;
@@ -22,7 +24,7 @@ use crate::work::raise;
 pub struct Request(String, String);
 
 impl Request {
-    fn parts(&self) -> Result<(Value, Vec<Setting>)> {
+    pub fn parts(&self) -> Result<(Value, Vec<Setting>)> {
         let bad = |problem| Error::Input(format!("the config cannot be read: {problem}"));
         Ok((
             serde_json::from_str(&self.0).map_err(bad)?,
@@ -164,9 +166,43 @@ impl Model {
         experiment::Model::for_stream(encoding, &[], 1).map(Self::from).map_err(raise)
     }
 
+    /// The learner of a stream's table, whatever its first row.
+    #[staticmethod]
+    fn for_table() -> PyResult<Self> {
+        experiment::Model::for_stream(Encoding::for_table_stream(), &[], 1)
+            .map(Self::from)
+            .map_err(raise)
+    }
+
     /// Gives the index of the row's class.
     fn learn_row(&self, py: Python, row: Row, label: &str) -> PyResult<Option<u32>> {
         self.0.with(py, |model| Ok(model.learn_record(row.record(), Some(label))?.label))
+    }
+
+    /// Learns a row that has no label.
+    fn watch_row(&self, py: Python, row: Row) -> PyResult<()> {
+        self.0.with(py, |model| model.learn_record(row.record(), None).map(drop))
+    }
+
+    fn row_surprise(&self, py: Python, row: Row) -> PyResult<f32> {
+        self.0.with(py, |model| model.record_surprise(row.record()))
+    }
+
+    /// Each item's surprise, or NaN where the model cannot tell.
+    fn surprises<'py>(
+        &self,
+        py: Python<'py>,
+        items: Items,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray1<f32>>> {
+        let levels = self.run((py, items, threads), |model, data, control| {
+            let mut levels = Vec::new();
+            let take = |_, _: &[f32], it: Option<Unfamiliarity>| {
+                levels.push(it.map_or(f32::NAN, |it| it.surprise))
+            };
+            model.judge_each(data, control, take).map(|()| levels)
+        })?;
+        Ok(PyArray1::from_vec(py, levels))
     }
 
     fn row_probabilities(&self, py: Python, row: Row) -> PyResult<Vec<f64>> {

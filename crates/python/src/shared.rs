@@ -24,11 +24,16 @@ static FORKS: AtomicUsize = AtomicUsize::new(0);
 
 const POLL: Duration = Duration::from_millis(1);
 
-#[derive(Clone)]
-pub struct SharedModel(Arc<Mutex<Model>>);
+pub struct SharedModel<M = Model>(Arc<Mutex<M>>);
 
-impl SharedModel {
-    pub fn new(model: Model) -> Self {
+impl<M> Clone for SharedModel<M> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<M: Send> SharedModel<M> {
+    pub fn new(model: M) -> Self {
         Self(Arc::new(Mutex::new(model)))
     }
 
@@ -36,13 +41,13 @@ impl SharedModel {
     pub fn with<T: Send>(
         &self,
         py: Python,
-        work: impl FnOnce(&mut Model) -> Result<T> + Send,
+        work: impl FnOnce(&mut M) -> Result<T> + Send,
     ) -> PyResult<T> {
         py.detach(|| self.take_turn(work)).map_err(raise)
     }
 
     /// Does `work` on a thread that does not hold the GIL.
-    pub fn take_turn<T>(&self, work: impl FnOnce(&mut Model) -> T) -> T {
+    pub fn take_turn<T>(&self, work: impl FnOnce(&mut M) -> T) -> T {
         let _user = User::enter();
         let mut model = self.0.lock();
         work(&mut model)

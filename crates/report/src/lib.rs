@@ -4,6 +4,7 @@
 //! plot is a function that returns a `page::Figure`, and a line in its section's list.
 
 mod chart;
+mod course;
 mod error;
 mod files;
 mod page;

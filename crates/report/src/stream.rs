@@ -8,10 +8,10 @@ use areanet_experiment::live::{Counts, Session, StreamSummary, Tally};
 use areanet_experiment::{Outlast, replace_file};
 use maud::html;
 
-use crate::Error;
 use crate::chart::{Axis, Scale, Series, Style, extent, line_chart};
 use crate::page::{Card, Figure, Report, Section};
 use crate::text::{Unit, count, shorten};
+use crate::{Error, course};
 
 const PAGE_START: &[u8] = b"<!DOCTYPE html>";
 const MOST_CLASSES: usize = 50;
@@ -50,13 +50,18 @@ impl StreamReport {
         let summary = tally.summary(seconds);
         let classes = model.map_or(&[][..], |model| model.classes());
         let figures = [accuracy_curve(tally), confidence_curve(tally), reliability(tally)];
+        let encoding =
+            model.map(|it| it.encoding()).or(session.regressor().map(|it| it.encoding()));
+        let [series, alarms] = course::sections(&tally.course);
         let report = Report {
             kind: "stream",
-            subtitle: model.map(|model| model.encoding().describe()).unwrap_or_default(),
+            subtitle: encoding.map(|it| it.describe()).unwrap_or_default(),
             warnings: warnings(&summary),
             cards: cards(&summary),
             sections: vec![
                 Section::new("Over time", figures.into_iter().flatten()),
+                series,
+                alarms,
                 drifts(tally),
                 recalls(tally, classes),
             ],
@@ -74,11 +79,15 @@ fn share(share: Option<f64>) -> String {
 fn warnings(summary: &StreamSummary) -> Vec<String> {
     let bad = format!("{} of the lines were bad, and are not counted.", count(summary.bad_lines));
     let warnings = [
-        (
-            summary.labelled_frames == 0,
-            "No frame had a label, so there is nothing to score.".into(),
-        ),
         (summary.bad_lines > 0, bad),
+        (
+            summary
+                .errors
+                .as_ref()
+                .zip(summary.no_change_error)
+                .is_some_and(|(own, repeating)| own.mean_error > repeating),
+            "Repeating the last value would have been closer.".into(),
+        ),
         (
             summary.accuracy < summary.no_change_accuracy,
             "Repeating the last label would have been right more often.".into(),
@@ -89,17 +98,21 @@ fn warnings(summary: &StreamSummary) -> Vec<String> {
 
 fn cards(summary: &StreamSummary) -> Vec<Card> {
     let card = |label, value, note: &str| Card { label, value, note: note.into() };
-    let labelled = format!("{} with a label", count(summary.labelled_frames));
+    let labelled = format!("{} with a label or value", count(summary.labelled_frames));
     let speed =
         format!("{} frames a second", Unit::Count.full(summary.frames as f64 / summary.seconds));
-    vec![
+    let of_classes = [
         card("Accuracy", share(summary.accuracy), "each answer before its label"),
         card("No-change accuracy", share(summary.no_change_accuracy), "repeating the last label"),
         card("Calibration error", share(summary.calibration_error), "confidence against accuracy"),
         card("Drifts", count(summary.drift_count), "rises in the rate of mistakes"),
+    ];
+    let of_all = [
         card("Frames", count(summary.frames), &labelled),
         card("Time", Unit::Seconds.full(summary.seconds), &speed),
-    ]
+    ];
+    let of_classes = of_classes.into_iter().filter(|_| summary.accuracy.is_some());
+    of_classes.chain(course::cards(summary)).chain(of_all).collect()
 }
 
 /// A point for each stretch. The last is left out while it is too short to compare.

@@ -4,6 +4,8 @@
 #[derive(Clone, Copy, PartialEq)]
 pub enum Unit {
     Plain,
+    /// An error or the like, to four digits.
+    Amount,
     Count,
     /// 0..=1, written in percent.
     Share,
@@ -16,6 +18,7 @@ impl Unit {
     pub fn brief(self, value: f64) -> String {
         match self {
             Self::Plain | Self::Seconds => rounded(value, 6),
+            Self::Amount => rounded(value, 4),
             Self::Count => prefixed(value, ["", "k", "M", "G"]),
             Self::Share => format!("{}%", rounded(value * 100.0, 5)),
             Self::Bytes => prefixed(value, [" B", " kB", " MB", " GB"]),
@@ -25,7 +28,7 @@ impl Unit {
     /// For a table or a sentence.
     pub fn full(self, value: f64) -> String {
         match self {
-            Self::Plain | Self::Bytes => self.brief(value),
+            Self::Plain | Self::Amount | Self::Bytes => self.brief(value),
             Self::Count => count(value.round() as u64),
             Self::Share => format!("{:.2}%", value * 100.0),
             Self::Seconds => format!("{} s", rounded(value, 3)),

@@ -167,6 +167,7 @@ impl Oracle {
             Recruit::ByClass => label.map_or(0..0, run),
             Recruit::OnMistakes => label.filter(|_| label != predicted).map_or(0..0, run),
             Recruit::WhenWrong | Recruit::EveryFrame => unreachable!("see trust.rs"),
+            Recruit::WhenNovel => unreachable!("see expecting.rs"),
         }
     }
 

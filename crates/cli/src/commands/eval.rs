@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use areanet_data::stream::StreamConfig;
-use areanet_experiment::{Model, Score, Setting};
+use areanet_experiment::{AnyModel, Regressor, Score, Setting};
 use clap::Args;
 
+use super::numbers::{ValueColumn, print_errors, warn_of_mean};
 use crate::console::{self, print};
 use crate::failure::Outcome;
 use crate::options::{READING, Threads, setting_in};
@@ -27,6 +28,8 @@ pub struct Eval {
     #[arg(value_parser = setting_in(&[READING, "test", "record.smoothing"]))]
     settings: Vec<Setting>,
     #[command(flatten)]
+    value: ValueColumn,
+    #[command(flatten)]
     threads: Threads,
     /// Print JSON instead of text
     #[arg(long)]
@@ -35,7 +38,11 @@ pub struct Eval {
 
 impl Eval {
     pub fn execute(self) -> Outcome {
-        let mut model = Model::load(&self.model, self.threads.count())?;
+        let mut model = match AnyModel::load(&self.model, self.threads.count())? {
+            AnyModel::Classes(model) => model,
+            AnyModel::Numbers(mut model) => return self.score_numbers(&mut model),
+        };
+        self.value.require_none()?;
         let mut config = model.config().clone();
         if !self.as_tested {
             config.test = StreamConfig::in_order();
@@ -48,6 +55,16 @@ impl Eval {
         })?;
         let printed = if self.json { console::print_json(&score) } else { print_score(&score) };
         warn_of_baseline(&score);
+        printed
+    }
+
+    fn score_numbers(&self, model: &mut Regressor) -> Outcome {
+        let score = console::watch(|control| {
+            let data = model.read(&self.path, &self.value.before(&self.settings), control)?;
+            model.evaluate(&data, control)
+        })?;
+        let printed = if self.json { console::print_json(&score) } else { print_errors(&score) };
+        warn_of_mean(&score);
         printed
     }
 }

@@ -7,6 +7,7 @@ mod eval;
 mod imagine;
 mod init;
 mod inspect;
+pub(crate) mod numbers;
 mod predict;
 mod preview;
 mod report;

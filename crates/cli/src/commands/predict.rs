@@ -3,12 +3,13 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use areanet_experiment::{Model, Setting, text_cell};
+use areanet_experiment::{AnyModel, Regressor, Setting, text_cell};
 use clap::Args;
 use serde_json::{Map, json};
 
+use super::numbers::{ValueColumn, add_surprise, print_estimates};
 use crate::console;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::options::{READING, Threads, setting_in};
 
 #[derive(Args)]
@@ -22,37 +23,48 @@ pub struct Predict {
     #[arg(value_parser = setting_in(&[READING]))]
     settings: Vec<Setting>,
     #[command(flatten)]
+    value: ValueColumn,
+    #[command(flatten)]
     threads: Threads,
     /// Also print every class's probability
     #[arg(long)]
     probabilities: bool,
-    /// Print a line of JSON for each item instead of CSV
+    /// Print a line of JSON for each item instead of CSV, with its surprise too
     #[arg(long)]
     json: bool,
 }
 
 impl Predict {
     pub fn execute(self) -> Outcome {
-        let mut model = Model::load(&self.model, self.threads.count())?;
+        let mut model = match AnyModel::load(&self.model, self.threads.count())? {
+            AnyModel::Classes(model) => model,
+            AnyModel::Numbers(mut model) => return self.predict_numbers(&mut model),
+        };
+        self.value.require_none()?;
         let (data, predictions, probabilities) = console::watch(|control| -> Outcome<_> {
             let data = model.read(&self.path, &self.settings, control)?;
             let (mut predictions, mut probabilities) = (Vec::new(), Vec::new());
-            model.predict_each(&data, control, |prediction, all| {
-                predictions.push(prediction);
+            let mut take = |prediction, all: &[f32], judged| {
+                predictions.push((prediction, judged));
                 probabilities.extend_from_slice(if self.probabilities { all } else { &[] });
-            })?;
+            };
+            match self.json {
+                true => model.judge_each(&data, control, take),
+                false => model.predict_each(&data, control, |it, all| take(it, all, None)),
+            }?;
             Ok((data, predictions, probabilities))
         })?;
         let classes = if self.probabilities { model.classes() } else { &[] };
-        let rows = predictions.iter().enumerate().map(|(index, prediction)| {
+        let rows = predictions.iter().enumerate().map(|(index, (prediction, _))| {
             let label = &model.classes()[prediction.class as usize];
             let all = probabilities[index * classes.len()..][..classes.len()].iter().map(rounded);
             (data.item_name(index), label, rounded(&prediction.confidence), all)
         });
         let mut out = console::data_output();
         if self.json {
-            for (item, label, confidence, all) in rows {
+            for ((item, label, confidence, all), (_, judged)) in rows.zip(&predictions) {
                 let mut line = json!({"item": item, "label": label, "confidence": confidence});
+                add_surprise(&mut line, *judged);
                 if self.probabilities {
                     let by_class: Map<_, _> =
                         classes.iter().cloned().zip(all.map(Into::into)).collect();
@@ -69,6 +81,21 @@ impl Predict {
             csv.serialize((text_cell(&item), text_cell(label), confidence, Vec::from_iter(all)))?;
         }
         Ok(csv.flush()?)
+    }
+
+    fn predict_numbers(&self, model: &mut Regressor) -> Outcome {
+        if self.probabilities {
+            return Err(Failure::BadInput(
+                "the model predicts numbers, which have no --probabilities".into(),
+            ));
+        }
+        let (data, estimates, judged) = console::watch(|control| -> Outcome<_> {
+            let data = model.read(&self.path, &self.value.before(&self.settings), control)?;
+            let estimates = model.predict(&data, control)?;
+            let judged = self.json.then(|| model.judge(&data, control)).transpose()?;
+            Ok((data, estimates, judged))
+        })?;
+        print_estimates(&data, &estimates, judged)
     }
 }
 

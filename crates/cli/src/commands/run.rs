@@ -6,6 +6,7 @@ use areanet_experiment::{self as experiment, Error, Summary};
 use clap::Args;
 
 use super::eval::{percent, print_score, warn_of_baseline};
+use super::numbers::{amount, print_errors, warn_of_mean};
 use crate::console::{self, pasteable, print};
 use crate::failure::{Failure, Outcome};
 use crate::options::{RecipeOptions, Threads};
@@ -43,6 +44,7 @@ impl Run {
         // The figures come first, so that a report that fails does not hide them.
         let printed = if self.json { console::print_json(&summary) } else { describe(&summary) };
         summary.test.iter().for_each(warn_of_baseline);
+        summary.errors.iter().for_each(warn_of_mean);
         let report = match folder.join("report.html") {
             earlier if earlier.exists() => earlier,
             _ => areanet_report::write(&folder)?,
@@ -65,15 +67,19 @@ pub fn with_way_on(error: Error, command: &str, folder: &Path) -> Failure {
 
 fn describe(summary: &Summary) -> Outcome {
     let Summary { train_frames, train_seconds, threads, simd, label_rule, .. } = summary;
-    match &summary.test {
-        Some(score) => print_score(score)?,
-        None => print("accuracy     not tested, since `data.test_share` is 0")?,
+    match (&summary.test, &summary.errors) {
+        (Some(score), _) => print_score(score)?,
+        (_, Some(errors)) => print_errors(errors)?,
+        _ => print("accuracy     not tested, since `data.test_share` is 0")?,
     }
     if let Some(old_classes) = &summary.old_classes {
         print(format!("old classes  {old_classes}"))?;
     }
     if let Some(accuracy) = summary.validation_accuracy {
         print(format!("validation   {}", percent(accuracy)))?;
+    }
+    if let Some(rmse) = summary.validation_rmse {
+        print(format!("validation   {}", amount(rmse)))?;
     }
     print(format!(
         "training     {train_frames} frames in {train_seconds:.2} s \

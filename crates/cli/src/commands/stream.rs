@@ -13,6 +13,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use areanet_experiment::MOST_AHEAD;
 use areanet_experiment::live::{Feed, FeedOptions, Session, SessionOptions};
 use areanet_report::StreamReport;
 use clap::{ArgGroup, Args};
@@ -51,13 +52,19 @@ pub struct Stream {
     /// The column of classes [default: the model's, or one headed label, target, class or y]
     #[arg(long, value_name = "COLUMN")]
     label: Option<String>,
+    /// The column of numbers to predict, in place of classes
+    #[arg(long, value_name = "COLUMN", conflicts_with = "label")]
+    value: Option<String>,
+    /// Answer for the row N later; the answer may then use this row's label or value
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(0..=MOST_AHEAD as i64))]
+    ahead: Option<u16>,
     /// Save the model to this new file, and leave any MODEL as it is
     #[arg(long, value_name = "FILE", requires = "learning")]
     out: Option<PathBuf>,
     /// Print one JSON object at the end, in place of a line for each frame
     #[arg(long)]
     summary: bool,
-    /// Write a page with the accuracy over time, the drifts and the calibration
+    /// Write a page with the series, its forecast and alarms, or the accuracy over time
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     /// Seconds between saves of the model and the report
@@ -100,17 +107,19 @@ impl Stream {
         let report =
             self.report.as_deref().map(|path| self.report_at(path, &origin)).transpose()?;
         let learn = self.learn || self.new;
-        let options = SessionOptions { learn, out: self.out.clone(), reset: self.reset };
+        let options = SessionOptions {
+            learn,
+            out: self.out.clone(),
+            reset: self.reset,
+            value: self.value.clone(),
+            ahead: self.ahead.map(usize::from),
+        };
         let session = match model {
             Some(model) => Session::open(model, &options, self.threads.into())?,
             None => Session::new(&options, self.threads.into())?,
         };
-        let options = FeedOptions {
-            label: self.label.clone(),
-            decimal: self.decimal.as_ref().and_then(|mark| mark.chars().next()),
-            model: session.model().map(|model| model.encoding().clone()),
-            learn,
-        };
+        let decimal = self.decimal.as_ref().and_then(|mark| mark.chars().next());
+        let options = session.feed_options(self.label.clone(), decimal)?;
         let (session, status) = (Arc::new(FairMutex::new(session)), Status::new());
         // With nothing to keep, signals end the process as usual.
         let has_results = learn || self.summary || report.is_some();
@@ -198,7 +207,20 @@ impl Stream {
             let (bad, all) = (tally.bad_lines, tally.bad_lines + tally.frames);
             console::say(&format!("warning: {bad} of the {all} lines of {origin} were bad"));
         }
-        if let Some(label) =
+        if let Some(model) = session.regressor() {
+            if let Some(column) =
+                self.value.as_ref().filter(|_| tally.frames > 0 && tally.values == 0)
+            {
+                console::say(&format!(
+                    "warning: no frame of {origin} had a value under {column:?}"
+                ));
+            }
+            if let periods @ [_, ..] = model.periods() {
+                console::say(&format!(
+                    "the series repeats most after these numbers of rows: {periods:?}"
+                ));
+            }
+        } else if let Some(label) =
             self.label.as_ref().filter(|_| tally.frames > 0 && tally.all.frames == 0)
         {
             console::say(&format!("warning: no frame of {origin} had a label under {label:?}"));
@@ -225,7 +247,7 @@ impl Answering {
                     .map_err(|cause| Failure::BadInput(format!("{}: {cause}", self.origin)))?,
             ),
         };
-        let output = RefCell::new(Output::new(&self.status.bar));
+        let output = RefCell::new(Output::new(&self.status.bar, self.options.has_values));
         let outcome = self.answer(FlushingReader { input, output: &output }, &output);
         output.borrow_mut().flush()?;
         outcome
@@ -237,7 +259,7 @@ impl Answering {
         for entry in Feed::new(input, &self.origin, self.options.clone())? {
             let (entry, mut output) = (entry?, output.borrow_mut());
             entry.notes.iter().for_each(|note| self.status.say(note));
-            let mut session = self.session.lock();
+            let (mut session, mut alarm) = (self.session.lock(), None);
             let answer = session.answer(&entry);
             let answer = answer.map_err(|error| error.within(&self.origin))?;
             match &answer {
@@ -245,8 +267,12 @@ impl Answering {
                 Err(problem) if self.writes_lines => output.add_error(&entry, problem),
                 _ => {}
             }
+            if let Some(answer) = answer.as_ref().ok().filter(|it| it.surprise.is_alarm) {
+                alarm = Some(answer.surprise.sources.join("; "));
+            }
             let is_drift = answer.map(|answer| answer.is_drift);
             drop(session);
+            alarm.inspect(|sources| self.status.mark_alarm(entry.index, sources));
             match is_drift {
                 Ok(true) => self.status.mark_drift(entry.index),
                 Err(problem) if !self.writes_lines && !has_told_why => {

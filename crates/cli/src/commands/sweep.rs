@@ -106,12 +106,15 @@ impl Sweep {
 
 /// Prints the best settings in aligned columns.
 fn rank(results: &Results) -> Outcome {
-    const SHARES: [&str; 3] = ["validation_accuracy", "accuracy", "balanced_accuracy"];
+    let figures = match results.rows.iter().any(|row| row.contains_key("validation_rmse")) {
+        true => ["validation_rmse", "rmse", "r2"],
+        false => ["validation_accuracy", "accuracy", "balanced_accuracy"],
+    };
     const AMOUNTS: [(&str, usize); 2] = [("train_seconds", 2), ("live_connections", 0)];
     let mut paths: Vec<&str> = results.paths.iter().map(String::as_str).collect();
     paths.retain(|&path| path != "seed" || results.paths.len() == 1);
     let headings =
-        paths.iter().copied().chain(["seeds"]).chain(SHARES).chain(AMOUNTS.map(|it| it.0));
+        paths.iter().copied().chain(["seeds"]).chain(figures).chain(AMOUNTS.map(|it| it.0));
     let mut lines: Vec<Vec<String>> = vec![headings.map(String::from).collect()];
     let ranking = results.ranking();
     for seeds in ranking.iter().take(BEST_ROWS) {
@@ -119,7 +122,7 @@ fn rank(results: &Results) -> Outcome {
             serde_json::Value::Null => "null".into(),
             value => plain(value).into_owned(),
         });
-        let shares = SHARES.map(|name| match seeds.mean(name) {
+        let shares = figures.map(|name| match seeds.mean(name) {
             Some(Mean { mean, deviation: Some(deviation) }) => {
                 format!("{mean:.4} ± {deviation:.4}")
             }

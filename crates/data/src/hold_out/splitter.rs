@@ -79,6 +79,11 @@ impl Splitter {
         Self { group_of: numbered(indices.iter().map(|&at| self.group_of[at] as usize)), ..*self }
     }
 
+    /// For each item, its group. They are numbered in order of appearance.
+    pub fn group_numbers(&self) -> &[u32] {
+        &self.group_of
+    }
+
     /// The share of the items that come after another of their group.
     pub fn repeated_share(&self) -> f64 {
         1.0 - f64::from(self.group_count()) / self.group_of.len().max(1) as f64
@@ -150,7 +155,7 @@ impl Splitter {
     }
 
     fn groups(&self, data: &Dataset) -> Vec<Group> {
-        let mut counts = vec![0_usize; data.classes().len()];
+        let mut counts = vec![0_usize; data.classes().len().max(1)];
         data.labels().iter().flatten().for_each(|&class| counts[class as usize] += 1);
         let mut groups = Vec::new();
         for (item, (&group, &label)) in self.group_of.iter().zip(data.labels()).enumerate() {
@@ -159,6 +164,8 @@ impl Splitter {
             }
             let Group { size, class, start } = &mut groups[group as usize];
             *size += 1;
+            // Items with a number to predict are split as one class.
+            let label = label.or(data.targets.get(item).filter(|it| !it.is_nan()).map(|_| 0));
             *class = class.iter().copied().chain(label).min_by_key(|&it| counts[it as usize]);
             // An item with no time counts as the earliest.
             let time = if self.is_by_time(data) { data.times[item] } else { item as f64 };

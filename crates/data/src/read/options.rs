@@ -14,6 +14,9 @@ pub struct ReadOptions {
     /// The column of a table, or of a `labels_file`, that holds the labels: its heading, or its
     /// number from 1. 0 means none.
     pub label_column: Option<Column>,
+    /// The column of a table that holds numbers to predict, in place of classes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value_column: Option<Column>,
     /// Columns of a table that are no features.
     pub ignore_columns: Vec<Column>,
     /// Columns of a table that hold categories, even where these look like numbers.

@@ -24,7 +24,7 @@ pub fn build(
     Ok(Box::new(Engine::new(config, input, classes, seed, threads, isa()?)?))
 }
 
-pub(super) fn isa() -> Result<Isa> {
+pub(crate) fn isa() -> Result<Isa> {
     let Some(cap) = std::env::var("AREANET_SIMD").ok().filter(|cap| !cap.is_empty()) else {
         return Ok(Isa::best());
     };

@@ -20,6 +20,10 @@ const MOST_FIRST_LINES: usize = 256;
 pub struct FeedOptions {
     /// The column of labels. Left out, it is the model's, or one with a usual heading.
     pub label: Option<String>,
+    /// Whether that column holds numbers to predict.
+    pub has_values: bool,
+    /// Whether a CSV header may lack that column.
+    pub may_lack_label: bool,
     /// The decimal mark of CSV. Left out, the cells tell.
     pub decimal: Option<char>,
     /// The encoding of the model that the stream begins with.
@@ -76,7 +80,7 @@ impl<R: BufRead> Feed<R> {
     /// Waits for the first frame, which tells the format. `origin` names the input in messages.
     pub fn new(mut input: R, origin: &str, options: FeedOptions) -> Result<Self> {
         let (mut first, mut notes) = (Vec::new(), Vec::new());
-        let start = read_start(&mut input, &mut first, origin)?;
+        let start = read_start(&mut input, &mut first, options.label.as_deref(), origin)?;
         let input = Read::chain(Cursor::new(first), input);
         let format = match start {
             Start::Video => Format::Video(Box::new(Y4mReader::new(input, origin)?)),
@@ -135,7 +139,12 @@ impl<R: BufRead> Iterator for Feed<R> {
 }
 
 /// Reads lines into `start` until they show the format.
-fn read_start(input: &mut impl BufRead, start: &mut Vec<u8>, origin: &str) -> Result<Start> {
+fn read_start(
+    input: &mut impl BufRead,
+    start: &mut Vec<u8>,
+    label: Option<&str>,
+    origin: &str,
+) -> Result<Start> {
     let refuse = |problem: &str| Error::Input(format!("{origin}: {problem}"));
     for count in 1.. {
         let before = start.len();
@@ -159,6 +168,9 @@ fn read_start(input: &mut impl BufRead, start: &mut Vec<u8>, origin: &str) -> Re
         if text.starts_with(b"{") || is_list || is_last && start.trim_ascii().is_empty() {
             break;
         }
+        if let Some(header) = CsvHeader::of_lone_label(start, label) {
+            return Ok(Start::Csv(header));
+        }
         if let Some(header) = CsvHeader::find(start, is_last, origin)? {
             return Ok(Start::Csv(header));
         }
@@ -177,7 +189,13 @@ fn csv<R: BufRead>(
     let rows = CsvReader::new(
         input,
         header,
-        CsvOptions { label, decimal: options.decimal, model },
+        CsvOptions {
+            label,
+            has_values: options.has_values,
+            may_lack_label: options.may_lack_label,
+            decimal: options.decimal,
+            model,
+        },
         origin,
     )?;
     let (headings, label) = (rows.headings(), rows.label_heading().map(Arc::from));
@@ -191,7 +209,7 @@ fn csv<R: BufRead>(
     if label.is_none() && options.learn {
         notes.push(
             "no column is headed label, target, class or y, so no class is learned; \
-             --label names one"
+             --label names one, and --value a column of numbers"
                 .into(),
         );
     }

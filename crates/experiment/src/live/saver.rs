@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use areanet_data::replace::{link_target, replace_file_like};
 
 use crate::files::{self, Lock, Outlast};
-use crate::{Error, Model, Result};
+use crate::{Error, Result};
 
 pub(super) struct Saver {
     path: PathBuf,
@@ -44,13 +44,14 @@ impl Saver {
         Ok(Self { path, source, backup: None, has_saved: false, _lock: lock })
     }
 
-    pub fn save(&mut self, model: &Model) -> Result<()> {
+    pub fn save(&mut self, model: Vec<u8>) -> Result<()> {
         if let Some(backup) = &self.backup {
             let before = std::fs::read(&self.path).map_err(Error::writing(backup))?;
             self.write(backup, &before)?;
             self.backup = None;
         }
-        self.write(&self.path, &model.to_bytes()?)?;
+        self.write(&self.path, &model)?;
+        drop(model);
         // Saving copies the model, and a stream may go on for days.
         areanet_network::kernels::memory::return_freed_memory();
         self.has_saved = true;

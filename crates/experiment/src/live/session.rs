@@ -7,11 +7,15 @@ use areanet_data::limits::MAX_STREAM_COLUMNS;
 use areanet_data::{Cell, ClassIndex, Encoding, heads_row_names};
 
 use super::arrival::{Arrival, Content, Entry};
+use super::feed::FeedOptions;
 use super::line::BadLine;
 use super::saver::Saver;
 use super::tally::Tally;
+use super::values;
 use crate::model::{DriftDetector, Label, Learned, unlabelled};
-use crate::{Error, Model, Result};
+use crate::{
+    AnyModel, Error, Estimate, MOST_AHEAD, Model, Prediction, Regressor, Result, Surprise,
+};
 
 /// Labels with more distinct fractions than this are no grades or ratings.
 const MOST_FRACTIONS: usize = 20;
@@ -26,6 +30,10 @@ pub struct SessionOptions {
     /// Whether the state is cleared before a frame that does not say. Left out, a video is one
     /// clip, and lines are stills until one of them starts a clip with `"reset": true`.
     pub reset: Option<bool>,
+    /// The column of numbers to predict. Left out, it is the model's, if that predicts numbers.
+    pub value: Option<String>,
+    /// How many rows later the row lies that each answer is of. Left out, it is the model's, or 0.
+    pub ahead: Option<usize>,
 }
 
 /// The answer for one frame.
@@ -37,6 +45,10 @@ pub struct Answer<'a> {
     pub confidence: Option<f32>,
     /// Whether the rate of mistakes has, with this frame, risen by more than chance explains.
     pub is_drift: bool,
+    /// The number that was predicted, where the model predicts numbers and has met one.
+    pub value: Option<Estimate>,
+    /// How surprising the frame was.
+    pub surprise: &'a Surprise,
     /// The frame's ids and times, each under its heading.
     pub names: Vec<(&'a str, &'a Cell<'static>)>,
 }
@@ -46,6 +58,8 @@ pub struct Answer<'a> {
 pub struct Session {
     /// None until a stream that starts from nothing has had a frame.
     model: Option<Model>,
+    /// In its place, where numbers are predicted.
+    regressor: Option<Regressor>,
     options: SessionOptions,
     threads: usize,
     saver: Option<Saver>,
@@ -72,28 +86,76 @@ impl Session {
             None => Saver::in_place(&own),
         });
         let saver = saver.transpose()?;
-        let model = Model::load(own, threads)?;
+        let (ahead, model, regressor) = match AnyModel::load(&own, threads)? {
+            AnyModel::Numbers(model) => (model.ahead(), None, Some(*model)),
+            AnyModel::Classes(model) => (model.ahead(), Some(*model), None),
+        };
+        if options.value.is_some() && regressor.is_none() {
+            return Err(Error::in_file(&own, "it predicts classes, so it takes no --value"));
+        }
+        if options.ahead.is_some_and(|asked| asked != ahead) {
+            let problem =
+                format!("it answers {ahead} rows ahead; --new starts one for another --ahead");
+            return Err(Error::in_file(&own, problem));
+        }
         // Only a stream that was saved and now learns on can be in the middle of a clip.
-        let has_begun = options.learn && model.is_streaming();
-        Ok(Self {
-            model: Some(model),
-            options: options.clone(),
-            saver,
-            has_begun,
-            ..Self::default()
-        })
+        let has_begun = options.learn && model.as_ref().is_some_and(Model::is_streaming);
+        Ok(Self { model, regressor, options: options.clone(), saver, has_begun, ..Self::default() })
     }
 
     /// Starts from nothing, and learns. The first frame tells a table from pictures.
     pub fn new(options: &SessionOptions, threads: usize) -> Result<Self> {
+        let ahead = options.ahead.unwrap_or(0);
+        areanet_network::within("the rows ahead", ahead, 0..=MOST_AHEAD)?;
+        let regressor = options
+            .value
+            .as_deref()
+            .map(|it| Regressor::for_stream(it, ahead, threads))
+            .transpose()?;
         let saver = options.out.as_deref().map(|out| Saver::to_new_file(out, None)).transpose()?;
         let options = SessionOptions { learn: true, ..options.clone() };
-        Ok(Self { options, threads, saver, ..Self::default() })
+        Ok(Self { regressor, options, threads, saver, ..Self::default() })
     }
 
     /// Its model, once it has one.
     pub fn model(&self) -> Option<&Model> {
         self.model.as_ref()
+    }
+
+    /// Its model, where that predicts numbers.
+    pub fn regressor(&self) -> Option<&Regressor> {
+        self.regressor.as_ref()
+    }
+
+    /// How its input is to be read, given the column of labels that the user named.
+    pub fn feed_options(
+        &self,
+        label: Option<String>,
+        decimal: Option<char>,
+    ) -> Result<FeedOptions> {
+        let (learn, has_values) = (self.options.learn, self.regressor.is_some());
+        let (label, model) = match (&self.regressor, &self.model) {
+            (Some(_), _) if label.is_some() => {
+                return Err(Error::Input(
+                    "the model predicts numbers, so it takes no --label".into(),
+                ));
+            }
+            (Some(model), _) => {
+                let encoding = (model.rows_learned() > 0).then(|| model.encoding().clone());
+                (self.options.value.clone().or(model.column()), encoding)
+            }
+            // Its encoding has columns that no file has.
+            (_, Some(model)) if model.ahead() > 0 => {
+                (label.or(model.ahead_column().map(String::from)), None)
+            }
+            (_, model) => (label, model.as_ref().map(|model| model.encoding().clone())),
+        };
+        // A model from a run also answers rows that have no value.
+        let needs_label = !has_values
+            || self.options.value.is_some()
+            || learn
+            || self.regressor.as_ref().is_some_and(|it| it.ahead() > 0);
+        Ok(FeedOptions { label, has_values, may_lack_label: !needs_label, decimal, model, learn })
     }
 
     /// How its answers have fared.
@@ -104,11 +166,14 @@ impl Session {
     /// Answers a frame and then, if told to, learns it. A bad entry changes nothing. The outer
     /// error means that the stream cannot go on.
     pub fn answer<'a>(&'a mut self, entry: &'a Entry) -> Result<Result<Answer<'a>, BadLine>> {
+        if self.regressor.is_some() {
+            return self.answer_value(entry);
+        }
         let outcome = match &entry.frame {
             Ok(arrival) => self.take(arrival, entry.line.is_some())?.map(|it| (arrival, it)),
             Err(problem) => Err(problem.clone()),
         };
-        let (arrival, learned) = match outcome {
+        let (arrival, (learned, prediction)) = match outcome {
             Ok(answered) => answered,
             // All frames of a video are alike, so the next would fare no better.
             Err(problem) if entry.line.is_none() => return Err(Error::Input(problem.to_string())),
@@ -122,25 +187,49 @@ impl Session {
         self.tally.add(entry.index, arrival.label.as_deref(), learned);
 
         let model = self.model.as_ref().expect("a frame was answered");
-        let Learned { prediction, is_drift, .. } = learned;
+        self.tally.follow(entry.index, model.surprise(), None);
         Ok(Ok(Answer {
             label: prediction.map(|it| model.classes()[it.class as usize].as_str()),
             confidence: prediction.map(|it| it.confidence),
-            is_drift,
+            is_drift: learned.is_drift,
+            value: None,
+            surprise: model.surprise(),
             names: names(arrival, model.encoding(), &mut self.naming),
         }))
     }
 
-    fn take(&mut self, arrival: &Arrival, is_line: bool) -> Result<Result<Learned, BadLine>> {
+    fn answer_value<'a>(&'a mut self, entry: &'a Entry) -> Result<Result<Answer<'a>, BadLine>> {
+        let model = self.regressor.as_mut().expect("it predicts numbers");
+        let answered = values::take(model, entry, self.options.learn, &mut self.tally)?;
+        self.tally.bad_lines += u64::from(answered.is_err());
+        self.has_news |= self.options.learn && answered.is_ok();
+        Ok(answered.map(|(arrival, value)| Answer {
+            label: None,
+            confidence: None,
+            is_drift: false,
+            value,
+            surprise: model.surprise(),
+            names: names(arrival, model.encoding(), &mut self.naming),
+        }))
+    }
+
+    fn take(&mut self, arrival: &Arrival, is_line: bool) -> Result<Result<Outcome, BadLine>> {
         let is_still = is_line && !self.marks_clips;
         let reset = arrival.reset.or(self.options.reset).unwrap_or(is_still) || !self.has_begun;
         let model = match &mut self.model {
             Some(model) => model,
             None => {
-                let mut model = match arrival.content.new_encoding() {
+                let ahead = self.options.ahead.unwrap_or(0);
+                let encoding = if ahead > 0 {
+                    Ok(Encoding::for_table_stream())
+                } else {
+                    arrival.content.new_encoding()
+                };
+                let mut model = match encoding {
                     Ok(encoding) => new_model(encoding, &arrival.content, self.threads)?,
                     Err(error) => return Ok(Err(bad_frame(error.into()))),
                 };
+                model.look_ahead(ahead);
                 let learned = learn(&mut model, arrival, reset)?;
                 self.model = learned.is_ok().then_some(model);
                 return Ok(learned);
@@ -149,27 +238,30 @@ impl Session {
         if self.options.learn {
             return learn(model, arrival, reset);
         }
+        if model.ahead() > 0 {
+            return step_ahead(model, arrival, false);
+        }
         let prediction = arrival.content.encode(model.encoding()).map_err(Error::from).and_then(
-            |(values, familiarity)| match model.classes() {
-                [] => Ok(None),
-                _ => model
-                    .step(unlabelled(&values, reset), false)
-                    .map(|prediction| Some(model.temper(prediction, familiarity))),
+            |(values, familiarity)| {
+                model.answer_frame(arrival.content.record(), (&values, familiarity), reset)
             },
         );
         Ok(prediction.map_err(bad_frame).map(|prediction| {
             let label = arrival.label.as_deref().map(|it| self.classes.find(model.classes(), it));
             let is_wrong = |label| prediction.is_none_or(|it| Some(it.class) != label);
             let is_drift = label.is_some_and(|label| self.drift.add(is_wrong(label)));
-            Learned { prediction, label: label.flatten(), is_drift }
+            (Learned { prediction, label: label.flatten(), is_drift }, prediction)
         }))
     }
 
     /// Saves what was learned since the last save, if anything was. The file is replaced in one
     /// step, so it always holds a whole model.
     pub fn save(&mut self) -> Result<()> {
-        if let (Some(saver), Some(model), true) = (&mut self.saver, &self.model, self.has_news) {
-            saver.save(model)?;
+        if let Some(saver) = self.saver.as_mut().filter(|_| self.has_news) {
+            let numbers = self.regressor.iter().map(Regressor::to_bytes);
+            for bytes in numbers.chain(self.model.iter().map(Model::to_bytes)) {
+                saver.save(bytes?)?;
+            }
             self.has_news = false;
         }
         Ok(())
@@ -179,6 +271,19 @@ impl Session {
     pub fn saved_to(&self) -> Option<&Path> {
         self.saver.as_ref()?.saved_to()
     }
+}
+
+/// How the answer for a frame has fared, and the answer that it gets, which may be of a later one.
+type Outcome = (Learned, Option<Prediction>);
+
+fn step_ahead(
+    model: &mut Model,
+    arrival: &Arrival,
+    learns: bool,
+) -> Result<Result<Outcome, BadLine>> {
+    let record = values::row_of(arrival, "--ahead")?;
+    let label = (arrival.label.as_deref(), arrival.label_column.as_deref());
+    Ok(model.step_ahead(record, label, learns).map_err(bad_frame))
 }
 
 fn new_model(encoding: Encoding, first: &Content, threads: usize) -> Result<Model> {
@@ -193,13 +298,16 @@ fn new_model(encoding: Encoding, first: &Content, threads: usize) -> Result<Mode
     }
 }
 
-fn learn(model: &mut Model, arrival: &Arrival, reset: bool) -> Result<Result<Learned, BadLine>> {
+fn learn(model: &mut Model, arrival: &Arrival, reset: bool) -> Result<Result<Outcome, BadLine>> {
     let label = match arrival.label.as_deref().map(|it| model.label_to_learn(it)).transpose() {
         Ok(label) => label,
         Err(error) => return Ok(Err(BadLine::Refused(error.to_string()))),
     };
     if let Some(Label::New(name)) = label {
         require_class(name, model.classes())?;
+    }
+    if model.ahead() > 0 {
+        return step_ahead(model, arrival, true);
     }
     let learned = match arrival.content.record().filter(|_| model.encoding().is_online()) {
         Some(record) => model.learn_row(record, label, reset),
@@ -212,7 +320,7 @@ fn learn(model: &mut Model, arrival: &Arrival, reset: bool) -> Result<Result<Lea
     if let Some(heading) = arrival.label_column.as_deref().filter(|_| learned.is_ok()) {
         model.remember_label_column(heading);
     }
-    Ok(learned.map_err(bad_frame))
+    Ok(learned.map(|learned| (learned, learned.prediction)).map_err(bad_frame))
 }
 
 /// Fails if the new class `name` shows that the labels are measurements.
@@ -221,13 +329,13 @@ fn require_class(name: &str, classes: &[String]) -> Result<()> {
     if is_fraction(name) && classes.iter().filter(|it| is_fraction(it)).count() >= MOST_FRACTIONS {
         return Err(Error::Input(format!(
             "its labels, such as {name}, are measurements and no classes; group them into a few \
-             bands, or give --label another column"
+             bands, or predict them with --value"
         )));
     }
     Ok(())
 }
 
-fn bad_frame(error: Error) -> BadLine {
+pub(super) fn bad_frame(error: Error) -> BadLine {
     let problem = error.to_string();
     match ["the frame: ", "the array: "].iter().find_map(|it| problem.strip_prefix(it)) {
         Some(problem) => BadLine::Frame(problem.into()),

@@ -2,7 +2,10 @@
 
 use serde::Serialize;
 
+use super::course::{Course, Moment};
 use crate::model::Learned;
+use crate::numbers::Errors;
+use crate::{Estimate, Surprise, ValueScore};
 
 /// A full curve joins its stretches in pairs.
 const MOST_STRETCHES: usize = 128;
@@ -56,6 +59,8 @@ pub struct Tally {
     pub frames: u64,
     /// Lines that were not.
     pub bad_lines: u64,
+    /// Frames that had a number to predict.
+    pub values: u64,
     /// All labelled frames.
     pub all: Counts,
     /// The accuracy on the latest of them.
@@ -70,6 +75,11 @@ pub struct Tally {
     pub drift_count: u64,
     /// The index of the frame at which each of the latest was noticed.
     pub drifts: Vec<u64>,
+    /// The series, its surprise and the alarms.
+    pub course: Course,
+    /// Of the answers for numbers, and of repeating the latest value that they could have used.
+    errors: [Errors; 2],
+    latest_values: std::collections::VecDeque<f64>,
     /// How often the curve's stretches have been joined.
     halvings: u32,
     last_label: String,
@@ -98,9 +108,40 @@ pub struct StreamSummary {
     pub drift_count: u64,
     /// The index of the frame at which each was noticed; of more than 1,000, only the latest.
     pub drifts: Vec<u64>,
+    /// How many alarms there were.
+    pub alarm_count: u64,
+    /// The index of each one's frame; of more than 1,000, only the latest.
+    pub alarms: Vec<u64>,
+    /// Where numbers were predicted, how far they were missed.
+    #[serde(flatten)]
+    pub errors: Option<ValueScore>,
+    /// The mean absolute error of repeating the latest value that an answer could have used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub no_change_error: Option<f64>,
 }
 
 impl Tally {
+    /// Takes a frame's surprise, and the answer that was given for its number.
+    pub(super) fn follow(&mut self, index: u64, surprise: &Surprise, forecast: Option<Estimate>) {
+        let moment = Moment { index, value: surprise.series, forecast, surprise: surprise.level };
+        self.course.add(moment, surprise.is_alarm.then_some(&surprise.sources));
+    }
+
+    /// Takes a frame of a stream of numbers, whose answer was given `ahead` rows before.
+    pub(super) fn add_value(&mut self, value: Option<f64>, answer: Option<Estimate>, ahead: usize) {
+        self.frames += 1;
+        let latest = &mut self.latest_values;
+        let last = latest.back().copied().unwrap_or(f64::NAN);
+        let repeated = (latest.len() >= ahead.max(1)).then(|| latest.pop_front()).flatten();
+        latest.push_back(value.unwrap_or(last));
+        self.values += u64::from(value.is_some());
+        let Some((value, answer)) = value.zip(answer) else { return };
+        self.errors[0].add(answer, value);
+        if let Some(repeated) = repeated.filter(|it| !it.is_nan()) {
+            self.errors[1].add(Estimate { value: repeated, interval: None }, value);
+        }
+    }
+
     pub(super) fn add(&mut self, index: u64, label: Option<&str>, learned: Learned) {
         self.frames += 1;
         let Some(label) = label else { return };
@@ -159,10 +200,14 @@ impl Tally {
                 .then(|| recalls.iter().sum::<f64>() / recalls.len() as f64),
             no_change_accuracy: self.all.mean(self.all.repeats as f64),
             calibration_error: (answered > 0).then(|| gaps.sum::<f64>() / answered as f64),
-            labelled_frames: self.all.frames,
+            labelled_frames: self.all.frames + self.values,
             bad_lines: self.bad_lines,
             drift_count: self.drift_count,
             drifts: self.drifts.clone(),
+            alarm_count: self.course.alarm_count,
+            alarms: self.course.alarms.iter().map(|alarm| alarm.moment.index).collect(),
+            errors: self.errors[0].score(),
+            no_change_error: self.errors[1].score().map(|score| score.mean_error),
         }
     }
 }

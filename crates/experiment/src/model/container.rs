@@ -70,7 +70,7 @@ fn require_header_within(header: &str, limit: u64) -> Result<()> {
     )))
 }
 
-pub(super) fn pack(header: &Value, mut arrays: Arrays) -> Result<Vec<u8>> {
+pub(crate) fn pack(header: &Value, mut arrays: Arrays) -> Result<Vec<u8>> {
     let header = header.to_string();
     require_header_within(&header, MAX_HEADER_BYTES - INDEX_BYTES)?;
     arrays.insert(CHECKSUM.into(), Array::U64(vec![hash(&header, arrays.iter())]));
@@ -83,7 +83,7 @@ pub(super) fn pack(header: &Value, mut arrays: Arrays) -> Result<Vec<u8>> {
 }
 
 /// Reads the file whole, once its first bytes show that it may be a model.
-pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     let unreadable = |cause| Error::in_file(path, cause);
     let mut file = File::open(path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();
@@ -140,7 +140,7 @@ fn check_start(bytes: &[u8]) -> Result<()> {
     }
 }
 
-pub(super) fn unpack(bytes: &[u8]) -> Result<(Value, Arrays)> {
+pub(crate) fn unpack(bytes: &[u8]) -> Result<(Value, Arrays)> {
     check_start(bytes)?;
     let (header_bytes, index) = SafeTensors::read_metadata(bytes)
         .map_err(|problem| Unreadable::Layout(problem, bytes.len()))?;

@@ -1,10 +1,12 @@
 //! A model: a learner with all that turns data into its frames and its scores into answers.
 
+mod ahead;
 mod calibration;
-mod container;
+pub(crate) mod container;
 mod drift;
 mod encoded;
 mod evaluation;
+mod expecting;
 mod history;
 mod ongoing;
 mod online_calibration;
@@ -25,6 +27,7 @@ use areanet_data::{Dataset, Encoding, Frame, Row};
 
 use crate::learner::{Arrays, Engine, Learner, Size};
 use crate::reading::{self, NamedSets};
+use crate::surprise::{Familiar, Unfamiliarity, Watcher};
 use crate::{Config, Control, Result, Setting, Stage, learners};
 use calibration::{Evidence, flattened};
 pub use container::FORMAT_VERSION;
@@ -77,6 +80,11 @@ pub struct Model {
     /// Only while the last thing that it learned is a stream.
     stream: Option<StreamState>,
     learner: Box<dyn Learner>,
+    /// What it finds familiar, and what watches its stream.
+    familiar: Familiar,
+    watcher: Watcher,
+    /// Only where its answers are of a later row.
+    ahead: Option<ahead::Ahead>,
     /// The named data sets that phases of a stream ask for.
     named: Arc<NamedSets>,
     /// How many threads it was built with.
@@ -163,18 +171,36 @@ impl Model {
         control: Control,
         mut take: impl FnMut(Prediction, &[f32]),
     ) -> Result<()> {
+        self.answer_each(data, control, false, |prediction, all, _| take(prediction, all))
+    }
+
+    fn answer_each(
+        &mut self,
+        data: &Dataset,
+        control: Control,
+        judges: bool,
+        mut take: impl FnMut(Prediction, &[f32], Option<Unfamiliarity>),
+    ) -> Result<()> {
         self.require_classes()?;
         let frames = self.encoding.encode(data, &self.classes)?;
         let familiarities = self.encoding.familiarity(data, &frames)?;
-        let (mut done, mut pace) = (0, Pace::new(self.classes.len()));
+        let signs = if judges { expecting::SIGNS } else { 0 };
+        let (mut done, mut pace) = (0, Pace::new(self.classes.len() + signs));
         while done < frames.len() && control.check().is_ok() {
             let batch = done..frames.len().min(done + pace.frames());
             let batch: Vec<_> = batch.map(|at| Frame { label: None, ..frames.frame(at) }).collect();
-            let rows = pace.score(batch.len(), |scores| self.learner.predict(&batch, scores));
+            let rows = pace.score(batch.len(), |rows| match judges {
+                true => self.predict_with_signs(&batch, rows),
+                false => self.learner.predict(&batch, rows),
+            });
             for (row, &familiarity) in rows.zip(&familiarities[done..]) {
+                let (row, signs) = row.split_at_mut(self.classes.len());
+                let judged = signs
+                    .first_chunk()
+                    .and_then(|&it| self.familiar.yardstick.judge(it, familiarity));
                 let prediction = self.temper(self.prediction(row), familiarity);
                 row.iter_mut().for_each(|p| *p = flattened(*p, familiarity, self.classes.len()));
-                take(prediction, row);
+                take(prediction, row, judged);
             }
             done += batch.len();
             control.progress(Stage::Predicting, done as u64, frames.len() as u64);
@@ -347,6 +373,9 @@ impl Model {
             network_seed,
             recent,
             stream: None,
+            familiar: Familiar::new(learner.engine()),
+            watcher: Watcher::default(),
+            ahead: None,
             learner,
             named,
             threads,

@@ -154,6 +154,7 @@ impl Model {
         let is_habituated = self.learner.engine().is_some_and(|engine| engine.is_habituated());
         self.observe(record, !is_habituated)?;
         let (values, familiarity) = self.encoding.encode_record(record)?;
+        self.watch_row(record, &values, true)?;
         self.learn_frame(unlabelled(&values, reset), label, familiarity)
     }
 
@@ -169,7 +170,8 @@ impl Model {
         let label = match label {
             Some(Label::New(name)) => {
                 // Making room for a class changes the scores, and so would give the label away.
-                answered = Some(self.step_scores(frame, false)?);
+                let scores = answered.insert(self.step_scores(frame, false)?);
+                self.conclude_frame(frame, (scores, familiarity), true)?;
                 self.learner.grow(known + 1)?;
                 self.classes.push(name.into());
                 Some(known as u32)
@@ -178,6 +180,9 @@ impl Model {
             None => None,
         };
         let scores = self.step_scores(Frame { label, ..frame }, true)?;
+        if answered.is_none() {
+            self.conclude_frame(frame, (&scores, familiarity), true)?;
+        }
         Ok(self.follow(&answered.unwrap_or(scores), label, familiarity))
     }
 
@@ -257,6 +262,11 @@ impl Model {
 
     /// Fails for a model whose stream had no label.
     pub(super) fn require_classes(&self) -> Result<()> {
+        if self.ahead.is_some() {
+            return Err(Error::Input(
+                "the model answers from the rows before; give them to `stream`".into(),
+            ));
+        }
         match self.classes.is_empty() {
             true => {
                 Err(Error::Input("the model has met no label yet, so it has no answers".into()))
@@ -266,13 +276,14 @@ impl Model {
     }
 
     /// Lets the encoding learn from a row, and keeps the network in step with it.
-    fn observe(&mut self, record: Record, with_scales: bool) -> Result<()> {
+    pub(super) fn observe(&mut self, record: Record, with_scales: bool) -> Result<()> {
         if !self.encoding.is_online() {
             return Ok(());
         }
         let before = self.encoding.shape().width;
         let recodings = self.encoding.observe(record, with_scales)?;
         let width = self.encoding.shape().width;
+        self.watcher.recode(&recodings);
         let engine = self.engine_mut()?;
         if width > before {
             engine.widen(width)?;

@@ -11,11 +11,15 @@ use super::calibration::Evidence;
 use super::{FORMAT_VERSION, History, Model, StreamState, container};
 use crate::files::{self, Outlast};
 use crate::learner::{Array, Arrays};
+use crate::parts::{put_json, take_json};
 use crate::run::folder::MODEL;
-use crate::{Config, Error, Result};
+use crate::surprise::Watcher;
+use crate::{Config, Error, Regressor, Result};
 
 const RECENT_SCORES: &str = "calibration.scores";
 const RECENT_LABELS: &str = "calibration.labels";
+/// Only where the answers are of a later row.
+const AHEAD: &str = "ahead";
 /// Only in a checkpoint: the training's [`History`], as JSON.
 const HISTORY: &str = "checkpoint.history";
 
@@ -92,6 +96,9 @@ impl Model {
     pub(crate) fn pack(&self, mut arrays: Arrays, history: Option<&History>) -> Result<Vec<u8>> {
         arrays.insert(RECENT_SCORES.into(), Array::F32(self.recent.scores.clone()));
         arrays.insert(RECENT_LABELS.into(), Array::U32(self.recent.labels.clone()));
+        self.familiar.save(&mut arrays);
+        self.watcher.save(&mut arrays);
+        self.ahead.iter().for_each(|ahead| put_json(&mut arrays, AHEAD, ahead));
         if let Some(history) = history {
             let text = serde_json::to_vec(history).expect("a history is plain data");
             arrays.insert(HISTORY.into(), Array::U8(text));
@@ -115,8 +122,19 @@ impl Model {
         under: Option<&Config>,
         threads: usize,
     ) -> Result<(Self, Option<Array>)> {
+        Self::from_parts(container::unpack(bytes)?, under, threads)
+    }
+
+    pub(crate) fn from_parts(
+        (header, mut arrays): (Value, Arrays),
+        under: Option<&Config>,
+        threads: usize,
+    ) -> Result<(Self, Option<Array>)> {
         let damaged = |problem: String| Error::Input(format!("the model is damaged: {problem}"));
-        let (header, mut arrays) = container::unpack(bytes)?;
+        if Regressor::wrote(&header) {
+            let problem = "the model predicts numbers; `predict`, `eval` and `stream` take it";
+            return Err(Error::Input(problem.into()));
+        }
         let header: Header =
             serde_path_to_error::deserialize(header).map_err(|error| damaged(error.to_string()))?;
         let stream = header.stream;
@@ -143,6 +161,10 @@ impl Model {
             Config::from_value(&config).map_err(|error| error.within("the model's config"))?;
         let mut model =
             Self::blank(under.cloned().unwrap_or(own), encoding, classes, network_seed, threads)?;
+        let mut familiar = arrays.extract_if(.., |name, _| name.starts_with("surprise.")).collect();
+        model.watcher = Watcher::load(&mut arrays)?;
+        model.ahead =
+            arrays.contains_key(AHEAD).then(|| take_json(&mut arrays, AHEAD)).transpose()?;
         model.learner.load(arrays).map_err(|problem| match under {
             Some(_) => Error::Input(format!(
                 "the config describes another network than the model's ({problem}); \
@@ -150,6 +172,7 @@ impl Model {
             )),
             None => damaged(problem.to_string()),
         })?;
+        model.familiar.load(&mut familiar)?;
         Ok((Self { temperature, frames_learned, recent, stream, ..model }, history))
     }
 }

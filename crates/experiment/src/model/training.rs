@@ -127,6 +127,7 @@ impl Model {
         let repeats = !is_part && self.config.train.passes > 1;
         let frames_each = self.config.train.variations.map_or(1, |variations| variations.frames);
         let fresh = if repeats { set.train().len() * frames_each } else { usize::MAX };
+        let mut yardstick = None;
         let outcome =
             self.feed(&stream, (interval, fresh), history, control, &clock, pause).and_then(|()| {
                 if is_whole {
@@ -138,13 +139,21 @@ impl Model {
                     self.rest();
                     let is_new = is_whole && learned_before == 0;
                     let held_out =
-                        if is_new { self.held_out_temperature(set, control)? } else { None };
+                        if is_new { self.calibration_model(set, control)? } else { None };
+                    let held_out = held_out.map(|model| {
+                        yardstick = Some(model.familiar.yardstick);
+                        model.temperature
+                    });
                     return Ok(held_out.or_else(|| self.recent.temperature(self.classes.len())));
                 };
                 let evaluation = self.score_stream(data, stream, control)?;
                 history.validation_accuracy = Some(evaluation.score.accuracy);
                 Ok(evaluation.evidence.temperature(self.classes.len()))
             });
+        // Of the trials, only one that calibrates another model needs surprise.
+        if outcome.is_ok() && (set.occasion != Occasion::Trial || set.validation.is_some()) {
+            self.learn_expectations(set, stream.len() as u64, yardstick)?;
+        }
         history.seconds = clock();
         if matches!(outcome, Err(Error::Stopped)) {
             pause(self, history, Pause::Stopping)?;
@@ -166,10 +175,10 @@ impl Model {
         verdicts?.into_iter().next()
     }
 
-    /// The temperature of a model trained alike on three quarters of the data, and calibrated on the
+    /// A model trained alike on three quarters of the data, and calibrated on the
     /// rest. Items that have copies, or few that were shown again or shaped the encoding, leave no
     /// honest predictions of their own.
-    fn held_out_temperature(&self, set: &TrainingSet, control: Control) -> Result<Option<f32>> {
+    fn calibration_model(&self, set: &TrainingSet, control: Control) -> Result<Option<Self>> {
         let encoding = &self.config.data.encoding;
         let is_familiar = self.config.train.passes > 1
             || encoding.weighted == Some(true)
@@ -182,7 +191,7 @@ impl Model {
         config.data.validation = Some(0.25);
         let threads = if is_few { 1 } else { self.threads };
         match Self::fit_as(&config, set.train(), threads, control.silent(), Occasion::Trial) {
-            Ok((calibration_model, _)) => Ok(Some(calibration_model.temperature)),
+            Ok((calibration_model, _)) => Ok(Some(calibration_model)),
             // A part may lack what the whole has, such as a column with a repeated word.
             Err(Error::Input(_)) => Ok(None),
             Err(error) => Err(error),

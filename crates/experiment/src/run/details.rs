@@ -18,7 +18,7 @@ pub(super) fn of_model(model: &Model, history: History) -> Details {
             vec![]
         },
         wins: model.learner().wins(),
-        clip: Vec::new(),
+        ..Details::default()
     }
 }
 

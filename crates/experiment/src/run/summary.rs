@@ -3,18 +3,24 @@
 use serde::{Deserialize, Serialize};
 
 use super::OldClasses;
-use crate::Score;
+use crate::{Score, ValueScore};
 
 /// The figures of a finished run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Summary {
+    /// How far a model of numbers missed the test data's.
+    #[serde(flatten, deserialize_with = "errors")]
+    pub errors: Option<ValueScore>,
     /// How the model did on the test data. None where `data.test_share` is 0.
     #[serde(flatten)]
     pub test: Option<Score>,
     /// Its accuracy on the share of the training data that `data.validation` held out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub validation_accuracy: Option<f64>,
+    /// The RMSE of a model of numbers on that share.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validation_rmse: Option<f64>,
     /// How the classes of the model given to `--from` fare.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub old_classes: Option<OldClasses>,
@@ -46,4 +52,9 @@ pub struct Summary {
     /// Which layer's activity had vanished or concentrated when training ended, and what to change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub health_warning: Option<String>,
+}
+
+/// By way of a map, which leaves `test_items` for the other kind of score.
+fn errors<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<ValueScore>, D::Error> {
+    Ok(serde_json::from_value(serde_json::Value::deserialize(from)?).ok())
 }

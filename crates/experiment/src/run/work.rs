@@ -40,6 +40,9 @@ impl Work<'_> {
     /// Goes on from the folder's checkpoint if it has one.
     pub fn perform(&self, control: Control) -> Result<Summary> {
         let Self { folder, config, .. } = *self;
+        if config.data.read.value_column.is_some() {
+            return self.learn_numbers(control);
+        }
         let data = self.library.data(config, control)?;
         let checkpoint = self.checkpoint()?;
         let resumed_from_frame = checkpoint.as_ref().map(|(_, history)| history.frames);
@@ -88,7 +91,9 @@ impl Work<'_> {
 
         let summary = Summary {
             test: evaluation.as_ref().map(|evaluation| evaluation.score.clone()),
+            errors: None,
             validation_accuracy: history.validation_accuracy,
+            validation_rmse: None,
             old_classes,
             train_frames: history.frames,
             train_seconds: history.seconds,
@@ -121,7 +126,7 @@ impl Work<'_> {
     }
 
     /// A sweep runs a job again if it cannot read its figures, so those need not wait for the disk.
-    fn outlast(&self) -> Outlast {
+    pub(super) fn outlast(&self) -> Outlast {
         if self.keep == Keep::Figures { Outlast::Kill } else { Outlast::PowerCut }
     }
 

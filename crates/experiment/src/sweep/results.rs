@@ -7,6 +7,7 @@ use crate::table::{self, Figures, Mean};
 
 /// The columns that follow the varied paths, even before any job has ended.
 const LEADING: [&str; 4] = ["seed", "validation_accuracy", "accuracy", "test_items"];
+const LEADING_FOR_NUMBERS: [&str; 4] = ["seed", "validation_rmse", "rmse", "test_items"];
 /// The figures that tell whether two jobs came to the same.
 const OUTCOME: [&str; 4] = ["model_digest", "accuracy", "test_items", "smoothed_accuracy"];
 
@@ -65,7 +66,7 @@ impl Results {
     }
 }
 
-/// By validation accuracy, never by the test's. Ties keep their order.
+/// By validation accuracy or error, never by the test's. Ties keep their order.
 fn ranked<'a>(paths: &[String], rows: &'a [Figures]) -> Vec<Seeds<'a>> {
     let (mut settings, mut places) = (Vec::new(), HashMap::new());
     for row in rows.iter().filter(|row| row["error"].is_null()) {
@@ -75,7 +76,10 @@ fn ranked<'a>(paths: &[String], rows: &'a [Figures]) -> Vec<Seeds<'a>> {
         settings.resize(settings.len().max(place + 1), Seeds(Vec::new()));
         settings[place].0.push(row);
     }
-    let score = |seeds: &Seeds| seeds.mean("validation_accuracy").map_or(-1.0, |it| it.mean);
+    let score = |seeds: &Seeds| {
+        let by_error = || Some(-seeds.mean("validation_rmse")?.mean);
+        seeds.mean("validation_accuracy").map(|it| it.mean).or_else(by_error).unwrap_or(f64::MIN)
+    };
     settings.sort_by(|a, b| score(b).total_cmp(&score(a)));
     settings
 }
@@ -106,6 +110,8 @@ pub(super) fn rows(jobs: &[Job]) -> Vec<Figures> {
 
 pub(super) fn to_csv(paths: &[String], rows: &[Figures]) -> Vec<u8> {
     let mut columns: Vec<&str> = paths.iter().map(String::as_str).collect();
-    columns.extend(LEADING.iter().filter(|&name| !paths.iter().any(|path| path == name)));
+    let has_numbers = rows.iter().any(|row| row.contains_key("rmse"));
+    let leading = if has_numbers { &LEADING_FOR_NUMBERS } else { &LEADING };
+    columns.extend(leading.iter().filter(|&name| !paths.iter().any(|path| path == name)));
     table::to_csv(&columns, rows)
 }

@@ -126,7 +126,7 @@ impl LayerConfig {
     }
 }
 
-/// When a neuron takes an input whole: one that never won or, in the last two ways, any.
+/// When a neuron takes an input whole: one that never won or, in the last three ways, any.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Recruit {
@@ -143,12 +143,15 @@ pub enum Recruit {
     WhenWrong,
     /// The same for every labelled frame, so the area holds the latest ones.
     EveryFrame,
+    /// An unused neuron, or else the longest idle, takes each frame whose winner scores below ½,
+    /// labelled or not. It needs the `distance` match, whose `epsilon` is then the vigilance.
+    WhenNovel,
 }
 
 impl Recruit {
     /// Whether neurons that have won are recruited anew.
     pub fn recycles(self) -> bool {
-        matches!(self, Self::WhenWrong | Self::EveryFrame)
+        matches!(self, Self::WhenWrong | Self::EveryFrame | Self::WhenNovel)
     }
 }
 

@@ -4,6 +4,7 @@ use areanet_graph::{Fields, Grid, LayerId, valid_weight};
 use areanet_kernels::{Match, distance};
 
 use super::Engine;
+use crate::config::FieldKind;
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 
@@ -20,7 +21,9 @@ impl Engine {
             && plan.config.retina.is_none()
             && plan.config.heads.is_empty()
             && plan.config.label.specimen().is_some_and(|mut head| head.widen(inputs))
-            && plan.config.layers.iter().all(|layer| layer.matching == Match::Distance);
+            && plan.config.layers.iter().all(|layer| {
+                layer.matching == Match::Distance && layer.field.kind == FieldKind::All
+            });
         if !follows {
             let problem =
                 "must be `distance` in every layer, under a label such as `trust`, to gain inputs";

@@ -1,5 +1,6 @@
 //! The engine: a network, its state and its threads, given a batch of frames at a time.
 
+mod expecting;
 mod inputs;
 mod inspect;
 mod profile;

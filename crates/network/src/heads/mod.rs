@@ -4,6 +4,10 @@ mod discriminant;
 mod margin;
 mod trust;
 
+mod expectation;
+mod least_squares;
+mod novelty;
+
 mod centres;
 mod class_means;
 mod guard;
@@ -13,4 +17,8 @@ mod presence;
 mod recency;
 mod rehearsal;
 
+pub(crate) use expectation::distance;
+pub use expectation::{Expectation, Signs, Winners};
 pub use head::{ArrayNames, Head, HeadSetup, NewHead, Sample, Voters};
+pub use least_squares::LeastSquares;
+pub use novelty::Novelty;

@@ -3,7 +3,7 @@
 use areanet_kernels::{Match, Precision};
 
 use super::resolved::LayerPlan;
-use crate::config::{FieldKind, NetworkConfig, Normalise, Pooling};
+use crate::config::{Extent, FieldKind, NetworkConfig, Normalise, Pooling, Recruit};
 use crate::error::{Error, Result};
 
 /// Refuses hidden layer `index` if it uses one of them and lacks what that needs.
@@ -18,7 +18,11 @@ pub(super) fn check(network: &NetworkConfig, layer: &LayerPlan, index: usize) ->
     let has_classes =
         label.specimen().is_some_and(|head| head.voters(0).is_some()) && is_read && !settings.tied;
     let needs_trust = "needs an untied layer that the label reads under a rule such as `trust`";
-    if settings.recruit.recycles() && !has_classes {
+    let is_vigilant = settings.recruit == Recruit::WhenNovel;
+    if is_vigilant && !is_distance {
+        return Err(Error::config("recruit", "is `when_novel`, which needs the `distance` match"));
+    }
+    if settings.recruit.recycles() && !is_vigilant && !has_classes {
         return Err(Error::config("recruit", needs_trust));
     }
     if settings.field.relevance && !is_distance {
@@ -32,11 +36,15 @@ pub(super) fn check(network: &NetworkConfig, layer: &LayerPlan, index: usize) ->
     }
     let field = &settings.field;
     let reads_input = field.from.as_deref().map_or(index == 0, |from| from == "input");
+    let is_one = |extent| matches!(extent, Extent::One(1) | Extent::Two([1, 1]));
+    let is_position =
+        field.kind == FieldKind::Window && is_one(field.kernel) && is_one(field.moves);
     let needs = [
         (network.precision == Precision::Float, "precision `float`"),
         (!network.pruning.enabled, "pruning to be off"),
         (
-            settings.more_fields.is_empty() && field.kind == FieldKind::All,
+            settings.more_fields.is_empty()
+                && (field.kind == FieldKind::All || is_position && is_vigilant),
             "one field, of kind `all`",
         ),
         (reads_input && field.delay == 0, "its field to read this frame's `input`"),

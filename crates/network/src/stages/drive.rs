@@ -76,7 +76,7 @@ impl<'a> Surroundings<'a> {
             if settings.matching == Match::Distance {
                 let slots = up.fields.slots();
                 let relevances = &self.network.links[link].relevances[area.index * slots..];
-                distance::closeness(isa, up.tile, up.view, &relevances[..slots], out);
+                distance::closeness(isa, &up, &relevances[..slots], out);
             } else if settings.pooling == Pooling::Max {
                 up.best(isa, out, best_moves, &mut scratch.up);
             } else {

@@ -52,3 +52,17 @@ pub(super) fn choose(
         idlest_of(&|class| !rests(class))
     }
 }
+
+/// Who learns under `when_novel`, given the winner and its score, and whether it takes the frame whole.
+pub(super) fn choose_by_vigilance(
+    isa: Isa,
+    winner: Option<(usize, f32)>,
+    wins: &[u32],
+    idle: &[u32],
+) -> (usize, bool) {
+    match winner {
+        Some((winner, score)) if score >= 0.5 => (winner, false),
+        _ if wins[wins.len() - 1] == 0 => (wins.partition_point(|&wins| wins > 0), true),
+        _ => (distance::longest_idle(isa, idle), true),
+    }
+}

@@ -18,6 +18,8 @@ use crate::state::{Phase, State};
 /// A pattern repeats a kernel if their squared distance is below this share of the pattern's
 /// square. At unit length that is a cosine above 0.99.
 const REPEAT: f64 = 0.02;
+/// Under the distance match, a frame repeats a kernel that scores above this.
+const CLOSE: f32 = 0.99;
 /// What the centred match takes for no shape at all, as a share of the square.
 const FLAT: f64 = 1e-4;
 
@@ -96,6 +98,10 @@ pub(super) fn learn_winners(
             let (rates, idle) = (counters.win_rates.row(owner), counters.idle.row(owner));
             let chosen = if Some(layer) == all.label {
                 label.map(|class| (class as usize, false))
+            } else if plan.settings.recruit == Recruit::WhenNovel {
+                let winner =
+                    own.free.winners[index].map(|it| (it as usize, area.scores[it as usize]));
+                Some(recycle::choose_by_vigilance(isa, winner, area.wins, idle))
             } else if plan.settings.recruit.recycles() {
                 voters.as_ref().zip(label).and_then(|(voters, label)| {
                     let winner = own.free.winners[index].map(|winner| winner as usize);
@@ -159,7 +165,11 @@ fn choose(
         if let Some(recruit) = open.clone().find(|&neuron| area.wins[neuron] == 0) {
             let proven = open.filter(|&neuron| area.wins[neuron] > 0);
             let best = proven.reduce(|best, it| if drives[it] > drives[best] { it } else { best });
-            if let Some(known) = best.filter(|&best| is_repeat(area, best)) {
+            let is_known = |&best: &usize| match area.matching.form {
+                Match::Distance => drives[best] > CLOSE,
+                _ => is_repeat(area, best),
+            };
+            if let Some(known) = best.filter(is_known) {
                 return Some((known, false));
             }
             if has_turn {

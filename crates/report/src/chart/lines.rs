@@ -27,6 +27,8 @@ pub enum Style {
     Dashed,
     /// A line with a dot at each point.
     Dotted,
+    /// Only the dots.
+    Dots,
 }
 
 pub struct Series {
@@ -51,8 +53,11 @@ impl Series {
 /// `None` if there is no point to draw.
 pub fn line_chart(x: &Axis, y: &Axis, mut series: Vec<Series>) -> Option<Drawing> {
     series.retain(|series| !series.points.is_empty());
-    let points_each = MOST_POINTS.checked_div(series.len())?.clamp(20, 256);
-    for series in &mut series {
+    series.first()?;
+    // Each dot is a fact of its own, so none is left out.
+    let lines = series.iter().filter(|series| series.style != Style::Dots).count();
+    let points_each = (MOST_POINTS / lines.max(1)).clamp(20, 256);
+    for series in series.iter_mut().filter(|series| series.style != Style::Dots) {
         series.points = thin(&series.points, points_each);
     }
     let points = || series.iter().flat_map(|series| &series.points);
@@ -101,12 +106,12 @@ pub fn line_chart(x: &Axis, y: &Axis, mut series: Vec<Series>) -> Option<Drawing
 fn marks(series: &Series, joined: bool, x: impl Fn(f64) -> f64, y: impl Fn(f64) -> f64) -> Html {
     let points = &series.points;
     let marks = html! {
-        @if joined {
+        @if joined && series.style != Style::Dots {
             (stroke(series.style, html! {
                 "M" @for point in points { (x(point.x)) "," (y(point.y)) " " }
             }))
         }
-        @if series.style == Style::Dotted || points.len() == 1 {
+        @if matches!(series.style, Style::Dotted | Style::Dots) || points.len() == 1 {
             @for point in points {
                 @if let Some((low, high)) = point.spread {
                     path stroke="currentColor" opacity=".7" d={
@@ -149,7 +154,10 @@ fn legend(series: &[Series], left: f64) -> (Html, f64) {
         }
         entries.push(html! {
             g transform={ "translate(" (tenths(x)) " " (LEGEND_TOP + row * LEGEND_ROW) ")" } {
-                (coloured(series.colour, stroke(series.style, html! { "M0-4h16" })))
+                (coloured(series.colour, match series.style {
+                    Style::Dots => html! { circle cx="8" cy="-4" r="3" {} },
+                    style => stroke(style, html! { "M0-4h16" }),
+                }))
                 text x="21" font-size="11" { (name) }
             }
         });

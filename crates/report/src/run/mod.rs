@@ -7,6 +7,7 @@ mod details;
 mod histograms;
 pub mod kernels;
 mod mistakes;
+mod numbers;
 mod summary;
 
 use std::path::Path;
@@ -21,7 +22,14 @@ use summary::Summary;
 
 pub fn report(dir: &Path) -> Result<Report, Error> {
     let summary: Summary = files::read_json(&dir.join("summary.json"))?;
-    let config = files::read_json(&dir.join("config.json"))?;
+    let config: serde_json::Value = files::read_json(&dir.join("config.json"))?;
+    if !config["data"]["read"]["value_column"].is_null() {
+        return Ok(numbers::report(
+            &summary,
+            &config,
+            &files::read_json(&dir.join("details.json"))?,
+        ));
+    }
     let metrics = Metrics::new(Table::read(&dir.join("metrics.csv"))?)?;
     let details = details::read(&dir.join("details.json"))?;
 

@@ -96,7 +96,11 @@ fn measure_axis(measure: Measure) -> Axis {
         Measure::TestSpeed => "test items a second".into(),
         _ => measure.title().to_lowercase(),
     };
-    let scale = if measure.unit() == Unit::Share { Scale::Fitted } else { Scale::FromZero };
+    let scale = if matches!(measure.unit(), Unit::Share | Unit::Amount) {
+        Scale::Fitted
+    } else {
+        Scale::FromZero
+    };
     Axis::new(&title, measure.unit(), scale)
 }
 

@@ -30,7 +30,11 @@ fn figure(results: &Results, up: usize, across: usize) -> Option<Figure> {
         row: row_count - 1 - row,
         strength: if low < high { (mean - low) / (high - low) } else { 1.0 },
         colour: 0,
-        text: format!("{:.2}", 100.0 * mean),
+        text: if score.is_error() {
+            Unit::Amount.full(mean)
+        } else {
+            format!("{:.2}", 100.0 * mean)
+        },
     });
     let map = HeatMap {
         x_title: shorten(&columns.path, 48),
@@ -39,11 +43,11 @@ fn figure(results: &Results, up: usize, across: usize) -> Option<Figure> {
         rows: rows.values.iter().rev().cloned().collect(),
         cells: cells.collect(),
         height: 194.0,
-        key: Some((Unit::Share.full(low), Unit::Share.full(high))),
+        key: Some((score.unit().full(low), score.unit().full(high))),
     };
     let others = if results.varied.len() > 2 { " and the other paths" } else { "" };
-    let note =
-        format!("In percent: the mean over seeds{others}. A blank cell has no finished job.");
+    let start = if score.is_error() { "The" } else { "In percent: the" };
+    let note = format!("{start} mean over seeds{others}. A blank cell has no finished job.");
     let name = format!("heat-map-{}-{}", rows.path, columns.path);
     Some(Figure::new(&name, score.title(), &note, map.draw()))
 }

@@ -58,14 +58,13 @@ fn overview(sections: &[Section]) -> Option<Drawing> {
 
 fn cards(results: &Results, best: Option<&Setting>) -> Vec<Card> {
     let mut cards = Vec::new();
-    if let Some(best) = best.filter(|_| results.has(Measure::Validation)) {
+    if let Some(best) = best.filter(|_| results.validation().is_some()) {
+        let seeds = format!("over {}", counted(best.jobs.len(), "seed"));
         for (label, measure, note) in [
+            ("Best validation RMSE", Measure::ValidationRmse, results.describe(&best.choice)),
+            ("Its test RMSE", Measure::Rmse, seeds.clone()),
             ("Best validation accuracy", Measure::Validation, results.describe(&best.choice)),
-            (
-                "Its test accuracy",
-                Measure::Accuracy,
-                format!("over {}", counted(best.jobs.len(), "seed")),
-            ),
+            ("Its test accuracy", Measure::Accuracy, seeds),
         ] {
             let value = results.spread(&best.jobs, measure).map(|s| measure.unit().full(s.mean));
             cards.extend(value.map(|value| Card { label, value, note }));

@@ -19,6 +19,9 @@ pub enum Measure {
     Accuracy,
     Balanced,
     Baseline,
+    ValidationRmse,
+    Rmse,
+    R2,
     TestItems,
     TrainingTime,
     TestSpeed,
@@ -27,11 +30,14 @@ pub enum Measure {
 }
 
 impl Measure {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 12] = [
         Self::Validation,
         Self::Accuracy,
         Self::Balanced,
         Self::Baseline,
+        Self::ValidationRmse,
+        Self::Rmse,
+        Self::R2,
         Self::TestItems,
         Self::TrainingTime,
         Self::TestSpeed,
@@ -45,6 +51,9 @@ impl Measure {
             Self::Accuracy => "Test accuracy",
             Self::Balanced => "Balanced accuracy",
             Self::Baseline => "Baseline",
+            Self::ValidationRmse => "Validation RMSE",
+            Self::Rmse => "Test RMSE",
+            Self::R2 => "Test R²",
             Self::TestItems => "Test items",
             Self::TrainingTime => "Training time",
             Self::TestSpeed => "Test speed",
@@ -56,10 +65,16 @@ impl Measure {
     pub fn unit(self) -> Unit {
         match self {
             Self::Validation | Self::Accuracy | Self::Balanced | Self::Baseline => Unit::Share,
+            Self::ValidationRmse | Self::Rmse | Self::R2 => Unit::Amount,
             Self::TrainingTime => Unit::Seconds,
             Self::TestItems | Self::TestSpeed | Self::Connections => Unit::Count,
             Self::Memory => Unit::Bytes,
         }
+    }
+
+    /// Whether less is better.
+    pub fn is_error(self) -> bool {
+        matches!(self, Self::ValidationRmse | Self::Rmse)
     }
 
     fn read(self, table: &Table) -> Result<Vec<Option<f64>>, Error> {
@@ -68,6 +83,9 @@ impl Measure {
             Self::Accuracy => table.numbers("accuracy"),
             Self::Balanced => table.numbers("balanced_accuracy"),
             Self::Baseline => table.numbers("baseline_accuracy"),
+            Self::ValidationRmse => table.numbers("validation_rmse"),
+            Self::Rmse => table.numbers("rmse"),
+            Self::R2 => table.numbers("r2"),
             Self::TestItems => table.numbers("test_items"),
             Self::TrainingTime => table.numbers("train_seconds"),
             Self::Connections => table.numbers("live_connections"),
@@ -163,9 +181,15 @@ impl Results {
         self.figures[measure as usize].iter().any(Option::is_some)
     }
 
-    /// The accuracy to compare settings by: on validation data, if any was held out.
+    /// The accuracy or the error on validation data, if any was held out.
+    pub fn validation(&self) -> Option<Measure> {
+        [Measure::Validation, Measure::ValidationRmse].into_iter().find(|&it| self.has(it))
+    }
+
+    /// The figure to compare settings by: that, or else the test's.
     pub fn score(&self) -> Measure {
-        if self.has(Measure::Validation) { Measure::Validation } else { Measure::Accuracy }
+        let test = if self.has(Measure::Rmse) { Measure::Rmse } else { Measure::Accuracy };
+        self.validation().unwrap_or(test)
     }
 
     pub fn spread(&self, jobs: &[usize], measure: Measure) -> Option<Spread> {

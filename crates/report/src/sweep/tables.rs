@@ -10,11 +10,13 @@ const MOST_ROWS: usize = 100;
 
 /// Best first on validation data. Without any they keep their order: test data chooses nothing.
 pub fn ranked(results: &Results) -> Vec<&Setting> {
+    let measure = results.score();
+    let sign = if measure.is_error() { -1.0 } else { 1.0 };
     let score = |setting: &Setting| {
-        results.spread(&setting.jobs, Measure::Validation).map_or(f64::MIN, |spread| spread.mean)
+        results.spread(&setting.jobs, measure).map_or(f64::MIN, |spread| sign * spread.mean)
     };
     let mut settings: Vec<_> = results.settings.iter().collect();
-    if results.has(Measure::Validation) {
+    if results.validation().is_some() {
         // Ties keep the order of `results.csv`, as they do in the terminal.
         settings.sort_by(|a, b| score(b).total_cmp(&score(a)).then(a.jobs.cmp(&b.jobs)));
     }
@@ -22,7 +24,7 @@ pub fn ranked(results: &Results) -> Vec<&Setting> {
 }
 
 pub fn ranking(results: &Results, ranked: &[&Setting]) -> Section {
-    let is_ranked = results.has(Measure::Validation);
+    let is_ranked = results.validation().is_some();
     let is_shown = |&measure: &Measure| measure != Measure::TestItems && results.has(measure);
     let measures: Vec<_> = Measure::ALL.into_iter().filter(is_shown).collect();
     Section::new(if is_ranked { "Ranking" } else { "Settings" }, []).followed_by(html! {
@@ -47,7 +49,8 @@ pub fn ranking(results: &Results, ranked: &[&Setting]) -> Section {
                 p.note {
                     "Means over seeds; ± is their sample standard deviation. "
                     @if is_ranked {
-                        "Ranked by validation accuracy, so the test data chooses nothing."
+                        "Ranked by validation " (if results.score().is_error() { "RMSE" } else { "accuracy" })
+                        ", so the test data chooses nothing."
                     } @else {
                         "Not ranked: set data.validation to hold out data for choosing a setting."
                     }
@@ -66,6 +69,9 @@ fn cell(results: &Results, setting: &Setting, measure: Measure) -> Html {
             @if measure == Measure::TestSpeed { "/s" }
             @if let Some(deviation) = spread.deviation.filter(|_| is_accuracy) {
                 small { (format!(" ± {:.2}", 100.0 * deviation)) }
+            }
+            @if let Some(deviation) = spread.deviation.filter(|_| measure.unit() == Unit::Amount) {
+                small { " ± " (Unit::Amount.full(deviation)) }
             }
         }
     }

@@ -12,12 +12,26 @@ use serde_json::json;
 use crate::escape::printable;
 
 /// The keys of an answer, which an id or a time of the same name must not hide.
-const OWN_KEYS: [&str; 9] =
-    ["index", "label", "confidence", "drift", "line", "error", "value", "surprise", "alarm"];
+const OWN_KEYS: [&str; 12] = [
+    "index",
+    "label",
+    "confidence",
+    "drift",
+    "line",
+    "error",
+    "value",
+    "low",
+    "high",
+    "surprise",
+    "alarm",
+    "surprised",
+];
 const MOST_HELD_BYTES: usize = 1 << 16;
 
 pub struct Output {
     held: String,
+    /// Whether answers are numbers.
+    has_values: bool,
     /// What is cleared before lines are written, where they share a terminal with it.
     status: Option<ProgressBar>,
     /// Why writing failed during a read, which can only report that it failed.
@@ -25,21 +39,37 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn new(status: &ProgressBar) -> Self {
+    pub fn new(status: &ProgressBar, has_values: bool) -> Self {
         let status = io::stdout().is_terminal().then(|| status.clone());
-        Self { held: String::new(), status, failure: None }
+        Self { held: String::new(), has_values, status, failure: None }
     }
 
     pub fn add_answer(&mut self, index: u64, answer: &Answer) {
         let line = &mut self.held;
-        _ = write!(line, "{{\"index\":{index},\"label\":");
+        _ = write!(line, "{{\"index\":{index}");
         match answer.label.zip(answer.confidence) {
+            _ if self.has_values => {
+                let (low, high) = answer.value.and_then(|it| it.interval).unzip();
+                let [value, low, high] =
+                    [answer.value.map(|it| it.value), low, high].map(|it| json!(it));
+                _ = write!(line, ",\"value\":{value},\"low\":{low},\"high\":{high}");
+            }
             Some((label, confidence)) => {
+                line.push_str(",\"label\":");
                 push_text(line, label);
                 line.push_str(",\"confidence\":");
                 push_share(line, confidence);
             }
-            None => line.push_str("null,\"confidence\":null"),
+            None => line.push_str(",\"label\":null,\"confidence\":null"),
+        }
+        line.push_str(",\"surprise\":");
+        push_share(line, answer.surprise.level);
+        match answer.surprise.is_alarm {
+            true => {
+                let sources = json!(answer.surprise.sources).to_string();
+                line.extend([",\"alarm\":true,\"surprised\":", &printable(&sources)]);
+            }
+            false => line.push_str(",\"alarm\":false"),
         }
         if answer.is_drift {
             line.push_str(",\"drift\":true");

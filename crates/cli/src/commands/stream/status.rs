@@ -36,6 +36,12 @@ impl Status {
         }
     }
 
+    pub fn mark_alarm(&self, index: u64, sources: &str) {
+        if self.is_shown {
+            self.say(&format!("alarm at frame {index}: {sources}"));
+        }
+    }
+
     /// Leaves the last figures on the screen.
     pub fn finish(&self, tally: &Tally) {
         self.bar.finish_and_clear();

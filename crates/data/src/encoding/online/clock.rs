@@ -11,7 +11,7 @@ use crate::encoding::running_scale::RunningScale;
 /// Each cycle is a point on a circle, so that midnight lies next to the hour before it.
 pub(super) const CLOCK_INPUTS: usize = 4;
 /// Opposite points of a circle are as far apart as two categories.
-const RADIUS: f32 = (RunningScale::CATEGORY - NEUTRAL) * std::f32::consts::FRAC_1_SQRT_2;
+pub(super) const RADIUS: f32 = (RunningScale::CATEGORY - NEUTRAL) * std::f32::consts::FRAC_1_SQRT_2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

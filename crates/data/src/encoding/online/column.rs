@@ -195,10 +195,27 @@ impl Column {
         self.role() == Some(Role::Counter) || self.categories.are_names() || self.has_moments()
     }
 
+    /// The cell's number, if the column holds measurements.
+    pub fn measurement(&self, cell: &Cell) -> Option<f64> {
+        match self.has_measurements().then(|| self.read(cell))? {
+            Value::Number(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// The first input of its clock.
+    pub fn clock_input(&self) -> Option<usize> {
+        self.clock.as_ref().map(|clock| clock.input)
+    }
+
+    /// The inputs of its numbers and its words.
+    pub fn inputs(&self) -> impl Iterator<Item = usize> {
+        self.categories.inputs().chain(self.numbers.as_ref().and_then(|numbers| numbers.input))
+    }
+
     /// Whether all its inputs are among the first `count`.
     pub fn fits(&self, count: usize) -> bool {
-        let number = self.numbers.as_ref().and_then(|numbers| numbers.input);
-        let clock = self.clock.as_ref().map(|it| it.input.saturating_add(CLOCK_INPUTS - 1));
-        self.categories.inputs().chain(number).chain(clock).all(|input| input < count)
+        let clock = self.clock_input().map(|input| input.saturating_add(CLOCK_INPUTS - 1));
+        self.inputs().chain(clock).all(|input| input < count)
     }
 }

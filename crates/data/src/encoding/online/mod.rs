@@ -5,6 +5,7 @@ mod clock;
 mod column;
 mod inputs;
 mod role;
+mod series;
 mod table;
 
 pub use self::inputs::Recoding;

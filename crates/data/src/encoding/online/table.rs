@@ -16,7 +16,7 @@ use crate::{Cell, Record, Shape};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(in crate::encoding) struct OnlineTable {
-    columns: Vec<Column>,
+    pub(super) columns: Vec<Column>,
     inputs: Inputs,
     /// The inputs of a frame. Widening a network is slow, so some are spare.
     width: usize,
@@ -136,7 +136,10 @@ impl OnlineTable {
     }
 
     /// The column of each cell, if it is known. Fails for a row that cannot be encoded.
-    fn places(&self, Record { headings, cells }: Record) -> Result<Vec<Option<usize>>, String> {
+    pub(super) fn places(
+        &self,
+        Record { headings, cells }: Record,
+    ) -> Result<Vec<Option<usize>>, String> {
         let is_huge = |cell: &Cell| matches!(cell, Cell::Number(it) if (*it as f32).is_infinite());
         if let Some(at) = cells.iter().position(is_huge) {
             let column = headings.get(at).map_or((at + 1).to_string(), |it| quoted(it));

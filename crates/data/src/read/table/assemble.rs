@@ -42,6 +42,8 @@ pub(super) fn assemble(
         roles.time.map(|at| times(&body, dialect, at, options.day_first).map_err(within(at)));
     let weights = roles.weight.map(|at| weights(&body, dialect, at).map_err(within(at)));
     let (times, weights) = (times.transpose()?, weights.transpose()?);
+    let targets =
+        roles.value.map(|at| targets(&body, dialect, at).map_err(within(at))).transpose()?;
 
     let mut is_feature = vec![false; dialect.width];
     features.iter().for_each(|&column| is_feature[column] = true);
@@ -72,6 +74,7 @@ pub(super) fn assemble(
         groups: groups.unwrap_or_default(),
         times: times.unwrap_or_default(),
         weights: weights.unwrap_or_default(),
+        targets: targets.unwrap_or_default(),
         ..Dataset::new(origin, Content::Array(array), labels)
     })
 }
@@ -140,6 +143,16 @@ fn weights(body: &Body, dialect: &Dialect, column: usize) -> Result<Vec<f32>, St
         return Err("all its weights are 0".into());
     }
     Ok(weights)
+}
+
+fn targets(body: &Body, dialect: &Dialect, column: usize) -> Result<Vec<f64>, String> {
+    let targets = numbers(body, dialect, column);
+    let is_stray = |(cell, target): (f64, &f64)| match &body.words[column] {
+        Some(words) if target.is_nan() && !cell.is_nan() => !is_missing(&words.list[cell as usize]),
+        _ => (*target as f32).is_infinite(),
+    };
+    require(body, column, body.column(column).zip(&targets).position(is_stray), "a number")?;
+    Ok(targets)
 }
 
 /// NaN where a cell is no number.

@@ -21,6 +21,7 @@ pub(super) struct Choices {
     group: Option<usize>,
     time: Option<usize>,
     weight: Option<usize>,
+    value: Option<usize>,
     /// The column that named the model's training rows.
     id: Option<usize>,
     /// The model's columns, if their headings or their places show them all.
@@ -36,6 +37,7 @@ pub(super) struct Roles {
     pub group: Option<usize>,
     pub time: Option<usize>,
     pub weight: Option<usize>,
+    pub value: Option<usize>,
     /// A sentence on each column that is left out unasked.
     pub notes: Vec<String>,
 }
@@ -76,11 +78,18 @@ impl Choices {
         let find_one = |column: &Option<Column>| column.as_ref().map_or(Ok(None), find);
         let (group, time) = (find_one(&options.group_column)?, find_one(&options.time_column)?);
         let weight = find_one(&options.weight_column)?;
+        let value = find_one(&options.value_column)?;
         let taken = known.iter().filter_map(|it| place(it)).chain(ignored.clone());
         let taken: HashSet<_> = taken.chain(group).chain(time).chain(weight).collect();
+        // With no header, a file that is only as wide as the features has no values.
+        let is_full = |_: &usize| {
+            !headings.is_empty() || request.model.is_none_or(|it| it.input_width() < dialect.width)
+        };
+        let value = value.filter(is_full);
         let is_free = |column: &usize| !taken.contains(column);
         let lacks_label = request.model.is_some_and(|model| model.input_width() == dialect.width);
         let label = match &options.label_column {
+            _ if options.value_column.is_some() => Some(None),
             _ if options.labels_file.is_some() && options.label_column.is_none() => Some(None),
             Some(Column::Number(0)) => Some(None),
             Some(Column::Number(_)) if lacks_label => Some(None),
@@ -98,7 +107,7 @@ impl Choices {
         let (kept, text) = (find_all(&options.keep_columns)?, find_all(&options.text_columns)?);
         let named_id = id.and_then(|(_, heading)| place(heading));
         let mut choices =
-            Self { label, ignored, kept, text, group, time, weight, id: named_id, wanted };
+            Self { label, ignored, kept, text, group, time, weight, value, id: named_id, wanted };
 
         // With no headings to go by, a row that is laid out as in training is read as those were.
         if let (Some(model), Some(layout)) = (request.model, layout)
@@ -128,7 +137,7 @@ impl Choices {
 
     /// Whether the rows are there only to be answered.
     pub fn is_unlabelled(&self) -> bool {
-        self.matches_model() && self.label.flatten().is_none()
+        self.matches_model() && self.label.flatten().or(self.value).is_none()
     }
 
     /// The columns to keep as they are written.
@@ -143,7 +152,8 @@ impl Choices {
         dialect: &Dialect,
         request: Request,
     ) -> Result<Roles, String> {
-        let asked = [self.label.flatten(), self.group, self.weight].into_iter().flatten();
+        let asked =
+            [self.label.flatten(), self.group, self.weight, self.value].into_iter().flatten();
         let asked: HashSet<_> = asked.chain(self.ignored.iter().copied()).collect();
         let mut free: Vec<_> = (0..body.width).filter(|at| !asked.contains(at)).collect();
         // Spreadsheets add empty columns. With no header, one that a model takes must keep its place.
@@ -219,6 +229,7 @@ impl Choices {
             group: in_training(self.group),
             time: in_training(self.time),
             weight: in_training(self.weight),
+            value: self.value,
             notes,
         })
     }

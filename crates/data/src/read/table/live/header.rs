@@ -3,7 +3,7 @@
 use super::super::dialect::{Record, headings, looks_like_header, records};
 use super::super::{decode, separated};
 use crate::limits::MAX_COLUMNS;
-use crate::{Error, Result};
+use crate::{Error, Result, label_among, place_of};
 
 /// The header and the first row must be among so many.
 const MOST_RECORDS: usize = 32;
@@ -23,6 +23,23 @@ impl CsvHeader {
     /// remarks may come before it. `origin` names the table in errors.
     pub fn find(start: &[u8], is_whole: bool, origin: &str) -> Result<Option<Self>> {
         Self::search(start, is_whole).map_err(|problem| Error::bad_input(origin, problem))
+    }
+
+    /// The header of a table that is one column of words, if its `start` is the heading `label`,
+    /// or else a usual one for labels, over such a word.
+    pub fn of_lone_label(start: &[u8], label: Option<&str>) -> Option<Self> {
+        let text = decode(start).0;
+        let rows: Vec<_> = records(&text, b',').take(2).collect();
+        let is_word =
+            |row: &Record| row.cells.len() == 1 && !row.cell(0).contains(['\t', ';', '|']);
+        let headings = vec![rows.first()?.cell(0).to_owned()];
+        let place =
+            label.map_or_else(|| label_among(&headings, None), |it| place_of(it, &headings));
+        (place.is_some() && rows.len() == 2 && rows.iter().all(is_word)).then_some(Self {
+            separator: b',',
+            headings,
+            rows: 1,
+        })
     }
 
     fn search(start: &[u8], is_whole: bool) -> Result<Option<Self>, String> {

@@ -12,7 +12,7 @@ use self::lines::Records;
 use self::numbers::Numbers;
 use super::decode;
 use super::dialect::{LABEL_HEADINGS, trimmed};
-use crate::cell::folded;
+use crate::cell::{folded, is_missing};
 use crate::encoding::online::{heads_row_names, place_of};
 use crate::error::{quoted, some_of};
 use crate::{Cell, Encoding, Error, Result, class_name};
@@ -22,6 +22,10 @@ use crate::{Cell, Encoding, Error, Result, class_name};
 pub struct CsvOptions<'a> {
     /// The label's heading, or its column's number from 1. See [`label_among`].
     pub label: Option<&'a str>,
+    /// Whether that column holds numbers, which then are read as any others and spelled plainly.
+    pub has_values: bool,
+    /// Whether the header may lack that column.
+    pub may_lack_label: bool,
     /// The decimal mark, `.` or `,`. Left out, the cells tell.
     pub decimal: Option<char>,
     /// The encoding of the model that the rows are for.
@@ -43,9 +47,17 @@ pub struct CsvRow {
 #[derive(Clone, Copy, PartialEq)]
 enum Use {
     Label,
+    /// A number in the label's place.
+    Target,
     /// They stay as they are written.
     Text,
     Value,
+}
+
+impl Use {
+    fn is_label(self) -> bool {
+        matches!(self, Self::Label | Self::Target)
+    }
 }
 
 /// The rows of a table. It never waits for input beyond the row that it returns.
@@ -73,6 +85,7 @@ impl<R: BufRead> CsvReader<R> {
         let (headings, model) = (&header.headings, options.model);
         let numbered = |name: &str| name.parse::<usize>().ok()?.checked_sub(1);
         let label = match options.label {
+            Some(name) if options.may_lack_label => place_of(name, headings),
             Some(name) => Some(
                 (place_of(name, headings).or(numbered(name)).filter(|&at| at < headings.len()))
                     .ok_or_else(|| {
@@ -83,6 +96,7 @@ impl<R: BufRead> CsvReader<R> {
             None => label_among(headings, model),
         };
         let use_of = |(at, heading): (usize, &String)| match label == Some(at) {
+            true if options.has_values => Use::Target,
             true => Use::Label,
             false if heads_row_names(heading) => Use::Text,
             false if model.is_some_and(|model| model.takes_text(heading)) => Use::Text,
@@ -100,7 +114,7 @@ impl<R: BufRead> CsvReader<R> {
 
     /// The headings of all columns but the label. An unnamed one is called `column 1`, and so on.
     pub fn headings(&self) -> Vec<String> {
-        let columns = (0..self.uses.len()).filter(|&at| self.uses[at] != Use::Label);
+        let columns = (0..self.uses.len()).filter(|&at| !self.uses[at].is_label());
         let heading = |at: usize| match self.header.headings[at].as_str() {
             "" => format!("column {}", at + 1),
             heading => heading.to_owned(),
@@ -110,7 +124,7 @@ impl<R: BufRead> CsvReader<R> {
 
     /// The heading of the label's column, if there is one.
     pub fn label_heading(&self) -> Option<&str> {
-        Some(&self.header.headings[self.uses.iter().position(|&it| it == Use::Label)?])
+        Some(&self.header.headings[self.uses.iter().position(|it| it.is_label())?])
     }
 
     /// The next row of data.
@@ -160,10 +174,13 @@ impl<R: BufRead> CsvReader<R> {
                 notes.extend(note);
             }
             let text = trimmed(&text);
-            let number = (used == Use::Value).then(|| self.numbers.any(column, text, notes));
+            let number = matches!(used, Use::Value | Use::Target)
+                .then(|| self.numbers.any(column, text, notes));
             let spelled = || self.numbers.with_point(text).map_or(Cow::Borrowed(text), Cow::Owned);
             match (used, number.flatten()) {
                 (Use::Label, _) => label = class_name(&spelled()),
+                (Use::Target, Some(number)) => label = Some(format!("{number:e}")),
+                (Use::Target, None) => label = (!is_missing(text)).then(|| text.into()),
                 (_, Some(number)) => cells.push(Cell::Number(number)),
                 _ if text.is_empty() => cells.push(Cell::EMPTY),
                 _ => cells.push(Cell::Text(spelled().into_owned().into())),

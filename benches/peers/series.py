@@ -1,0 +1,61 @@
+"""river's learners on CSV files of `timestamp,value`, with a line of JSON for each file.
+
+The rows are read and converted off the clock.
+"""
+
+import csv
+import json
+import sys
+import time
+from collections import deque
+from typing import Any
+
+from river import anomaly, linear_model, optim, preprocessing, time_series
+
+
+def scores(name: str, values: list[float]) -> list[float]:
+    """Each row's score, before it is learned."""
+    detector: Any
+    if name == "areanet-detector":
+        from areanet.river import AnomalyDetector
+
+        detector = AnomalyDetector()
+    else:
+        detector = preprocessing.MinMaxScaler() | anomaly.HalfSpaceTrees(seed=0)
+    found = []
+    for value in values:
+        found.append(detector.score_one({"value": value}))
+        detector.learn_one({"value": value})
+    return found
+
+
+def forecasts(name: str, values: list[float], ahead: int, period: int) -> list[float]:
+    """The forecast that each row gives. Both learners are told the series' longest period."""
+    model: Any
+    if name == "holt-winters":
+        model = time_series.HoltWinters(0.3, gamma=0.3, seasonality=period, multiplicative=True)
+    else:
+        regression = linear_model.LinearRegression(optim.SGD(0.001), intercept_lr=0)
+        regressor = preprocessing.StandardScaler() | regression
+        model = time_series.SNARIMAX(p=8, d=0, q=0, m=period, sd=1, regressor=regressor)
+    found: deque[float] = deque()
+    for row, value in enumerate(values):
+        model.learn_one(value)
+        found.append(model.forecast(ahead)[-1] if row > 2 * period else value)
+    return list(found)
+
+
+def main(name: str, ahead: str, period: str, *paths: str) -> None:
+    for path in paths:
+        with open(path, newline="", encoding="utf-8") as file:
+            values = [float(row["value"]) for row in csv.DictReader(file)]
+        start = time.perf_counter()
+        if int(ahead):
+            answers = forecasts(name, values, int(ahead), int(period))
+        else:
+            answers = scores(name, values)
+        print(json.dumps({"answers": answers, "seconds": time.perf_counter() - start}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,99 @@
+//! What the heads of surprise and of numbers read, and the aspects of distance areas.
+
+use areanet_graph::{Grid, LayerId, valid_weight};
+use areanet_kernels::Match;
+
+use super::Engine;
+use crate::frame::Input;
+use crate::heads::{Expectation, Signs, Winners, distance};
+use crate::plan::Plan;
+use crate::state::State;
+
+impl Engine {
+    /// An expectation head for this network, which has learned nothing.
+    pub fn new_expectation(&self) -> Expectation {
+        let plan = &self.network.plan;
+        let top = plan.hidden().next_back().map(|layer| &plan.layers[layer]);
+        Expectation::new(top.filter(|it| it.matching.form != Match::Distance).map(|it| it.grid))
+    }
+
+    /// The grid of the top hidden layer, if there is one.
+    pub fn top_grid(&self) -> Option<Grid> {
+        self.network.plan.hidden().next_back().map(|layer| self.network.plan.layers[layer].grid)
+    }
+
+    /// The top hidden layer's winners on the latest frame.
+    pub fn top_winners(&self) -> Winners<'_> {
+        winners_in(self.states.latest(), top_of(&self.network.plan))
+    }
+
+    /// As [`predict`](Self::predict), but each row of class scores is followed by its [`Signs`].
+    pub fn predict_with_signs(&mut self, inputs: &[Input], head: &Expectation, rows: &mut [f32]) {
+        let (plan, classes) = (&self.network.plan, self.classes());
+        let (label, top) = (plan.label, top_of(plan));
+        let read = |state: &State, row: &mut [f32]| {
+            let scores = state.label_scores(label);
+            row[..classes].copy_from_slice(scores);
+            row[classes..].copy_from_slice(&head.signs(scores, winners_in(state, top)));
+        };
+        self.run(inputs, false, (rows, classes + Signs::default().len()), &read);
+    }
+
+    /// Where the top layer has the `distance` match: by area, how far its winner lay from the latest
+    /// frame, in units of `√ε`. It is zero in an area that had no winner.
+    pub fn distances(&self) -> impl Iterator<Item = f32> {
+        self.top_winners().each().map(|(_, score)| distance(score))
+    }
+
+    /// Where the top layer is one distance area on the whole input: by input, the square of its
+    /// difference from the latest winner's weight.
+    pub fn deviations(&self) -> Vec<f32> {
+        let (plan, state) = (&self.network.plan, self.states.latest());
+        let top = top_of(plan).filter(|&(_, are_distances)| are_distances);
+        let deviations = top.and_then(|(layer, _)| {
+            let winner = state.layers[layer].free.winners[0]? as usize;
+            let kernel = self.graph().bank(plan.layers[layer].incoming.start, 0).kernel(winner);
+            let inputs = state.layers[LayerId::INPUT].activations().iter();
+            Some(inputs.zip(kernel.weights).map(|(a, w)| (a - w) * (a - w)).collect())
+        });
+        deviations.unwrap_or_default()
+    }
+
+    /// Lets `set` say how much each source counts, for each distance area in turn.
+    pub fn set_relevances(&mut self, mut set: impl FnMut(&mut [f32])) {
+        for link in &mut self.network.links {
+            let slots = self.network.graph.projections[link.id].fields.slots();
+            link.relevances.chunks_mut(slots).for_each(&mut set);
+        }
+    }
+
+    /// As [`recode`](Self::recode), for all inputs at once: `new` takes an area, a slot of its field
+    /// and the old value there.
+    pub fn recode_areas(&mut self, new: impl Fn(usize, usize, f32) -> f32) {
+        let network = &mut self.network;
+        for link in network.links.iter_mut().filter(|link| !link.relevances.is_empty()) {
+            for area in 0..link.tiles.len() {
+                let bank = network.graph.bank_mut(link.id, area);
+                for neuron in 0..bank.neurons() {
+                    let weights = bank.weights_mut(neuron).iter_mut().enumerate();
+                    for (slot, weight) in weights.filter(|it| *it.1 > 0.0) {
+                        *weight = valid_weight(new(area, slot, *weight).clamp(1e-6, 1.0));
+                    }
+                }
+            }
+            link.refresh_tiles(network.isa, &network.graph);
+        }
+    }
+}
+
+/// The top hidden layer, and whether it has the `distance` match.
+fn top_of(plan: &Plan) -> Option<(LayerId, bool)> {
+    plan.hidden().next_back().map(|it| (it, plan.layers[it].matching.form == Match::Distance))
+}
+
+fn winners_in(state: &State, top: Option<(LayerId, bool)>) -> Winners<'_> {
+    top.map_or_else(Winners::default, |(layer, are_distances)| {
+        let (free, stride) = (&state.layers[layer].free, state.layers[layer].stride);
+        Winners { neurons: &free.winners, scores: &free.scores, stride, are_distances }
+    })
+}
