@@ -7,7 +7,6 @@ import csv
 import json
 import sys
 import time
-from collections import deque
 from typing import Any
 
 from river import anomaly, linear_model, optim, preprocessing, time_series
@@ -30,19 +29,22 @@ def scores(name: str, values: list[float]) -> list[float]:
 
 
 def forecasts(name: str, values: list[float], ahead: int, period: int) -> list[float]:
-    """The forecast that each row gives. Both learners are told the series' longest period."""
+    """The forecast that each row gives. Both learners are told the series' longest period.
+
+    Their settings were the best of a few on the first 5,000 rows of the taxis.
+    """
     model: Any
     if name == "holt-winters":
-        model = time_series.HoltWinters(0.3, gamma=0.3, seasonality=period, multiplicative=True)
+        model = time_series.HoltWinters(0.1, 1e-4, 0.3, seasonality=period, multiplicative=True)
     else:
         regression = linear_model.LinearRegression(optim.SGD(0.001), intercept_lr=0)
         regressor = preprocessing.StandardScaler() | regression
-        model = time_series.SNARIMAX(p=8, d=0, q=0, m=period, sd=1, regressor=regressor)
-    found: deque[float] = deque()
+        model = time_series.SNARIMAX(p=4, d=0, q=0, m=period, sd=1, sp=1, regressor=regressor)
+    found = []
     for row, value in enumerate(values):
         model.learn_one(value)
         found.append(model.forecast(ahead)[-1] if row > 2 * period else value)
-    return list(found)
+    return found
 
 
 def main(name: str, ahead: str, period: str, *paths: str) -> None:

@@ -70,7 +70,11 @@ fn each_line_is_answered_before_the_next_is_sent_and_as_predict_would() {
         let predicted: Value = serde_json::from_str(predicted).unwrap();
         let (label, confidence) = (&predicted["label"], &predicted["confidence"]);
         let answer = talk.ask(json!({"frame": frame, "label": "low"}));
-        assert_eq!(answer, json!({"index": index, "label": label, "confidence": confidence}));
+        let surprise = &predicted["surprise"];
+        assert_eq!(
+            answer,
+            json!({"index": index, "label": label, "confidence": confidence, "surprise": surprise, "alarm": false})
+        );
     }
     ended(0, talk.child.wait_with_output().unwrap());
 }

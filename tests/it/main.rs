@@ -12,6 +12,7 @@ mod metrics;
 mod models;
 mod network;
 mod new_stream;
+mod numbers;
 mod own_data;
 mod pictures;
 #[cfg(unix)]
@@ -19,5 +20,6 @@ mod resume;
 mod runs;
 mod safety;
 mod showing;
+mod surprise;
 mod sweeps;
 mod tables;

@@ -65,7 +65,10 @@ fn each_row_is_answered_before_the_next_is_sent_and_never_from_its_own_label() {
         serde_json::from_str(&lines.next().unwrap().unwrap()).unwrap()
     };
     let first = ask("a;b;class\r\n1,5;x;cat\r\n");
-    assert_eq!(first, json!({"index": 0, "label": null, "confidence": null}));
+    assert_eq!(
+        first,
+        json!({"index": 0, "label": null, "confidence": null, "surprise": 0.0, "alarm": false})
+    );
     assert_eq!(ask("9;y;dog\r\n")["label"], "cat");
     ended(0, child.wait_with_output().unwrap());
 

@@ -4,6 +4,7 @@ mod agreement;
 mod cases;
 mod continual;
 mod drifting;
+mod expecting;
 mod identity;
 mod model;
 mod parts;

@@ -9,9 +9,10 @@ use crate::limits::MAX_CLASSES;
 /// Labels with more distinct fractions than this are no grades or ratings.
 const MOST_FRACTIONS: usize = 20;
 
-pub(crate) const MEASUREMENTS: &str = "its labels are measurements, but areanet learns classes; \
-    group them into a few bands, or name another `label_column`. If they are classes after all, \
-    list their column in `text_columns` or, outside a table, number them from 0";
+pub(crate) const MEASUREMENTS: &str = "its labels are measurements, and no classes; predict them \
+    with --value, group them into a few bands, or name another `label_column`. If they are classes \
+    after all, list their column in `text_columns` or, \
+    outside a table, number them from 0";
 
 /// Each item's class, if it has one.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -73,6 +73,12 @@ impl Model {
         self.ahead.as_ref().map_or(0, |ahead| ahead.rows)
     }
 
+    /// Fails for a model that cannot take a row alone.
+    pub(super) fn require_no_trace(&self) -> Result<()> {
+        let problem = "the model answers from the rows before; give them to `stream`";
+        self.ahead.iter().try_for_each(|_| Err(Error::Input(problem.into())))
+    }
+
     /// Makes a new stream's model answer so many `rows` ahead.
     pub(crate) fn look_ahead(&mut self, rows: usize) {
         self.ahead = (rows > 0).then(|| Ahead { rows, ..Ahead::default() });

@@ -89,12 +89,14 @@ impl Model {
     /// Answers a row, and then learns it as the class `label`, which may be new. A row that is
     /// refused changes nothing.
     pub fn learn_record(&mut self, record: Record, label: Option<&str>) -> Result<Learned> {
+        self.require_no_trace()?;
         let label = label.map(|name| self.label_to_learn(name)).transpose()?;
         self.learn_row(record, label, true)
     }
 
     /// A calibrated probability for each of [`classes`](Self::classes). Nothing is learned.
     pub fn record_probabilities(&mut self, record: Record) -> Result<Vec<f32>> {
+        self.require_no_trace()?;
         let (values, familiarity) = self.encoding.encode_record(record)?;
         let mut scores = self.step_scores(unlabelled(&values, true), false)?;
         if !scores.is_empty() {
@@ -262,11 +264,7 @@ impl Model {
 
     /// Fails for a model whose stream had no label.
     pub(super) fn require_classes(&self) -> Result<()> {
-        if self.ahead.is_some() {
-            return Err(Error::Input(
-                "the model answers from the rows before; give them to `stream`".into(),
-            ));
-        }
+        self.require_no_trace()?;
         match self.classes.is_empty() {
             true => {
                 Err(Error::Input("the model has met no label yet, so it has no answers".into()))

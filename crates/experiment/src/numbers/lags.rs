@@ -98,7 +98,7 @@ fn autocorrelation(isa: Isa, values: &[f64], longest: usize) -> Vec<f32> {
 /// The range of all but the outer half percent at each end, widened by its own length on both sides.
 /// Where that is one value, it is the whole range; where that is too, there is none.
 pub(super) fn usual_range(mut values: Vec<f64>) -> Option<(f64, f64)> {
-    let (cut, last) = (values.len() / 200, values.len().checked_sub(1)?);
+    let (cut, last) = ((values.len() + 150) / 200, values.len().checked_sub(1)?);
     let low = *values.select_nth_unstable_by(cut, f64::total_cmp).1;
     let high = *values.select_nth_unstable_by(last - cut, f64::total_cmp).1;
     let whole = values.iter().fold((low, high), |(low, high), &it| (low.min(it), high.max(it)));

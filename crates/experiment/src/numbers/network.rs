@@ -331,6 +331,11 @@ impl ValueNetwork {
         self.scales.value
     }
 
+    /// By coordinate, its centre and its gain.
+    pub fn input_scales(&self) -> &[(f32, f32)] {
+        &self.scales.inputs
+    }
+
     /// Follows a change of a column's scale, so that the same cell gives the same answer.
     pub fn recode(&mut self, recoding: &Recoding) {
         let Some((centre, gain)) = self.scales.inputs.get_mut(recoding.input) else { return };

@@ -28,7 +28,7 @@ const PAUSES: (u64, u64) = (2, 2048);
 const FEWEST_EXAMPLES: usize = 4;
 /// The most rows that the head waits for before it learns them, in a network of the usual size.
 const LONGEST_WAIT: u64 = 64;
-/// In a stream, a value counts as at most so many deviations from the mean of the last fit's.
+/// A change or a lag is wild from so many deviations on.
 const REACH: f64 = 12.0;
 
 /// What came of one row of a stream.
@@ -304,7 +304,10 @@ impl Regressor {
             let ((centre, deviation), mut rows, mut values) =
                 (network.value_scale(), vec![], vec![]);
             let latest = end.saturating_sub(count as usize)..end;
-            for (value, coordinates) in series.examples(latest, series.inputs_of(network)) {
+            let inputs = series.inputs_of(network);
+            let is_tame = |row: &[f32]| !is_wild(&row[inputs..], &network.input_scales()[inputs..]);
+            for (value, coordinates) in series.examples(latest, inputs).filter(|it| is_tame(&it.1))
+            {
                 values.push(value.max(centre - REACH * deviation).min(centre + REACH * deviation));
                 rows.extend(coordinates);
             }
@@ -335,39 +338,72 @@ impl Regressor {
         let lags = is_series
             .then(|| Ok::<_, Error>(Lags::find(isa()?, &levels, ahead.max(1), ahead == 0)));
         let lags = lags.transpose()?.flatten();
-        let first = lags.as_ref().map_or(0, |lags| lags.reach() + ahead.max(1)).max(start);
-        let is_enough = series.past.range(first.min(end)..).filter(|it| !it.value.is_nan()).count()
-            >= known / 2;
-        (series.state.lags, series.state.unlearned) = (lags, 0);
+        series.state.unlearned = 0;
+        // Where other columns may tell the value, the past must prove that it helps.
+        let has_rivals = lags.is_some() && ahead == 0 && self.encoding.input_width() > 0;
+        let plain = has_rivals.then(|| self.fit_with(None, known)).transpose()?;
+        let own = self.fit_with(lags, known)?;
+        let best = plain.filter(|plain| plain.loss <= own.loss).unwrap_or(own);
+        (self.series.state.lags, self.network) = (best.lags, Some(best.network));
+        Ok(())
+    }
 
+    /// Fits a network to the latest rows, of which so many are `known` to have a value.
+    fn fit_with(&mut self, mut lags: Option<Lags>, known: usize) -> Result<Fit> {
+        let (end, series) = (self.series.past.len(), &mut self.series);
+        let start = end.saturating_sub(MEMORY);
+        // Rows whose lags reach before the stream's start are left out, if enough others remain.
+        let first = lags.as_ref().map_or(0, |lags| lags.reach() + series.state.ahead.max(1));
+        let later = series.past.range(first.clamp(start, end)..).filter(|it| !it.value.is_nan());
+        let start = if later.count() >= known / 2 { start.max(first) } else { start };
         let inputs = self.encoding.shape().width;
-        let all: Vec<_> =
-            series.examples(if is_enough { first } else { start }..end, inputs).collect();
-        let width = inputs + series.state.lags.as_ref().map_or(0, Lags::width);
-        let gain = |at: usize| {
-            if at < inputs { 1.0 } else { gain_of(all.iter().map(|it| it.1[at].into()).collect()) }
-        };
-        let mut examples = Examples::new((0..width).map(gain).collect(), inputs + Lags::PLAIN);
-        let (low, high) =
-            usual_range(all.iter().map(|it| it.0).collect()).unwrap_or((f64::MIN, f64::MAX));
-        for (at, (value, coordinates)) in all.iter().enumerate() {
+        let width = inputs + lags.as_ref().map_or(0, Lags::width);
+        std::mem::swap(&mut series.state.lags, &mut lags);
+        let all: Vec<_> = series.examples(start..end, inputs).collect();
+        std::mem::swap(&mut series.state.lags, &mut lags);
+
+        let column = |at: usize| all.iter().map(|it| it.1[at].into()).collect();
+        let scales: Vec<_> = (inputs..width).map(|at| scale_of(column(at))).collect();
+        let gains = std::iter::repeat_n(1.0, inputs).chain(scales.iter().map(|scale| scale.1));
+        let mut examples = Examples::new(gains.collect(), inputs + Lags::PLAIN);
+        let changes = all.iter().map(|it| it.0).collect();
+        let (low, high) = usual_range(changes).unwrap_or((f64::MIN, f64::MAX));
+        let mut tame: Vec<_> = all.iter().filter(|it| !is_wild(&it.1[inputs..], &scales)).collect();
+        if tame.len() < FEWEST_EXAMPLES {
+            tame = all.iter().collect();
+        }
+        for (at, (value, coordinates)) in tame.iter().enumerate() {
             // Neighbours in time are alike, so each fold is one stretch.
-            let fold = at * FOLDS / all.len();
+            let fold = at * FOLDS / tame.len();
             examples.add(coordinates.iter().copied(), value.clamp(low, high), 1.0, fold);
         }
-        self.network = None;
-        self.network =
-            Some(ValueNetwork::fit(&self.config, &examples, self.threads, Control::default())?.0);
-        Ok(())
+        let (network, errors) =
+            ValueNetwork::fit(&self.config, &examples, self.threads, Control::default())?;
+        let loss = errors.iter().map(|error| error.abs()).sum::<f64>() / errors.len() as f64;
+        Ok(Fit { lags, network, loss })
     }
 }
 
-/// One over the deviation of `values`, of which the wild ones are held back.
-fn gain_of(values: Vec<f64>) -> f32 {
-    let Some((low, high)) = usual_range(values.clone()) else { return 0.0 };
+/// A network for some lags, and its mean error in cross-validation.
+struct Fit {
+    lags: Option<Lags>,
+    network: ValueNetwork,
+    loss: f64,
+}
+
+/// Whether a wild value is among a row's lags, given each one's centre and gain. The few rows that
+/// look back at it would outweigh all others.
+fn is_wild(lags: &[f32], scales: &[(f32, f32)]) -> bool {
+    lags.iter()
+        .zip(scales)
+        .any(|(lag, (centre, gain))| (gain * (lag - centre)).abs() > REACH as f32)
+}
+
+/// The mean of `values` and one over their deviation. The wild ones are held back.
+fn scale_of(values: Vec<f64>) -> (f32, f32) {
+    let Some((low, high)) = usual_range(values.clone()) else { return (0.0, 0.0) };
     let held = || values.iter().map(|value| value.clamp(low, high));
     let mean = held().sum::<f64>() / values.len() as f64;
-    let variance =
-        held().map(|value| (value - mean) * (value - mean)).sum::<f64>() / values.len() as f64;
-    (1.0 / variance.sqrt()).min(1e37) as f32
+    let squares = held().map(|value| (value - mean) * (value - mean)).sum::<f64>();
+    (mean as f32, (values.len() as f64 / squares).sqrt().min(1e37) as f32)
 }

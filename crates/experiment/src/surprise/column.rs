@@ -18,12 +18,11 @@ const fn view(lags: usize, rows: usize, clock: f32) -> View {
     View { lags, rows, clock }
 }
 
-const VIEWS: [View; 9] = [
+const VIEWS: [View; 8] = [
     view(1, 1, 0.0),
     view(2, 1, 0.0),
     view(4, 1, 0.0),
     view(2, 4, 0.0),
-    view(4, 4, 0.0),
     view(2, 8, 0.0),
     view(1, 32, 0.0),
     view(1, 8, 1.0),
@@ -111,7 +110,7 @@ pub(super) struct Views {
 }
 
 impl Views {
-    /// Nine tenths of the areas' mean novelty, and a tenth of the greatest. Each counts up to 1.
+    /// The mean of the areas' novelties, of which each counts up to 1, or else a third of the greatest.
     /// Unless it `learns`, `engine` stays as it is.
     pub fn novelty(
         &mut self,
@@ -134,10 +133,10 @@ impl Views {
         let knows_the_day = [0.0, FULL_TURN].contains(&self.turned) || range.rows > LONGEST_DAY;
         let frame = self.frame();
         let trusts = |area: usize| knows_the_day || VIEWS[area].clock == 0.0;
-        let each =
-            novelties(engine, &mut self.heads, (&frame, learns), trusts).map(|it| it.min(1.0));
-        let (sum, most) = each.fold((0.0, 0.0), |(sum, most), it| (sum + it, it.max(most)));
-        0.9 * sum / VIEWS.len() as f32 + 0.1 * most
+        let each = novelties(engine, &mut self.heads, (&frame, learns), trusts);
+        let (sum, most) =
+            each.fold((0.0, 0.0), |(sum, most), it| (sum + it.min(1.0), it.max(most)));
+        (sum / VIEWS.len() as f32).max(most / 3.0)
     }
 
     fn frame(&mut self) -> [f32; VIEWS.len() * SLOTS] {

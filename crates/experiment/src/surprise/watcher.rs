@@ -19,8 +19,6 @@ const WARM_UP: u64 = 100;
 /// The frames after an alarm that raise none.
 const QUIET: u64 = 30;
 const ALARM: f32 = 0.5;
-/// A column's novelty and excess that make a surprise of 1.
-const FULL: f32 = 1.1;
 /// The excess that counts in full, in a lone series and at most.
 const MARGINS: (f32, f32) = (0.02, 0.25);
 /// Further columns get no areas of their own.
@@ -135,7 +133,7 @@ impl Watcher {
         Ok(())
     }
 
-    /// `(novelty + min(1, excess / margin)) / 1.1`. Many series would raise many false alarms, so
+    /// `novelty + min(1, excess / margin)`. Many series would raise many false alarms, so
     /// each counts for less among them.
     fn watch_number(
         &mut self,
@@ -159,7 +157,7 @@ impl Watcher {
         }
         let series = views.len();
         let Some(views) = views.get_mut(&column) else {
-            return Ok((excess / MARGINS.1).min(1.0) / FULL);
+            return Ok((excess / MARGINS.1).min(1.0));
         };
         let engine = network(&mut self.networks, Post::Series(column), 0)?;
         let novelty = match learns {
@@ -167,7 +165,7 @@ impl Watcher {
             false => views.clone().novelty(engine, (number, range), clock, false),
         };
         let margin = (MARGINS.0 * series as f32).min(MARGINS.1);
-        Ok((novelty / (1.0 + 0.1 * series.ilog2() as f32) + (excess / margin).min(1.0)) / FULL)
+        Ok(novelty / (1.0 + 0.1 * series.ilog2() as f32) + (excess / margin).min(1.0))
     }
 
     fn watch_whole_row(&mut self, encoding: &Encoding, frame: &[f32], learns: bool) -> Result<()> {

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 const WARM_UP: u64 = 50;
 /// The mean square remembers about so many frames.
 const MEMORY: u64 = 5000;
+/// From so many frames on, a record fades no slower.
+const LONGEST_RECORD: u64 = 40_000;
 /// A record is seldom over this many times the root mean square.
 const USUAL_PEAK: f32 = 5.0;
 /// Keeps a distance that hardly passes the vigilance from counting in an area that met no other.
@@ -15,7 +17,7 @@ const FLOOR: f32 = 1.43;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Novelty {
-    /// The greatest distance, each weighed by its frame's number over the present one's.
+    /// The greatest distance, each weighed by the square of its frame's number over the present one's.
     record: f32,
     square: f32,
     frames: u64,
@@ -29,7 +31,11 @@ impl Novelty {
         let distance = if trust && self.frames > WARM_UP { distance.min(1e9) } else { 0.0 };
         let (record, peak) = (self.record.abs(), USUAL_PEAK * self.square.abs().sqrt());
         let novelty = distance / ((record * (record * peak).sqrt()).sqrt() + FLOOR);
-        self.record = distance.max(record - record / self.frames as f32);
+        let kept = 1.0 - 1.0 / self.frames.min(LONGEST_RECORD) as f32;
+        self.record = distance.max(record * kept * kept);
+        if self.record < 1e-6 {
+            self.record = 0.0;
+        }
         self.square += (distance * distance - self.square) / self.frames.min(MEMORY) as f32;
         if self.square < 1e-12 {
             self.square = 0.0;

@@ -47,7 +47,7 @@ pub(super) fn check(
     let is_amount = |word: &String| is_among(AMOUNTS, word);
     if label != last && words(&dialect.heading(last)).iter().any(is_amount) {
         return Err(format!(
-            "its last column, {}, holds measurements, but areanet learns classes; group them into \
+            "its last column, {}, holds measurements; predict them with --value, group them into \
              a few bands, or set `label_column` to a column of classes, such as {name}",
             dialect.column_name(last)
         ));
