@@ -14,6 +14,9 @@ pub(crate) struct RecipeOptions {
     /// Your own training data: a file, or a folder with a subfolder for each class
     #[arg(long, value_name = "PATH")]
     train: Option<PathBuf>,
+    /// Stills, clips, video or rows with no labels, to learn from first or alone
+    #[arg(long, alias = "unlabeled", value_name = "PATH")]
+    unlabelled: Option<PathBuf>,
     /// Test data [default: a share held out of --train]
     #[arg(long, value_name = "PATH")]
     test: Option<PathBuf>,
@@ -30,9 +33,9 @@ pub(crate) struct RecipeOptions {
 
 impl From<RecipeOptions> for Recipe {
     fn from(options: RecipeOptions) -> Self {
-        let RecipeOptions { config, train, test, from, mut settings, seed } = options;
+        let RecipeOptions { config, train, unlabelled, test, from, mut settings, seed } = options;
         settings.extend(seed.map(|seed| Setting::new("seed", seed)));
-        Self { config, train, test, from, settings }
+        Self { config, train, unlabelled, test, from, settings }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Data as it was read, before it is encoded.
 
 use std::hash::Hash;
+use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
@@ -33,6 +34,8 @@ pub struct Dataset<'a> {
     pub(crate) ranges: Vec<[f32; 2]>,
     /// What the reader left out or decided, for the user to hear.
     pub(crate) notes: Vec<String>,
+    /// Items with no labels, to be learned before its own. They are no part of any split.
+    pub(crate) unlabelled: Option<Arc<Dataset<'static>>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,6 +61,7 @@ impl<'a> Dataset<'a> {
             weights: Vec::new(),
             ranges: Vec::new(),
             notes: Vec::new(),
+            unlabelled: None,
         }
     }
 
@@ -255,6 +259,7 @@ impl<'a> Dataset<'a> {
             weights: pick(&self.weights, indices),
             ranges: pick(&self.ranges, indices),
             notes: Vec::new(),
+            unlabelled: self.unlabelled.clone(),
         }
     }
 
@@ -268,6 +273,7 @@ impl<'a> Dataset<'a> {
         hasher.update(bytemuck::cast_slice(&self.times));
         hasher.update(bytemuck::cast_slice(&self.weights));
         hasher.update(bytemuck::cast_slice(&self.ranges));
+        self.unlabelled.iter().for_each(|it| hasher.update(&it.fingerprint().to_le_bytes()));
         hasher.digest()
     }
 

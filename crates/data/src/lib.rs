@@ -27,6 +27,7 @@ mod record;
 pub mod replace;
 pub mod room;
 pub mod stream;
+mod unlabelled;
 mod video;
 
 pub use class_index::ClassIndex;
@@ -40,6 +41,6 @@ pub use memory::class_order;
 pub use picture::{Picture, Size};
 pub use progress::{Progress, Step};
 pub use read::table::live::{CsvHeader, CsvOptions, CsvReader, CsvRow, label_among};
-pub use read::{Column, ReadOptions, read};
+pub use read::{Column, ReadOptions, read, read_unlabelled};
 pub use record::{Cell, Record};
 pub use video::Y4mReader;

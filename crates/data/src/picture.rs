@@ -19,7 +19,8 @@ pub struct Size {
 }
 
 impl Size {
-    pub(crate) fn of(shape: Shape) -> Self {
+    /// The size of a frame of this shape.
+    pub fn of(shape: Shape) -> Self {
         Self { height: shape.height, width: shape.width }
     }
 
@@ -28,7 +29,7 @@ impl Size {
     }
 
     /// The same proportions with no side above `longest`.
-    pub(crate) fn within(self, longest: usize) -> Self {
+    pub fn within(self, longest: usize) -> Self {
         let now = self.height.max(self.width).max(longest);
         let scaled = |side: usize| ((side * longest + now / 2) / now).max(1);
         Self { height: scaled(self.height), width: scaled(self.width) }

@@ -1,11 +1,11 @@
 //! Checks many configs against their data without training, doing what they share once.
 
-use areanet_data::{Encoding, Shape};
+use areanet_data::Shape;
 use serde_json::json;
 
 use crate::cache::Cache;
 use crate::library::Library;
-use crate::model::{Encoder, Purpose, require_savable};
+use crate::model::{Encoder, Purpose, fit_encoding, require_savable};
 use crate::{Config, Control, Model, Result, learners};
 
 #[derive(Default)]
@@ -39,7 +39,7 @@ fn streams_fit(config: &Config, library: &Library, control: Control) -> Result<(
     let (encoding, known) = match &config.from {
         Some(path) => Model::load(path, 1)
             .map(|model| (model.encoding().clone(), model.classes().to_vec()))?,
-        None => (Encoding::fit(&data.train, &config.data.encoding)?, Vec::new()),
+        None => (fit_encoding(config, &data.train)?, Vec::new()),
     };
     let encoder = Encoder { encoding: &encoding, known: &known, config, named: &library.named };
     let train = encoder.encode(&data.train, &config.train, Purpose::Training, control)?;

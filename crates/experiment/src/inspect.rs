@@ -61,6 +61,9 @@ pub struct Layer {
     pub first_neuron: u32,
     /// How a hidden layer learns.
     pub rule: Option<String>,
+    /// How many lateral links it has, if it grows them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lateral_links: Option<usize>,
 }
 
 /// One array of `weights.npz`.
@@ -110,6 +113,7 @@ fn layers(engine: &Engine, config: &areanet_network::NetworkConfig) -> Vec<Layer
         area_size: layer.grid.size,
         first_neuron: graph.neuron_id(index, 0).0,
         rule: config.layers.get(index.wrapping_sub(1)).map(|it| it.rule.clone()),
+        lateral_links: layer.lateral.as_ref().map(|it| it.weights().len()),
     });
     layers.collect()
 }
@@ -190,7 +194,8 @@ impl Export {
         })
     }
 
-    /// `connections.csv`: `source,destination,weight` for each live connection, by neuron id.
+    /// `connections.csv`: `source,destination,weight` for each live connection, by neuron id. A
+    /// lateral link has a row for either direction.
     pub fn connections(&self, engine: &Engine) -> Result<()> {
         let graph = engine.graph();
         self.write("connections.csv", |file| {
@@ -201,6 +206,14 @@ impl Export {
                 for (source, destination, weight) in connections(graph, index) {
                     let source = source.map(|source| id(link.source, source));
                     csv.serialize((source, id(link.destination, destination), weight))?;
+                }
+            }
+            for (layer, lateral) in graph.laterals() {
+                let id = |index| graph.neuron_id(layer, index).0;
+                for neuron in 0..lateral.neurons() {
+                    for (partner, weight) in lateral.partners(neuron) {
+                        csv.serialize((id(partner), id(neuron), weight))?;
+                    }
                 }
             }
             csv.flush()
@@ -215,9 +228,10 @@ impl Export {
         let engine =
             engine.ok_or(Error::Input("the baseline has no areas, so no winners".into()))?;
         let layers = layers(engine, &network);
-        let areas = layers[1..layers.len() - 1].iter().flat_map(|Layer { name, areas, .. }| {
-            (0..areas[0] * areas[1]).map(move |area| format!("{name}.{area}"))
-        });
+        let areas =
+            layers[1..=network.layers.len()].iter().flat_map(|Layer { name, areas, .. }| {
+                (0..areas[0] * areas[1]).map(move |area| format!("{name}.{area}"))
+            });
         self.write("winners.csv", |file| {
             let mut csv = csv::Writer::from_writer(file);
             csv.write_record(["item".into()].into_iter().chain(areas).chain(["label".into()]))?;
@@ -226,9 +240,10 @@ impl Export {
                 let batch: Vec<_> = items.clone().map(|item| frames.frame(item)).collect();
                 for (item, row) in items.zip(engine.winners_of(&learners::network::inputs(&batch)))
                 {
-                    let (label, hidden) = row.split_last().expect("every network has a label");
+                    let (hidden, label) = row.split_at(row.len() - classes.len().min(1));
                     // With no score above zero, the tie goes to the first class.
-                    let class = text_cell(&classes[label.unwrap_or(0) as usize]);
+                    let class =
+                        label.first().map(|it| text_cell(&classes[it.unwrap_or(0) as usize]));
                     csv.serialize((text_cell(&data.item_name(item)), hidden, class))?;
                 }
                 let done = start + batch.len();

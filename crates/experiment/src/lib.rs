@@ -30,8 +30,8 @@ pub use control::{Control, Event, Stage, available_threads};
 pub use error::{Error, Result};
 pub use files::{Outlast, replace_file};
 pub use model::{
-    ClassScore, Drawing, Evaluation, FORMAT_VERSION, Half, History, Interval, Learned, Model,
-    Prediction, Score,
+    ClassScore, Drawing, Evaluation, FORMAT_VERSION, Groups, Half, History, Interval, Learned,
+    Model, Prediction, Score,
 };
 pub use recipe::Recipe;
 pub use run::{Change, OldClasses, Run, Summary};

@@ -10,7 +10,7 @@ use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::cache::Cache;
-use crate::reading::{NamedSets, named_set, read};
+use crate::reading::{NamedSets, named_set, read, read_unlabelled};
 use crate::{Config, Control, DataConfig, Error, Model, Result};
 
 type Part = Arc<Dataset<'static>>;
@@ -65,11 +65,35 @@ impl Library {
         let data = &config.data;
         let start = config.from.as_ref().map(|path| Model::load(path, 1)).transpose()?;
         let known = start.as_ref().map(Model::encoding);
+        let (train, test) = match data.unlabelled.as_deref().filter(|_| data.has_no_labels()) {
+            Some(path) => {
+                let unlabelled = read_unlabelled(path, known, &data.read, control)?;
+                let train = Arc::new(Dataset::only_unlabelled(unlabelled));
+                let test =
+                    data.test.as_deref().map(|it| read_test(it, &train, known, data, control));
+                (train.clone(), test.unwrap_or(Ok(train))?)
+            }
+            None => {
+                let (train, test) = self.load_labelled(data, known, control)?;
+                (with_unlabelled(train, known, config, control)?, test)
+            }
+        };
+        let start = start.map(|model| model.digest());
+        Ok(Data { train, test, splitter: OnceLock::new(), start })
+    }
+
+    /// The training and the test data. `known` is the encoding of the model that the run starts from.
+    fn load_labelled(
+        &self,
+        data: &DataConfig,
+        known: Option<&Encoding>,
+        control: Control,
+    ) -> Result<(Part, Part)> {
         let name = data.name.as_deref().unwrap_or(named::SAMPLE);
         let source = data.train.as_deref().unwrap_or(Path::new(name));
         let name = if data.train.is_none() { Some(name) } else { named_set(source) };
 
-        let (train, test) = if let (Some(name), None) = (name, &data.test) {
+        Ok(if let (Some(name), None) = (name, &data.test) {
             let part = |split| self.named.get(name, split, control);
             let (train, test) = rayon::join(|| part(Split::Train), || part(Split::Test));
             (train?, test?)
@@ -78,21 +102,16 @@ impl Library {
                 Some(name) => self.named.get(name, Split::Train, control)?,
                 None => Arc::new(read(source, Split::Train, known, &data.read, control)?),
             };
-            if start.is_none() || data.test.is_none() {
+            if known.is_none() || data.test.is_none() {
                 train.require_labels()?;
             }
             match &data.test {
                 Some(path) => {
-                    let fit = || Encoding::fit(&train, &data.encoding);
-                    let encoding = known.cloned().map_or_else(fit, Ok)?;
-                    let labels_file = data.test_labels_file.clone();
-                    let options = ReadOptions { labels_file, ..data.read.for_testing() };
-                    let test = read(path, Split::Test, Some(&encoding), &options, control)?;
-                    test.require_labels()?;
+                    let test = read_test(path, &train, known, data, control)?;
                     if data.split != SplitRule::Random {
                         warn_of_overlap(&train, &test, control);
                     }
-                    (train, Arc::new(test))
+                    (train, test)
                 }
                 None if data.test_share == 0.0 => {
                     let nothing = Arc::new(train.select(&[]));
@@ -100,17 +119,57 @@ impl Library {
                 }
                 None => hold_test_out(&train, data, control)?,
             }
-        };
-        let start = start.map(|model| model.digest());
-        Ok(Data { train, test, splitter: OnceLock::new(), start })
+        })
     }
+}
+
+/// The encoding that other files are read for: the `known` one, or else one fitted to `train`.
+fn encoding_of(train: &Dataset, known: Option<&Encoding>, data: &DataConfig) -> Result<Encoding> {
+    let fit = || Encoding::fit_with_unlabelled(train, &data.encoding);
+    let mut encoding = known.cloned().map_or_else(fit, Ok)?;
+    encoding.note_labels_of(train);
+    Ok(encoding)
+}
+
+fn read_test(
+    path: &Path,
+    train: &Dataset,
+    known: Option<&Encoding>,
+    data: &DataConfig,
+    control: Control,
+) -> Result<Part> {
+    let options =
+        ReadOptions { labels_file: data.test_labels_file.clone(), ..data.read.for_testing() };
+    let test = read(path, Split::Test, Some(&encoding_of(train, known, data)?), &options, control)?;
+    test.require_labels()?;
+    Ok(Arc::new(test))
+}
+
+/// `train` with the unlabelled data that `config` asks for, if any.
+fn with_unlabelled(
+    train: Part,
+    known: Option<&Encoding>,
+    config: &Config,
+    control: Control,
+) -> Result<Part> {
+    let data = &config.data;
+    Ok(match (&data.unlabelled, data.labels_per_class) {
+        (Some(path), _) => {
+            let encoding = encoding_of(&train, known, data)?;
+            let unlabelled = read_unlabelled(path, Some(&encoding), &data.read, control)?;
+            Arc::new(Arc::unwrap_or_clone(train).with_unlabelled(unlabelled))
+        }
+        (None, Some(each)) => Arc::new(train.with_few_labels(each, config.seed)),
+        (None, None) => train,
+    })
 }
 
 /// All of `config` that decides its [`Data`].
 fn source_of(config: &Config) -> String {
     let (validation, class_weight, encoding) = Default::default();
     let source = DataConfig { validation, class_weight, encoding, ..config.data.clone() };
-    json!([source, config.data.encoding.kind, config.from]).to_string()
+    let draw = config.data.labels_per_class.map(|_| config.seed);
+    json!([source, config.data.encoding.kind, config.from, draw]).to_string()
 }
 
 /// The named data sets that the streams of `config` draw on.

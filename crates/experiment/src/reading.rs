@@ -46,6 +46,21 @@ pub(crate) fn read(
     Ok(data)
 }
 
+/// Reads a file or a folder to learn with no labels, or a named set's training part.
+pub(crate) fn read_unlabelled(
+    path: &Path,
+    encoding: Option<&Encoding>,
+    options: &ReadOptions,
+    control: Control,
+) -> Result<Dataset<'static>> {
+    let data = match named_set(path) {
+        Some(name) => named::load(name, Split::Train, &control.steps()),
+        None => areanet_data::read_unlabelled(path, encoding, options, &control.steps()),
+    }?;
+    pass_on_notes(&data, control);
+    Ok(data)
+}
+
 /// Says what was left out or decided in reading `data`.
 pub(crate) fn pass_on_notes(data: &Dataset, control: Control) {
     data.notes().iter().for_each(|note| control.note(note));

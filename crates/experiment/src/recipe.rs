@@ -16,6 +16,8 @@ pub struct Recipe {
     pub config: Option<PathBuf>,
     /// Training data, in place of the config's. With no config, one is chosen to suit it.
     pub train: Option<PathBuf>,
+    /// Data with no labels, to learn first. With no config, one is chosen to suit it.
+    pub unlabelled: Option<PathBuf>,
     /// Test data, in place of the config's.
     pub test: Option<PathBuf>,
     /// A saved model to teach more. With no config, its own is used.
@@ -43,12 +45,23 @@ impl Recipe {
     }
 
     pub(crate) fn request(&self) -> Result<Request> {
-        let mut config = match (&self.config, &self.from, &self.train) {
+        let own_data = self.train.as_ref().or(self.unlabelled.as_ref());
+        let mut config = match (&self.config, &self.from, own_data) {
             (Some(source), ..) => Config::load(source)?,
-            (None, Some(model), Some(_)) => Model::load(model, 1)?.config().clone(),
+            (None, Some(model), Some(_)) => {
+                // It has learned its own data already.
+                let mut config = Model::load(model, 1)?.config().clone();
+                let data = &mut config.data;
+                (data.unlabelled, data.labels_per_class, config.train.unlabelled_frames) =
+                    Default::default();
+                if self.train.is_none() {
+                    (data.name, data.train, data.test, data.test_labels_file) = Default::default();
+                }
+                config
+            }
             (None, Some(_), None) => {
                 return Err(Error::Input(
-                    "--from needs the data to learn: add --train PATH".into(),
+                    "--from needs the data to learn: add --train PATH or --unlabelled PATH".into(),
                 ));
             }
             (None, None, Some(_)) => Config::default(),
@@ -66,9 +79,10 @@ impl Recipe {
         if self.train.is_some() && !config.description.is_empty() {
             config.description += " Then given other training data.";
         }
+        config.data.unlabelled = self.unlabelled.clone().or(config.data.unlabelled);
         config.data.test = self.test.clone().or(config.data.test);
         config.from = self.from.clone().or(config.from);
-        let choose = self.config.is_none() && self.from.is_none() && self.train.is_some();
+        let choose = self.config.is_none() && self.from.is_none() && own_data.is_some();
         Ok(Request {
             config: anchored(config.with(&self.settings)?)?,
             choose: choose.then(|| self.settings.clone()),
@@ -77,7 +91,7 @@ impl Recipe {
 
     /// A word for the run, fit to be a folder's name.
     pub(crate) fn name(&self) -> String {
-        let source = self.train.as_ref().or(self.config.as_ref());
+        let source = self.train.as_ref().or(self.unlabelled.as_ref()).or(self.config.as_ref());
         let source = source.and_then(|path| files::absolute(path).ok());
         let stem = source.as_deref().and_then(Path::file_stem);
         folder_name(&stem.map_or(SAMPLE.into(), |stem| stem.to_string_lossy()))

@@ -63,6 +63,28 @@ pub struct Example {
     pub confidence: f32,
 }
 
+/// Some neurons of one group, and the lateral links between them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LinkedGroup {
+    /// The group's share of the items.
+    pub share: f32,
+    /// The best linked comes first.
+    pub neurons: Vec<LinkedNeuron>,
+    /// Each link as its two places in `neurons`, the lower first, and its weight.
+    pub links: Vec<(usize, usize, f32)>,
+}
+
+/// A neuron, as the training item that matches it best.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LinkedNeuron {
+    /// The item's name or number.
+    pub item: String,
+    /// What it looks like; a table's row has no picture.
+    pub picture: Option<Picture>,
+    /// The class predicted for it, if the model has classes.
+    pub class: Option<u32>,
+}
+
 /// `details.json`: what a report shows beyond the summary and the curves.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Details {
@@ -80,4 +102,7 @@ pub struct Details {
     pub wins: Vec<LayerWins>,
     /// The first frames of the test data, where it is made of clips.
     pub clip: Vec<Example>,
+    /// The largest groups that lateral links form, where there are any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub links: Vec<LinkedGroup>,
 }

@@ -8,7 +8,7 @@ use crate::graph::Graph;
 #[error("{0}")]
 pub struct InvalidGraph(String);
 
-fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), InvalidGraph> {
+pub(crate) fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), InvalidGraph> {
     if holds { Ok(()) } else { Err(InvalidGraph(otherwise())) }
 }
 
@@ -99,6 +99,6 @@ impl Graph {
                 })?;
             }
         }
-        Ok(())
+        self.laterals().try_for_each(|(_, lateral)| lateral.check())
     }
 }

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use crate::bank::Bank;
 use crate::field::{Fields, Grid};
 use crate::ids::{LayerId, NeuronId, ProjectionId, WeightId};
+use crate::lateral::Lateral;
 
 /// An area's connections: a bank for each of its layer's incoming projections.
 pub type Area = SmallVec<Bank, 1>;
@@ -20,6 +21,8 @@ pub struct Layer {
     pub outgoing: SmallVec<ProjectionId, 2>,
     /// One for each area; one in all if kernels are tied; none for the input.
     pub areas: Vec<Area>,
+    /// The links between its neurons, if it is one area that grows them.
+    pub lateral: Option<Lateral>,
 }
 
 impl Layer {
@@ -56,7 +59,7 @@ impl Graph {
     /// A graph with only an input layer.
     pub fn new(input: Grid) -> Self {
         let (incoming, outgoing) = Default::default();
-        let input = Layer { grid: input, incoming, outgoing, areas: Vec::new() };
+        let input = Layer { grid: input, incoming, outgoing, areas: Vec::new(), lateral: None };
         Self { layers: vec![input], projections: Vec::new() }
     }
 
@@ -64,7 +67,7 @@ impl Graph {
     pub fn add_layer(&mut self, grid: Grid, tied: bool) -> LayerId {
         let (incoming, outgoing) = Default::default();
         let areas = vec![Area::new(); if tied { 1 } else { grid.areas() }];
-        self.layers.push(Layer { grid, incoming, outgoing, areas });
+        self.layers.push(Layer { grid, incoming, outgoing, areas, lateral: None });
         (self.layers.len() - 1).into()
     }
 
@@ -119,7 +122,13 @@ impl Graph {
         layer.areas.len() * layer.grid.size * fields.slots()
     }
 
-    /// All connections before pruning, and now. O(areas).
+    /// Each layer that has lateral links, with those.
+    pub fn laterals(&self) -> impl DoubleEndedIterator<Item = (LayerId, &Lateral)> {
+        let layers = self.layers.iter().enumerate();
+        layers.filter_map(|(index, layer)| Some((index.into(), layer.lateral.as_ref()?)))
+    }
+
+    /// All connections of the projections before pruning, and now. O(areas).
     pub fn connections(&self) -> (u64, u64) {
         let initial: usize = self.projection_ids().map(|id| self.initial_connections(id)).sum();
         let live: usize = self.projection_ids().flat_map(|id| self.banks(id)).map(Bank::live).sum();
@@ -220,6 +229,7 @@ impl Graph {
     /// All the memory it holds.
     pub fn bytes(&self) -> usize {
         let areas = self.layers.iter().map(|layer| size_of_val(&layer.areas[..]));
-        areas.chain(self.projection_ids().map(|id| self.projection_bytes(id))).sum()
+        let laterals = self.laterals().map(|(_, lateral)| lateral.bytes());
+        areas.chain(laterals).chain(self.projection_ids().map(|id| self.projection_bytes(id))).sum()
     }
 }

@@ -22,7 +22,7 @@ impl Pairs {
         (self.all > 0).then(|| 1.0 - self.unordered as f64 / self.all as f64)
     }
 
-    fn of(weights: impl Iterator<Item = f32>) -> Self {
+    pub(crate) fn of(weights: impl Iterator<Item = f32>) -> Self {
         let mut previous = None;
         let pairs = weights.filter_map(|weight| Some(previous.replace(weight)? < weight));
         pairs.map(|unordered| Self { all: 1, unordered: unordered.into() }).sum()
@@ -41,7 +41,7 @@ impl Sum for Pairs {
 /// One pass from head to tail. `weight(place, entry)` is asked before the entry at `place` moves.
 /// Counts the swaps as unordered pairs.
 #[inline]
-fn bubble_pass<T: Copy>(list: &mut [T], weight: impl Fn(usize, T) -> f32) -> Pairs {
+pub(crate) fn bubble_pass<T: Copy>(list: &mut [T], weight: impl Fn(usize, T) -> f32) -> Pairs {
     let Some(&first) = list.first() else { return Pairs::default() };
     let (mut carried, mut lightest, mut swaps) = (first, weight(0, first), 0);
     for place in 1..list.len() {

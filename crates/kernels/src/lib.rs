@@ -41,7 +41,7 @@ pub use floats::Floats;
 pub use likeness::highest_cosines;
 pub use matching::{Match, Matching};
 pub use mean::{Mean, Row, Rows};
-pub use normalise::{Normalised, Normaliser};
+pub use normalise::{Normalised, Normaliser, Scope};
 pub use readout::Readout;
 pub use retina::{Retina, RetinaScratch};
 pub use score::{Above, Drives};

@@ -88,6 +88,41 @@ impl Whitener {
         }
     }
 
+    /// Takes in one vector at this `rate`. Given the vector `before` it, `C` is the running mean of
+    /// `d·dᵀ` with `d = x − before`.
+    pub(crate) fn take_in(&mut self, isa: Isa, vector: &[f32], before: Option<&[f32]>, rate: f32) {
+        let mut sample = vector.to_vec();
+        dispatch!(isa, _simd => if let Some(before) = before {
+            for ((gap, mean), before) in sample.iter_mut().zip(&mut self.means).zip(before) {
+                *mean = flushed(*mean + rate * (*gap - *mean));
+                *gap -= before;
+            }
+            self.add_outer_product(&sample, |entry, product| entry + rate * (product - entry));
+        } else {
+            self.observe(&mut sample, rate);
+        });
+    }
+
+    /// Fits the filter with no gain, for a caller that scales each `z` itself.
+    pub(crate) fn fit_once(&mut self, isa: Isa, floor: f32) {
+        dispatch!(isa, simd => {
+            self.fit_filter(simd, floor);
+            self.fit_offsets(simd);
+        });
+    }
+
+    /// Adds `z` for one vector to `sums`. The filter is symmetric, so its rows serve as its columns,
+    /// and a silent entry costs nothing.
+    #[inline(always)]
+    pub(crate) fn whiten(&self, vector: &[f32], sums: &mut [f32]) {
+        for (row, &value) in self.filter.chunks_exact(sums.len()).zip(vector) {
+            if value != 0.0 {
+                sums.iter_mut().zip(row).for_each(|(sum, weight)| *sum += value * weight);
+            }
+        }
+        sums.iter_mut().zip(&self.offsets).for_each(|(sum, offset)| *sum -= offset);
+    }
+
     /// With `d = x − mean`: `mean += rate · d` and `C = (1 − rate) · (C + rate · d·dᵀ)`.
     #[inline(always)]
     fn observe(&mut self, sample: &mut [f32], rate: f32) {
@@ -95,16 +130,22 @@ impl Whitener {
             *gap = flushed(*gap - *mean);
             *mean = flushed(*mean + rate * *gap);
         }
-        let moved = |entry: f32, product: f32| flushed((1.0 - rate) * (entry + rate * product));
+        self.add_outer_product(sample, |entry, product| (1.0 - rate) * (entry + rate * product));
+    }
+
+    /// Replaces each entry of `C` by what `moved` gives for it and that of `sample·sampleᵀ`.
+    #[inline(always)]
+    fn add_outer_product(&mut self, sample: &[f32], moved: impl Fn(f32, f32) -> f32) {
+        let moved = |entry, product| flushed(moved(entry, product));
         if self.is_diagonal {
-            for (variance, gap) in self.covariance.iter_mut().zip(&*sample) {
+            for (variance, gap) in self.covariance.iter_mut().zip(sample) {
                 *variance = moved(*variance, gap * gap);
             }
             return;
         }
         let rows = self.covariance.chunks_exact_mut(sample.len().next_multiple_of(LANES));
-        for (row, own) in rows.zip(&*sample) {
-            for (entry, other) in row.iter_mut().zip(&*sample) {
+        for (row, own) in rows.zip(sample) {
+            for (entry, other) in row.iter_mut().zip(sample) {
                 *entry = moved(*entry, own * other);
             }
         }
@@ -112,6 +153,21 @@ impl Whitener {
 
     #[inline(always)]
     fn fit<S: Simd>(&mut self, simd: S, floor: f32) {
+        let lambda = self.fit_filter(simd, floor);
+        // With `F = (C + λ·I)^(−½)`, the outputs' covariance `F·C·F` is `I − λ·F²`.
+        let squares = dot(simd, &self.filter, &self.filter);
+        let variance = 1.0 - lambda * squares / self.outputs.len() as f32;
+        if variance > 1e-3 {
+            self.filter.iter_mut().for_each(|weight| *weight /= variance.sqrt());
+        } else {
+            self.filter.fill(0.0);
+        }
+        self.fit_offsets(simd);
+    }
+
+    /// Sets the filter to `(C + λ·I)^(−½)`, and gives `λ`.
+    #[inline(always)]
+    fn fit_filter<S: Simd>(&mut self, simd: S, floor: f32) -> f32 {
         let (size, row) = (self.means.len(), self.covariance.len() / self.means.len());
         let diagonal = if self.is_diagonal { 1 } else { row + 1 };
         let trace = self.covariance.iter().step_by(diagonal).sum::<f32>().max(0.0);
@@ -123,14 +179,12 @@ impl Whitener {
             let root = inverse_root(simd, &self.covariance, size, (trace + lambda, lambda));
             self.filter.copy_from_slice(&root[self.outputs.start * row..self.outputs.end * row]);
         }
-        // With `F = (C + λ·I)^(−½)`, the outputs' covariance `F·C·F` is `I − λ·F²`.
-        let squares = dot(simd, &self.filter, &self.filter);
-        let variance = 1.0 - lambda * squares / self.outputs.len() as f32;
-        if variance > 1e-3 {
-            self.filter.iter_mut().for_each(|weight| *weight /= variance.sqrt());
-        } else {
-            self.filter.fill(0.0);
-        }
+        lambda
+    }
+
+    #[inline(always)]
+    fn fit_offsets<S: Simd>(&mut self, simd: S) {
+        let row = self.covariance.len() / self.means.len();
         for (index, (offset, row)) in
             self.offsets.iter_mut().zip(self.filter.chunks_exact(row)).enumerate()
         {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use areanet_graph::{Fields, Graph, ProjectionId};
 use areanet_kernels::{
-    Codes, Isa, Match, Matching, Normalised, Normaliser, Precision, Row, Rows, Tile, View,
+    Codes, Isa, Match, Matching, Normalised, Normaliser, Precision, Row, Rows, Scope, Tile, View,
 };
 
 use crate::config::limits::MAX_WORKING_VALUES;
@@ -54,10 +54,15 @@ impl Link {
     pub fn new(isa: Isa, plan: &Plan, graph: &Graph, id: ProjectionId) -> Self {
         let (link, fields) = (&plan.links[id], &graph.projections[id].fields);
         let (layer, source) = (&plan.layers[link.destination], fields.source());
-        let normaliser = (link.normalise != Normalise::None).then(|| {
-            let is_diagonal = link.normalise == Normalise::Standardise;
-            Normaliser::new(is_diagonal, link.floor, source, plan.is_uniform(link.source))
-        });
+        let (is_shared, frames) = (plan.is_uniform(link.source), link.normalise_frames);
+        let scope = match link.normalise {
+            Normalise::None => None,
+            Normalise::Standardise => Some(Scope::Areas { is_diagonal: true, is_shared }),
+            Normalise::Whiten => Some(Scope::Areas { is_diagonal: false, is_shared }),
+            Normalise::Joint => Some(Scope::Whole { is_slow: false, frames }),
+            Normalise::Slow => Some(Scope::Whole { is_slow: true, frames }),
+        };
+        let normaliser = scope.map(|scope| Normaliser::new(scope, link.floor, source));
         // Rows drive a whole layer at once, so they pay only if its source changes once a frame.
         let is_still = plan.is_feed_forward() || layer.has_fixed_sources;
         let by_rows = layer.settings.tied && layer.settings.pooling == Pooling::Mean && is_still;
@@ -141,9 +146,13 @@ impl Link {
 
     /// The frames from `frame` on before its normaliser learns, if it ever does again.
     pub fn frames_to_normalising(&self, plan: &Plan, frame: u64) -> Option<u64> {
-        let seen = self.normaliser.as_ref()?.frames;
+        let normaliser = self.normaliser.as_ref()?;
         let learning = &plan.layers[self.plan.destination].learning;
-        (frame < learning.end || seen < LEAST_FRAMES).then(|| learning.start.saturating_sub(frame))
+        let goes_on = match self.plan.normalise.is_whole() {
+            true => !normaliser.is_fitted(),
+            false => frame < learning.end || normaliser.frames < LEAST_FRAMES,
+        };
+        goes_on.then(|| learning.start.saturating_sub(frame))
     }
 
     /// The memory of its caches, counters and whiteners.

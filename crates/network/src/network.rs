@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use areanet_graph::{Bank, Fields, Graph, LayerId, ProjectionId};
+use areanet_graph::{Bank, Fields, Graph, Lateral, LayerId, ProjectionId};
 use areanet_kernels::{Isa, Retina};
 use areanet_scheduler::{Schedule, Workers};
 use rand::{RngExt, SeedableRng};
@@ -43,6 +43,17 @@ pub(crate) struct Layer {
     pub rule: Arc<dyn LearningRule>,
     /// By area, `(rank, count)` among the areas with the same field.
     pub twins: Vec<(u32, u32)>,
+    pub linking: Linking,
+}
+
+/// What a layer keeps beside its lateral links.
+#[derive(Default)]
+pub(crate) struct Linking {
+    /// The neuron that learned from the latest frame.
+    pub last_learner: Option<u32>,
+    /// The links made and cut since they were last measured.
+    pub grown: u64,
+    pub cut: u64,
 }
 
 /// A head, and what the engine keeps for it.
@@ -66,10 +77,19 @@ impl HeadSlot {
 
     /// The head and its banks, to change.
     pub fn parts<'a>(&'a mut self, graph: &'a mut Graph) -> (&'a mut dyn Head, &'a mut [Bank]) {
-        match graph.layers.last_mut() {
-            Some(label) if self.role == Role::Label => (&mut *self.head, &mut label.areas[0]),
-            _ => (&mut *self.head, &mut self.own_banks),
-        }
+        let (head, banks, _) = self.parts_and_lateral(graph);
+        (head, banks)
+    }
+
+    /// The same, and the lateral links of the first layer that it reads.
+    pub fn parts_and_lateral<'a>(
+        &'a mut self,
+        graph: &'a mut Graph,
+    ) -> (&'a mut dyn Head, &'a mut [Bank], Option<&'a Lateral>) {
+        let (label, below) = graph.layers.split_last_mut().expect("a head has a label");
+        let banks =
+            if self.role == Role::Label { &mut label.areas[0][..] } else { &mut self.own_banks };
+        (&mut *self.head, banks, below[self.sources[0].index()].lateral.as_ref())
     }
 }
 
@@ -81,7 +101,7 @@ impl Network {
         let mut network = Self {
             graph: Graph::new(plan.layers[0].grid),
             retina,
-            layers: vec![Layer { counters, rule, twins: Vec::new() }],
+            layers: vec![Layer { counters, rule, twins: Vec::new(), linking: Linking::default() }],
             links: Vec::new(),
             heads: Vec::new(),
             schedule: plan.schedule(seed),
@@ -119,7 +139,9 @@ impl Network {
                 }
             }
             let (rule, twins) = (layer.settings.new_rule()?, twins(graph, id));
-            self.layers.push(Layer { counters, rule, twins });
+            self.layers.push(Layer { counters, rule, twins, linking: Linking::default() });
+            graph.layers[id].lateral =
+                layer.settings.lateral.map(|_| Lateral::new(layer.grid.size));
             self.links.extend(
                 layer.incoming.clone().map(|it| Link::new(self.isa, plan, graph, it.into())),
             );

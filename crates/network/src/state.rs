@@ -90,7 +90,8 @@ pub(crate) struct LayerState {
     /// With the label clamped, if `is_guided`.
     pub guided: Activity,
     pub up: Floats,
-    /// `hold` times the previous frame's scores. Empty in a layer with no hold.
+    /// `hold` times the previous frame's scores, or what lateral links expect from those. Empty in
+    /// a layer with neither.
     held: Floats,
     /// Under mean pooling, the matches at the move that each area learns at. Empty otherwise.
     pub sample: Floats,
@@ -162,7 +163,7 @@ impl LayerState {
             guided: free.clone(),
             free,
             up: floats(true),
-            held: floats(plan.settings.hold > 0.0),
+            held: floats(plan.settings.hold > 0.0 || plan.lateral_expectation().is_some()),
             sample: floats(plan.settings.pooling == Pooling::Mean),
             best_moves: Floats::zeros(areas * ports * stride),
             packed: (areas > 1 && stride > size).then(|| Codes::zeros(areas * size, precision)),

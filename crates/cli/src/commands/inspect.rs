@@ -78,7 +78,8 @@ fn print_text(model: &Description) -> Outcome {
     for layer in &model.layers {
         let [down, across] = layer.areas;
         let rule = layer.rule.as_ref().map_or(String::new(), |rule| format!(", rule {rule}"));
-        line(&layer.name, &format!("{down}×{across} areas of {}{rule}", layer.area_size))?;
+        let links = layer.lateral_links.map_or(String::new(), |it| format!(", {it} lateral links"));
+        line(&layer.name, &format!("{down}×{across} areas of {}{rule}{links}", layer.area_size))?;
     }
     for (index, rule) in model.heads.iter().enumerate() {
         line(&format!("head{index}"), &format!("rule {rule}"))?;

@@ -4,6 +4,7 @@ mod completions;
 mod configs;
 mod data;
 mod eval;
+mod groups;
 mod imagine;
 mod init;
 mod inspect;
@@ -29,6 +30,8 @@ pub enum Command {
     Eval(eval::Eval),
     /// Print a saved model's predictions as CSV
     Predict(predict::Predict),
+    /// Print which items belong together, and which are most worth labelling, as CSV
+    Groups(groups::Groups),
     /// Describe a saved model, and export its weights, connections and winners
     Inspect(inspect::Inspect),
     /// Answer each frame of CSV, JSON lines or Y4M video as it arrives, and learn from it
@@ -60,6 +63,7 @@ impl Command {
             Self::Init(command) => command.execute(),
             Self::Eval(command) => command.execute(),
             Self::Predict(command) => command.execute(),
+            Self::Groups(command) => command.execute(),
             Self::Inspect(command) => command.execute(),
             Self::Stream(command) => command.execute(),
             Self::Imagine(command) => command.execute(),

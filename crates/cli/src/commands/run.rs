@@ -65,9 +65,14 @@ pub fn with_way_on(error: Error, command: &str, folder: &Path) -> Failure {
 
 fn describe(summary: &Summary) -> Outcome {
     let Summary { train_frames, train_seconds, threads, simd, label_rule, .. } = summary;
-    match &summary.test {
-        Some(score) => print_score(score)?,
-        None => print("accuracy     not tested, since `data.test_share` is 0")?,
+    match (&summary.test, summary.groups) {
+        (Some(score), _) => print_score(score)?,
+        (None, Some(groups)) => print(format!(
+            "groups       {groups}; groups.csv has each item's, and under `ask` those to label first"
+        ))?,
+        (None, None) => {
+            print("accuracy     not tested, since nothing was held out or given as --test")?
+        }
     }
     if let Some(old_classes) = &summary.old_classes {
         print(format!("old classes  {old_classes}"))?;

@@ -153,6 +153,29 @@ impl Encoding {
         Ok(encoding)
     }
 
+    /// The same for data that may have [unlabelled](Dataset::unlabelled) items. A table's scales
+    /// then come from those, as a few labelled rows say little of them.
+    pub fn fit_with_unlabelled(dataset: &Dataset, options: &EncodingOptions) -> Result<Self> {
+        let is_flat = matches!(&dataset.content, Content::Array(array) if array.shape.is_none());
+        let needs_labels = options.weighted == Some(true) || options.derived.is_some();
+        match dataset.unlabelled().filter(|_| dataset.is_empty() || is_flat && !needs_labels) {
+            Some(unlabelled) => {
+                let mut encoding = Self::fit(unlabelled, options)?;
+                encoding.note_labels_of(dataset);
+                Ok(encoding)
+            }
+            None => Self::fit(dataset, options),
+        }
+    }
+
+    /// Notes which column `dataset` had its labels in, unless it knows of one already.
+    pub fn note_labels_of(&mut self, dataset: &Dataset) {
+        if self.0.label_column.is_none() && dataset.label_column.is_some() {
+            self.0.label_column.clone_from(&dataset.label_column);
+            self.0.layout.clone_from(&dataset.layout);
+        }
+    }
+
     /// Whether it encodes pictures or a table.
     pub fn kind(&self) -> Kind {
         match self.0.method {
@@ -205,7 +228,14 @@ impl Encoding {
         options: &ReadOptions,
         progress: Progress,
     ) -> Result<Dataset<'static>> {
-        Request { options, model: Some(self), is_for_training: false, progress }.read(path)
+        Request {
+            options,
+            model: Some(self),
+            is_for_training: false,
+            is_unlabelled: false,
+            progress,
+        }
+        .read(path)
     }
 
     /// As [`read`](Self::read), but takes the training split of a file or folder that holds both.
@@ -215,7 +245,14 @@ impl Encoding {
         options: &ReadOptions,
         progress: Progress,
     ) -> Result<Dataset<'static>> {
-        Request { options, model: Some(self), is_for_training: true, progress }.read(path)
+        Request {
+            options,
+            model: Some(self),
+            is_for_training: true,
+            is_unlabelled: false,
+            progress,
+        }
+        .read(path)
     }
 
     /// The heading of the training table's label column or, with no header, its number from 1.

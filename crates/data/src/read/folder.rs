@@ -48,8 +48,9 @@ pub(super) fn read(top: &Path, entries: Vec<Entry>, request: Request) -> Result<
     let top = keep_one_split(top, &mut entries, request.is_for_training, &mut notes)?;
 
     let is_loose = |entry: &&Entry| entry.folders().is_empty();
-    let has_classes = entries.iter().filter(is_loose).count() * 2 < entries.len()
-        || names_at(&entries, 0).len() > 1;
+    let has_classes = !request.is_unlabelled
+        && (entries.iter().filter(is_loose).count() * 2 < entries.len()
+            || names_at(&entries, 0).len() > 1);
     let nesting = Nesting::find(&name_of(&top), &entries, request.model.is_none());
     if has_classes && request.is_for_training && labels_file.is_none() {
         let loose = entries.iter().filter(is_loose).map(Entry::name);
@@ -63,7 +64,8 @@ pub(super) fn read(top: &Path, entries: Vec<Entry>, request: Request) -> Result<
     notes.extend(parts.map(|it| format!("these folders divide the data and are no classes: {it}")));
 
     let mut items = decode(&top, entries, request, &mut notes)?;
-    mark_frames(&mut items, nesting.depth, request.options.clips, &mut notes);
+    let clip_depth = if request.is_unlabelled { 0 } else { nesting.depth + 2 };
+    mark_frames(&mut items, clip_depth, request.options.clips, &mut notes);
     let depth = class_depth(&items, nesting.depth);
     let class = |item: &Item| {
         item.folders().get(depth).filter(|_| has_classes && !nesting.is_aside(&item.entry)).cloned()
@@ -195,11 +197,12 @@ fn decode(
 }
 
 /// Marks the stills of each folder that is a clip: all if `clips` says so, and by default those
-/// inside a class that look like one.
-fn mark_frames(items: &mut [Item], wrappers: usize, clips: Option<bool>, notes: &mut Vec<String>) {
+/// that look like one, at least `depth` folders down.
+fn mark_frames(items: &mut [Item], depth: usize, clips: Option<bool>, notes: &mut Vec<String>) {
     let may_be_frame = |item: &Item| {
         let folders = item.entry.folders();
-        let is_inside = folders.len() > wrappers + 1 && !is_container(&folders[folders.len() - 1]);
+        let is_inside =
+            folders.len() >= depth && (depth == 0 || !is_container(&folders[folders.len() - 1]));
         matches!(item.shown, Shown::Still(..)) && clips.unwrap_or(is_inside)
     };
     let go_together = |a: &Item, b: &Item| {

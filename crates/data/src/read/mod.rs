@@ -43,6 +43,8 @@ pub(crate) struct Request<'a> {
     pub model: Option<&'a Encoding>,
     /// Which split to take from a file or folder that holds both.
     pub is_for_training: bool,
+    /// Whether it is data with no labels, so that no column or folder is taken for one unasked.
+    pub is_unlabelled: bool,
     pub progress: Progress<'a>,
 }
 
@@ -50,7 +52,20 @@ pub(crate) struct Request<'a> {
 ///
 /// Once there is an encoding, read with [`Encoding::read`].
 pub fn read(path: &Path, options: &ReadOptions, progress: Progress) -> Result<Dataset<'static>> {
-    Request { options, model: None, is_for_training: true, progress }.read(path)
+    Request { options, model: None, is_for_training: true, is_unlabelled: false, progress }
+        .read(path)
+}
+
+/// Reads data to learn with no labels, as `model` needs it if there is one. A folder of pictures in
+/// it is a clip if it looks like one.
+pub fn read_unlabelled(
+    path: &Path,
+    model: Option<&Encoding>,
+    options: &ReadOptions,
+    progress: Progress,
+) -> Result<Dataset<'static>> {
+    let options = &ReadOptions { labels_file: None, labels_array: None, ..options.clone() };
+    Request { options, model, is_for_training: true, is_unlabelled: true, progress }.read(path)
 }
 
 impl Request<'_> {
@@ -71,7 +86,8 @@ impl Request<'_> {
             labels_file::attach(&mut dataset, labels, column, self)?;
         }
         // A table has checked its own column, and no one files prices in a folder for each.
-        let is_checked = dataset.label_column.is_some()
+        let is_checked = self.is_unlabelled
+            || dataset.label_column.is_some()
             || matches!(dataset.content, Content::Pictures(_))
                 && self.options.labels_file.is_none();
         if self.model.is_none() && !is_checked && !dataset.has_numbered_classes() {

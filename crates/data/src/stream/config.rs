@@ -33,6 +33,8 @@ pub struct StreamConfig {
     pub passes: usize,
     /// Ends the stream after this many frames, if it is longer.
     pub max_frames: Option<usize>,
+    /// How many frames of `data.unlabelled` are shown, before all else. By default it is one pass.
+    pub unlabelled_frames: Option<usize>,
     /// Whether each pass has a fresh random order. Clips stay whole.
     pub shuffle: bool,
     /// Parts of the stream, shown one after another. With none, the stream is the run's own data.
@@ -60,6 +62,7 @@ impl Default for StreamConfig {
         Self {
             passes: 1,
             max_frames: None,
+            unlabelled_frames: None,
             shuffle: true,
             phases: Vec::new(),
             classes_at_a_time: None,

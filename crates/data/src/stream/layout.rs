@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::clips::{ClipList, clips_of};
+use super::clips::{ClipList, clips_of, pieces};
 use super::weights::repeated;
 use super::{Phase, Sources, StreamConfig, StreamError};
 use crate::Frames;
@@ -32,11 +32,20 @@ pub(super) struct Segment {
 pub(super) struct Layout<'a> {
     pub lists: Vec<ClipList<'a>>,
     pub segments: Vec<Segment>,
+    pub unlabelled_frames: usize,
 }
 
 impl<'a> Layout<'a> {
     pub fn new(config: &StreamConfig, sources: &Sources<'a>) -> Result<Self, StreamError> {
-        let mut layout = Self { lists: Vec::new(), segments: Vec::new() };
+        let mut layout = Self { lists: Vec::new(), segments: Vec::new(), unlabelled_frames: 0 };
+        if let Some(data) = sources.unlabelled {
+            let pieces = clips_of(stills_if_chained(data, config)?).flat_map(|it| pieces(it.0));
+            let list = ClipList::new(data, pieces, config, sources.cache.as_deref());
+            let frames = config.unlabelled_frames.unwrap_or(list.frames());
+            layout.push(Content::Clips { list: 0, offset: 0 }, frames, config);
+            layout.lists.push(list);
+            layout.unlabelled_frames = layout.len();
+        }
         match config.classes_at_a_time {
             Some(count) => layout.add_classes_in_turn(count, config, sources)?,
             None if config.phases.is_empty() => {

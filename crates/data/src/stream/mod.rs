@@ -34,6 +34,8 @@ use layout::Layout;
 pub struct Sources<'a> {
     /// The run's own data.
     pub own: &'a Frames<'a>,
+    /// Data with no labels, which is shown first.
+    pub unlabelled: Option<&'a Frames<'a>>,
     /// The weight of each of its items, which says how often a pass shows it. Empty for once each.
     pub weights: &'a [f64],
     /// Each of [`StreamConfig::named_sets`], encoded like `own`, labels in the model's indices.
@@ -49,7 +51,7 @@ impl<'a> Sources<'a> {
     pub fn new(own: &'a Frames<'a>, class_names: &'a [String]) -> Self {
         let folders = etcetera::choose_base_strategy().ok();
         let cache = folders.map(|folders| folders.cache_dir().join("areanet").join("chains"));
-        Self { own, weights: &[], named: Vec::new(), class_names, cache }
+        Self { own, unlabelled: None, weights: &[], named: Vec::new(), class_names, cache }
     }
 }
 
@@ -77,6 +79,11 @@ impl<'a> Stream<'a> {
     /// How many frames it has.
     pub fn len(&self) -> usize {
         self.layout.len()
+    }
+
+    /// How many of its first frames are of the unlabelled data.
+    pub fn unlabelled_frames(&self) -> usize {
+        self.layout.unlabelled_frames
     }
 
     /// Whether it has no frames.

@@ -8,6 +8,7 @@ mod picture_stream;
 mod pictures;
 mod table_stream;
 mod tables;
+mod unlabelled;
 
 pub(crate) use table_stream::for_table_stream;
 
@@ -44,6 +45,9 @@ pub(crate) fn choose(
 ) -> Result<Config> {
     if base.backprop.is_some() {
         return Ok(base.clone());
+    }
+    if let Some(more) = train.unlabelled().filter(|_| base.train.unlabelled_frames != Some(0)) {
+        return unlabelled::choose((base, settings), (train, more), threads, control);
     }
     let set = TrainingSet::undivided(base, train, Occasion::Trial);
     let train = set.train();
@@ -190,13 +194,18 @@ impl Search<'_> {
 
     /// The candidate's network and encoding, on a short plain stream.
     fn trial(&self, candidate: &Candidate) -> Result<Config> {
-        let Config { seed, network, data, train, .. } = self.config(candidate)?;
+        self.config(candidate).map(|config| self.shortened(&config))
+    }
+
+    fn shortened(&self, config: &Config) -> Config {
+        let Config { seed, network, data, train, .. } = config.clone();
         let mut trial = Config { seed, network, ..Config::default() };
         (trial.data.encoding, trial.data.class_weight) = (data.encoding, data.class_weight);
         (trial.train.passes, trial.train.variations) = (train.passes, train.variations);
         trial.train.max_frames = Some(self.frames);
+        trial.train.unlabelled_frames = Some(0);
         trial.record.interval = Some(self.frames);
-        Ok(trial)
+        trial
     }
 
     /// The mean accuracy over the splits, with each item counted by its weight.

@@ -84,6 +84,9 @@ impl Warnings {
             if field.normalise == Normalise::None {
                 self.idle(own, "floor", "without `normalise`");
             }
+            if !field.normalise.is_whole() {
+                self.idle(own, "normalise_frames", "unless `normalise` is `joint` or `slow`");
+            }
         }
     }
 
@@ -92,7 +95,7 @@ impl Warnings {
         let has_probes = label.solo && (network.layers.len() > 1 || !label.from.is_empty());
         // The probes use `enough` too.
         let for_margin = if has_probes { "standardise" } else { "standardise enough" };
-        let is_other = |rule: &str| [WINNER, "trust", "discriminant"].contains(&rule);
+        let is_other = |rule: &str| [WINNER, "trust", "discriminant", "spread"].contains(&rule);
         if is_other(&label.rule) {
             self.idle(("label.", label), for_margin, &why);
         }
@@ -141,9 +144,10 @@ impl Config {
                 "where there is test data",
             );
         }
-        if self.data.train.is_none() && self.data.test.is_none() {
+        if self.data.train.is_none() && self.data.unlabelled.is_none() && self.data.test.is_none() {
             warnings.idle(("data.", &self.data), "test_seed read", "for a named data set");
         }
+        warnings.idle(("test.", &self.test), "unlabelled_frames", "in a test");
         match self.backprop {
             None => warnings.network(&self.network),
             Some(_) => {

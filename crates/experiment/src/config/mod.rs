@@ -168,8 +168,10 @@ impl Config {
     }
 
     fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        let DataConfig { train, test, test_labels_file, read, .. } = &mut self.data;
-        [&mut self.from, train, test, test_labels_file, &mut read.labels_file].into_iter().flatten()
+        let DataConfig { train, unlabelled, test, test_labels_file, read, .. } = &mut self.data;
+        [&mut self.from, train, unlabelled, test, test_labels_file, &mut read.labels_file]
+            .into_iter()
+            .flatten()
     }
 
     pub(crate) fn check_paths(&self) -> Result<()> {

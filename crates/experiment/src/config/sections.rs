@@ -20,11 +20,16 @@ const MOST_INTERVALS: usize = 10_000;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DataConfig {
-    /// A named data set, such as `mnist`. With neither this nor `train`, it is the built-in
-    /// `sample`.
+    /// A named data set, such as `mnist`. With none of this, `train` and `unlabelled`, it is
+    /// the built-in `sample`.
     pub name: Option<String>,
     /// A file or folder to learn from.
     pub train: Option<PathBuf>,
+    /// A file or folder of stills, clips or rows to learn from with no labels, before `train`.
+    pub unlabelled: Option<PathBuf>,
+    /// Keeps the labels of only so many items of each class, drawn by `seed`. All the training data
+    /// is then learned as `unlabelled` first.
+    pub labels_per_class: Option<usize>,
     /// A file or folder to test on. Left out, it is a named set's test part, or a share of `train`.
     pub test: Option<PathBuf>,
     /// The labels of `test`, where they are in a file of their own.
@@ -52,6 +57,8 @@ impl Default for DataConfig {
         Self {
             name: None,
             train: None,
+            unlabelled: None,
+            labels_per_class: None,
             test: None,
             test_labels_file: None,
             test_share: 0.2,
@@ -71,6 +78,11 @@ impl DataConfig {
         self.has_no_test_data() && self.test_share > 0.0
     }
 
+    /// Whether it names unlabelled data and no other to learn.
+    pub(crate) fn has_no_labels(&self) -> bool {
+        self.unlabelled.is_some() && self.train.is_none() && self.name.is_none()
+    }
+
     pub(super) fn has_no_test_data(&self) -> bool {
         self.test.is_none() && self.train.as_deref().is_some_and(|path| named_set(path).is_none())
     }
@@ -80,6 +92,11 @@ impl DataConfig {
             let problem = "a named set and `data.train` are both given; set one to null";
             return Err(Error::Input(format!("data.name: {problem}")));
         }
+        if self.unlabelled.is_some() && self.labels_per_class.is_some() {
+            let problem = "makes its own unlabelled data, so `data.unlabelled` cannot be given too";
+            return Err(Error::Input(format!("data.labels_per_class: {problem}")));
+        }
+        require("data.labels_per_class", 0, self.labels_per_class != Some(0), "at least 1")?;
         let (test, validation) = (self.test_share, self.validation.unwrap_or(0.0));
         require("data.test_share", test, (0.0..1.0).contains(&test), "from 0 to below 1")?;
         for (name, weight) in self.class_weight.iter().flat_map(ClassWeight::named) {

@@ -7,7 +7,7 @@ pub(crate) mod network;
 use areanet_data::Shape;
 
 use crate::learner::Learner;
-use crate::{Config, Result};
+use crate::{Config, Error, Result};
 pub(crate) use network::inputs;
 
 /// A new learner for frames of `shape`, or why the config does not fit them.
@@ -19,6 +19,9 @@ pub(crate) fn build(
     threads: usize,
 ) -> Result<Box<dyn Learner>> {
     match &config.backprop {
+        Some(_) if classes == 0 => {
+            Err(Error::Input("backprop: it learns only from labels, so give --train".into()))
+        }
         Some(baseline) => backprop::build(baseline, shape, classes, seed),
         None => network::build(&config.network, shape, classes, seed, threads.max(1)),
     }

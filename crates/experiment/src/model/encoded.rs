@@ -33,6 +33,7 @@ pub(crate) struct Encoded<'a> {
     config: StreamConfig,
     purpose: Purpose,
     own: Frames<'a>,
+    unlabelled: Option<Frames<'a>>,
     /// Of each of its own items. Empty where all count alike.
     weights: Vec<f64>,
     named: Vec<(String, Frames<'static>)>,
@@ -47,6 +48,9 @@ impl Encoder<'_> {
         control: Control,
     ) -> Result<Encoded<'a>> {
         let own = self.encoding.encode(data, self.known)?;
+        let is_shown = purpose == Purpose::Training && stream.unlabelled_frames != Some(0);
+        let unlabelled = data.unlabelled().filter(|_| is_shown);
+        let unlabelled = unlabelled.map(|it| self.encoding.encode(it, &[])).transpose()?;
         let (mut classes, mut named) = (data.classes_after(self.known), Vec::new());
         let split = if purpose == Purpose::Training { Split::Train } else { Split::Test };
         for name in stream.named_sets() {
@@ -62,7 +66,8 @@ impl Encoder<'_> {
             class_weight.require_among(&classes)?;
         }
         let (origin, weights) = (data.origin(), item_weights(class_weight, data));
-        Ok(Encoded { classes, origin, config: stream.clone(), purpose, own, weights, named })
+        let config = stream.clone();
+        Ok(Encoded { classes, origin, config, purpose, own, unlabelled, weights, named })
     }
 }
 
@@ -74,7 +79,9 @@ impl Encoded<'_> {
             if self.purpose == Purpose::Training { ("train", seed) } else { ("test", !seed) };
         let named = self.named.iter().map(|(name, frames)| (name.as_str(), frames)).collect();
         let weights = if self.purpose == Purpose::Test { &[] } else { &self.weights[..] };
-        let sources = Sources { named, weights, ..Sources::new(&self.own, &self.classes) };
+        let unlabelled = self.unlabelled.as_ref();
+        let sources =
+            Sources { named, weights, unlabelled, ..Sources::new(&self.own, &self.classes) };
         Stream::new(&self.config, seed, &sources)
             .map_err(|problem| Error::Input(format!("{section}.{problem}")))
     }

@@ -5,6 +5,7 @@ mod container;
 mod drift;
 mod encoded;
 mod evaluation;
+pub(crate) mod groups;
 mod history;
 mod ongoing;
 mod online_calibration;
@@ -31,6 +32,7 @@ pub use container::FORMAT_VERSION;
 pub(crate) use drift::DriftDetector;
 pub(crate) use encoded::{Encoded, Encoder, Purpose};
 pub use evaluation::Evaluation;
+pub use groups::Groups;
 pub use history::{History, Interval};
 pub use ongoing::Learned;
 use ongoing::StreamState;
@@ -87,11 +89,11 @@ impl Model {
     /// A model that has learned nothing, with the classes of `data` and an encoding fitted to it.
     pub fn new(config: &Config, data: &Dataset, threads: usize) -> Result<Self> {
         config.check()?;
-        if data.classes().is_empty() {
+        if data.classes().is_empty() && unlabelled_of(config, data).is_none() {
             data.require_labels()?;
         }
         let set = TrainingSet::undivided(config, data, Occasion::Whole);
-        let encoding = Encoding::fit(set.train(), &config.data.encoding)?;
+        let encoding = fit_encoding(config, set.train())?;
         Self::blank(config.clone(), encoding, data.classes().to_vec(), config.seed, threads)
     }
 
@@ -127,8 +129,19 @@ impl Model {
     /// new classes.
     pub fn learn(&mut self, data: &Dataset, control: Control) -> Result<History> {
         reading::pass_on_notes(data, control);
+        self.learn_as(data, control, Occasion::Whole)
+    }
+
+    pub(crate) fn learn_as(
+        &mut self,
+        data: &Dataset,
+        control: Control,
+        occasion: Occasion,
+    ) -> Result<History> {
         self.observe_all(data)?;
-        self.learn_set(&TrainingSet::new(&self.config, data), &self.config.train.clone(), control)
+        let mut set = TrainingSet::new(&self.config, data);
+        set.occasion = occasion;
+        self.learn_set(&set, &self.config.train.clone(), control)
     }
 
     /// Learns every item of `data` once, in its own order, or as often as its weight says. It may
@@ -211,6 +224,17 @@ impl Model {
         reading::read(path, Split::Test, Some(&self.encoding), &options, control)
     }
 
+    /// Reads data as `--unlabelled` does, but for `settings` of the paths under `data.read`.
+    pub fn read_unlabelled(
+        &self,
+        path: &Path,
+        settings: &[Setting],
+        control: Control,
+    ) -> Result<Dataset<'static>> {
+        let options = self.config.with(settings)?.data.read;
+        reading::read_unlabelled(path, Some(&self.encoding), &options, control)
+    }
+
     /// The config that it last learned under.
     pub fn config(&self) -> &Config {
         &self.config
@@ -277,6 +301,9 @@ impl Model {
             Some(path) => {
                 let mut model = Self::load_under(path, Some(config), threads)?;
                 model.protect();
+                if model.classes.is_empty() {
+                    model.encoding.note_labels_of(data);
+                }
                 model.observe_all(data).map(|()| model)
             }
             None => Self::new(config, data, threads),
@@ -304,7 +331,9 @@ impl Model {
             encoded.warn_of_forgetting((0..self.classes.len()).filter(|&it| !is_kept(it)), control);
         }
         self.grow_to(&encoded.classes)?;
-        self.require_classes()?;
+        if data.unlabelled().is_none() {
+            self.require_classes()?;
+        }
         self.stream = None;
         Ok(encoded)
     }
@@ -360,6 +389,19 @@ impl Model {
         let frame = Frame { values: Row::Bytes(&black), label: None, reset: true, ends_clip: true };
         self.learner.predict(&[frame], &mut vec![0.0; self.classes.len()]);
     }
+}
+
+/// The unlabelled items that a training of `data` under `config` learns, if any.
+fn unlabelled_of<'a>(config: &Config, data: &'a Dataset) -> Option<&'a Dataset<'static>> {
+    data.unlabelled().filter(|_| config.train.unlabelled_frames != Some(0))
+}
+
+/// The encoding of a new model that is to learn `data`.
+pub(crate) fn fit_encoding(config: &Config, data: &Dataset) -> Result<Encoding> {
+    Ok(match unlabelled_of(config, data) {
+        Some(_) => Encoding::fit_with_unlabelled(data, &config.data.encoding),
+        None => Encoding::fit(data, &config.data.encoding),
+    }?)
 }
 
 fn predict(scores: &mut [f32], temperature: f32) -> Prediction {

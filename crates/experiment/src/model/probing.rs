@@ -107,9 +107,9 @@ impl Model {
 
 /// The hidden layers or, where there are none, the input.
 fn feature_layers(engine: &Engine) -> Vec<usize> {
-    match engine.graph().layers.len() - 1 {
+    match engine.graph().layers.len() - usize::from(engine.classes() > 0) {
         1 => vec![0],
-        label => (1..label).collect(),
+        end => (1..end).collect(),
     }
 }
 

@@ -125,12 +125,9 @@ impl Model {
         }
         let Header { classes, temperature, frames_learned, network_seed, encoding, config, .. } =
             header;
-        // A stream may not have met a label yet.
-        if !(usize::from(stream.is_none())..=MAX_CLASSES).contains(&classes.len()) {
-            return Err(damaged(format!(
-                "it has {} classes, not 1 to {MAX_CLASSES}",
-                classes.len()
-            )));
+        if classes.len() > MAX_CLASSES {
+            let count = classes.len();
+            return Err(damaged(format!("it has {count} classes, and the limit is {MAX_CLASSES}")));
         }
         if !(temperature.is_normal() && temperature > 0.0) {
             return Err(damaged(format!("its temperature is {temperature}, not above 0")));

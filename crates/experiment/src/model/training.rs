@@ -1,5 +1,6 @@
 //! Feeds a stream to a learner, and keeps the books.
 
+use std::ops::Range;
 use std::slice::ChunksExactMut;
 use std::time::{Duration, Instant};
 
@@ -52,8 +53,9 @@ impl Pace {
         let began = Instant::now();
         fill(&mut self.scores);
         let fitting = frames as f64 * BATCH_TIME.div_duration_f64(began.elapsed());
-        self.frames = (fitting as usize).clamp(16, MOST_FRAMES).min(MOST_SCORES / self.classes);
-        self.scores.chunks_exact_mut(self.classes)
+        self.frames =
+            (fitting as usize).clamp(16, MOST_FRAMES).min(MOST_SCORES / self.classes.max(1));
+        self.scores.chunks_exact_mut(self.classes.max(1))
     }
 }
 
@@ -126,9 +128,17 @@ impl Model {
         // Only the first pass shows items that the model has not met.
         let repeats = !is_part && self.config.train.passes > 1;
         let frames_each = self.config.train.variations.map_or(1, |variations| variations.frames);
+        let first = stream.unlabelled_frames();
         let fresh = if repeats { set.train().len() * frames_each } else { usize::MAX };
-        let outcome =
-            self.feed(&stream, (interval, fresh), history, control, &clock, pause).and_then(|()| {
+        let fresh = fresh.min(stream.len() - first);
+        // Early scores are of a model that no longer exists, so they are no guide to confidence.
+        // With a label or two for each class, all are early, and the votes of `spread` must do.
+        let is_few = self.config.network.label.rule == "spread" && fresh < 4 * self.classes.len();
+        let count = if is_few { 0 } else { RECENT_FRAMES.min(fresh.div_ceil(2)) };
+        let recent = first + fresh - count..first + fresh;
+        let outcome = self
+            .feed(&stream, (interval, recent), history, control, &clock, pause)
+            .and_then(|()| {
                 if is_whole {
                     history.health_warning = self.health_warning(history);
                     history.health_warning.iter().for_each(|warning| control.note(warning));
@@ -136,10 +146,12 @@ impl Model {
                 self.recent.keep_recent(self.classes.len());
                 let Some((data, stream)) = &validation else {
                     self.rest();
-                    let is_new = is_whole && learned_before == 0;
+                    let is_new = is_whole && learned_before == 0 && first == 0;
                     let held_out =
                         if is_new { self.held_out_temperature(set, control)? } else { None };
-                    return Ok(held_out.or_else(|| self.recent.temperature(self.classes.len())));
+                    return Ok(
+                        held_out.or_else(|| self.recent.temperature(self.classes.len().max(1)))
+                    );
                 };
                 let evaluation = self.score_stream(data, stream, control)?;
                 history.validation_accuracy = Some(evaluation.score.accuracy);
@@ -192,16 +204,13 @@ impl Model {
     fn feed(
         &mut self,
         stream: &Stream,
-        (interval, fresh): (usize, usize),
+        (interval, recent): (usize, Range<usize>),
         history: &mut History,
         control: Control,
         clock: &dyn Fn() -> f64,
         pause: &mut dyn FnMut(&Self, &History, Pause) -> Result<()>,
     ) -> Result<()> {
         let total = stream.len();
-        // Early scores are of a model that no longer exists, so they are no guide to confidence.
-        let fresh = fresh.min(total);
-        let recent = fresh - RECENT_FRAMES.min(fresh.div_ceil(2))..fresh;
         let mut pace = Pace::new(self.classes.len());
         stream.read(history.frames as usize, |reader| {
             loop {

@@ -19,6 +19,7 @@ pub(super) fn of_model(model: &Model, history: History) -> Details {
         },
         wins: model.learner().wins(),
         clip: Vec::new(),
+        links: Vec::new(),
     }
 }
 

@@ -16,6 +16,7 @@ pub(crate) const CHECKPOINT: &str = "checkpoint.safetensors";
 pub(crate) const METRICS: &str = "metrics.csv";
 pub(crate) const HISTOGRAMS: &str = "histograms.csv";
 pub(crate) const DETAILS: &str = "details.json";
+pub(crate) const GROUPS: &str = "groups.csv";
 pub(crate) const MODEL: &str = "model.safetensors";
 /// Written last: a run that has it is finished.
 pub(crate) const SUMMARY: &str = "summary.json";

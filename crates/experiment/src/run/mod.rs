@@ -2,6 +2,7 @@
 
 mod details;
 pub(crate) mod folder;
+mod links;
 mod old_classes;
 mod summary;
 pub(crate) mod work;

@@ -9,7 +9,7 @@ use crate::Score;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Summary {
-    /// How the model did on the test data. None where `data.test_share` is 0.
+    /// How the model did on the test data. None where nothing was tested.
     #[serde(flatten)]
     pub test: Option<Score>,
     /// Its accuracy on the share of the training data that `data.validation` held out.
@@ -18,6 +18,9 @@ pub struct Summary {
     /// How the classes of the model given to `--from` fare.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub old_classes: Option<OldClasses>,
+    /// How many groups `groups.csv` has, in a run with no labels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub groups: Option<usize>,
     /// The frames of the training stream.
     pub train_frames: u64,
     /// From the data lying in memory as it was read to the trained and calibrated model.

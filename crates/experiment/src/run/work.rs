@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::folder::{CHECKPOINT, CONFIG, DETAILS, Folder, HISTOGRAMS, METRICS, MODEL, SUMMARY};
-use super::{OldClasses, Summary, details};
+use super::folder::{
+    CHECKPOINT, CONFIG, DETAILS, Folder, GROUPS, HISTOGRAMS, METRICS, MODEL, SUMMARY,
+};
+use super::{OldClasses, Summary, details, links};
 use crate::files::Outlast;
 use crate::library::Library;
 use crate::model::{Pause, TrainingSet, digest};
@@ -77,19 +79,25 @@ impl Work<'_> {
             let compare = |from| {
                 let mut before = Model::load(from, self.threads)?;
                 before.share_named_sets(&self.library.named);
-                OldClasses::compare([&mut before, &mut model], test, control)
+                let has_classes = !before.classes().is_empty();
+                let compare = || OldClasses::compare([&mut before, &mut model], test, control);
+                has_classes.then(compare).transpose()
             };
-            Ok((config.from.as_ref().map(compare).transpose()?, evaluation))
+            let old_classes = config.from.as_ref().map(compare).transpose()?;
+            let draws = self.keep == Keep::Everything;
+            let links = draws.then(|| links::of(&mut model, set.train(), control)).transpose()?;
+            Ok((old_classes.flatten(), evaluation, links.unwrap_or_default()))
         });
         if matches!(outcome, Err(Error::Stopped)) {
             self.save_checkpoint(&model, &history)?;
         }
-        let (old_classes, evaluation) = outcome?;
+        let (old_classes, evaluation, links) = outcome?;
 
         let summary = Summary {
             test: evaluation.as_ref().map(|evaluation| evaluation.score.clone()),
             validation_accuracy: history.validation_accuracy,
             old_classes,
+            groups: links.groups.as_ref().map(|(count, _)| *count),
             train_frames: history.frames,
             train_seconds: history.seconds,
             test_seconds,
@@ -108,7 +116,11 @@ impl Work<'_> {
         if self.keep == Keep::Everything {
             folder.write(MODEL, &model.pack(arrays, None)?, Outlast::PowerCut)?;
             folder.write(HISTOGRAMS, &history.histograms_csv(), Outlast::PowerCut)?;
+            if let Some((_, csv)) = &links.groups {
+                folder.write(GROUPS, csv, Outlast::PowerCut)?;
+            }
             let mut details = details::of_model(&model, history);
+            details.links = links.drawn;
             if let Some((evaluation, stream)) = evaluation.zip(test_stream) {
                 details::add_test(&mut details, &model, evaluation, &data.test, &stream);
             }

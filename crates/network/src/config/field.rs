@@ -63,6 +63,8 @@ pub struct FieldConfig {
     pub normalise: Normalise,
     /// What `normalise` adds to every variance, as a share of their mean. Higher evens them out less.
     pub floor: f32,
+    /// How many frames `joint` and `slow` learn from, once, before the layer's kernels begin.
+    pub normalise_frames: u64,
     /// Under the `distance` match: whether each area learns from the labels how much each source
     /// counts. It needs the `trust` label.
     pub relevance: bool,
@@ -83,6 +85,7 @@ impl Default for FieldConfig {
             taught_by: TaughtBy::Destination,
             normalise: Normalise::None,
             floor: 0.1,
+            normalise_frames: 4000,
             relevance: false,
         }
     }
@@ -110,6 +113,18 @@ pub enum Normalise {
     Standardise,
     /// The same, and what the area's neurons have in common is taken out too (ZCA whitening).
     Whiten,
+    /// The whole source is whitened as one, and each frame is then scaled to one length.
+    Joint,
+    /// The same, but by the covariance of its change from one frame of a clip to the next. What
+    /// changes fades and what stays stands out, as in slow feature analysis.
+    Slow,
+}
+
+impl Normalise {
+    /// Whether it takes the source as a whole.
+    pub fn is_whole(self) -> bool {
+        matches!(self, Self::Joint | Self::Slow)
+    }
 }
 
 impl FieldConfig {
@@ -118,6 +133,7 @@ impl FieldConfig {
         within("share", self.share, 1e-6..=1.0)?;
         within("spread", self.spread, 1e-3..=1e3)?;
         within("floor", self.floor, FLOORS)?;
+        within("normalise_frames", self.normalise_frames, 2..=u64::from(u32::MAX))?;
         within("step", self.step, 1..=MAX_SIDE)
     }
 }

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::field::{Extent, FieldConfig};
+use super::lateral::LateralConfig;
 use super::limits::{MAX_AREAS, MAX_LAYERS};
 use crate::error::{Result, inside, within};
 use crate::registry::{Named, Settings};
@@ -25,6 +26,8 @@ pub struct LayerConfig {
     pub field: FieldConfig,
     /// Further projections into this layer. `up` is the mean over all.
     pub more_fields: Vec<FieldConfig>,
+    /// Links between its own neurons, which a `spread` label flows along. It needs one area.
+    pub lateral: Option<LateralConfig>,
     /// Whether all areas share one set of kernels.
     pub tied: bool,
     /// How weights are compared with activations.
@@ -74,6 +77,7 @@ impl Default for LayerConfig {
             area_size: 64,
             field: FieldConfig::default(),
             more_fields: Vec::new(),
+            lateral: None,
             tied: false,
             matching: Match::Cosine,
             epsilon: 0.1,
@@ -122,6 +126,7 @@ impl LayerConfig {
         within("more_fields: their number", self.more_fields.len(), 0..=MAX_LAYERS)?;
         Named::<Activation>::find("activation", &self.activation)?;
         self.new_rule()?;
+        self.lateral.iter().try_for_each(LateralConfig::check).map_err(inside("lateral"))?;
         self.fields().try_for_each(|(key, field)| field.check().map_err(inside(key)))
     }
 }
@@ -133,6 +138,9 @@ pub enum Recruit {
     /// From the first frames, in order.
     #[default]
     AtOnce,
+    /// The same, but only frames with a label recruit from the last eighth, so labels that come
+    /// late still find neurons of their own.
+    WithReserve,
     /// Each class has an equal run of the area's neurons, which only its own frames recruit, so
     /// classes that come late still find room.
     ByClass,

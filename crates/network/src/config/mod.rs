@@ -2,6 +2,7 @@
 
 mod field;
 mod heads;
+mod lateral;
 mod layer;
 pub(crate) mod limits;
 mod pruning;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::field::{Extent, FieldConfig, FieldKind, Normalise, TaughtBy};
 pub use self::heads::{HeadConfig, LabelConfig, WINNER};
+pub use self::lateral::LateralConfig;
 pub use self::layer::{Fairness, FairnessTarget, LayerConfig, Pooling, Recruit};
 use self::limits::{FLOORS, MAX_HEADS, MAX_LAYERS};
 pub use self::pruning::Pruning;

@@ -139,6 +139,20 @@ impl Engine {
         });
     }
 
+    /// Settles each frame without learning, and gives the neuron of a layer's first area that matches
+    /// it best, with its `up`. What was expected plays no part.
+    pub fn best_matches(&mut self, inputs: &[Input], layer: LayerId) -> Vec<Option<(usize, f32)>> {
+        let (isa, mut rows) = (self.isa(), vec![0.0; 2 * inputs.len()]);
+        self.run(inputs, false, (&mut rows, 2), &|state, row| {
+            let own = &state.layers[layer];
+            if let Some(best) = winner(isa, own.part(&own.up, 0), None, own.size) {
+                row.copy_from_slice(&[best as f32, own.up[best as usize]]);
+            }
+        });
+        let rows = rows.as_chunks().0.iter();
+        rows.map(|&[neuron, up]| (up > 0.0).then_some((neuron as usize, up))).collect()
+    }
+
     /// Settles each frame without learning, and gives its winners: each hidden layer's areas in
     /// turn, then the label.
     pub fn winners_of(&mut self, inputs: &[Input]) -> Vec<Vec<Option<u32>>> {

@@ -38,7 +38,8 @@ impl Engine {
         let links = network.graph.projection_ids().map(|id| network.projection_bytes(id));
         let counters = network.layers.iter().map(|layer| layer.counters.bytes());
         let retina = network.retina.iter().map(|retina| retina.whitener.bytes());
-        links.chain(counters).chain(retina).sum::<usize>() as u64
+        let laterals = network.graph.laterals().map(|(_, lateral)| lateral.bytes());
+        links.chain(counters).chain(retina).chain(laterals).sum::<usize>() as u64
     }
 
     /// Moves every thread's counts to the latest state.

@@ -1,6 +1,6 @@
 //! What a head is.
 
-use areanet_graph::Bank;
+use areanet_graph::{Bank, Lateral};
 use areanet_kernels::{Codes, Isa, Precision, Readout};
 
 use crate::arrays::Arrays;
@@ -97,6 +97,9 @@ pub trait Head: Send + Sync {
     /// Says that connections of the bank at `port` were cut or regrown.
     fn rewired(&mut self, port: usize, before: &Bank, after: &Bank) {}
 
+    /// Says that the `lateral` links of the first layer that it reads have had a round of cuts.
+    fn relinked(&mut self, banks: &mut [Bank], lateral: &Lateral) {}
+
     /// The cache of a bank in which only the differences between classes mean anything. Drive from
     /// above is then read from it.
     fn readout(&self, port: usize) -> Option<&Readout> {
@@ -143,6 +146,8 @@ pub struct Sample<'a> {
     pub recruits: &'a [(usize, usize)],
     /// What [`Head::answer_keeping`] left, if it was asked on this frame.
     pub kept: &'a [f32],
+    /// The lateral links of the first of those layers, if it has any.
+    pub lateral: Option<&'a Lateral>,
 }
 
 /// The classes that a layer's neurons stand for.

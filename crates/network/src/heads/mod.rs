@@ -2,6 +2,7 @@
 
 mod discriminant;
 mod margin;
+mod spread;
 mod trust;
 
 mod centres;

@@ -1,9 +1,9 @@
 //! Each projection's connections, order and weights.
 
-use areanet_graph::{Graph, Pairs, ProjectionId};
+use areanet_graph::{Graph, Lateral, Pairs, ProjectionId};
 use serde::{Deserialize, Serialize};
 
-use crate::network::Network;
+use crate::network::{Linking, Network};
 
 const HISTOGRAM_BINS: usize = 20;
 
@@ -62,7 +62,34 @@ impl ProjectionMonitor {
                 regrown: std::mem::take(&mut network.links[id].regrown),
             }
         });
-        projections.collect()
+        let mut profiles: Vec<_> = projections.collect();
+        for (layer, lateral) in network.graph.laterals() {
+            let name = format!("{}-lateral", network.plan.layers[layer].name);
+            profiles.push(measure_lateral(name, lateral, &mut network.layers[layer].linking));
+        }
+        profiles
+    }
+}
+
+/// Lateral links count as one more projection, and each new one as regrown.
+fn measure_lateral(name: String, lateral: &Lateral, linking: &mut Linking) -> ProjectionProfile {
+    let (neurons, mut histogram) = (0..lateral.neurons(), vec![0; HISTOGRAM_BINS]);
+    let strongest = |neuron| lateral.partners(neuron).map(|it| it.1).fold(0.0, f32::max);
+    for neuron in neurons.clone() {
+        let scale = HISTOGRAM_BINS as f32 / strongest(neuron);
+        for (_, weight) in lateral.partners(neuron).filter(|it| it.0 > neuron) {
+            histogram[((weight * scale) as usize).min(HISTOGRAM_BINS - 1)] += 1;
+        }
+    }
+    ProjectionProfile {
+        name,
+        live: lateral.weights().len() as u64,
+        cut: std::mem::take(&mut linking.cut),
+        regrown: std::mem::take(&mut linking.grown),
+        sorted: neurons.map(|neuron| lateral.pairs(neuron)).sum::<Pairs>().ordered_share(),
+        sorted_established: None,
+        bytes: lateral.bytes() as u64,
+        histogram,
     }
 }
 

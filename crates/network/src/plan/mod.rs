@@ -59,6 +59,7 @@ impl Plan {
         let grid = Grid { height, width, size: config.area_size as usize };
         let layer = LayerPlan::new(format!("layer{}", below.0), config.clone(), grid)?;
         drifting::check(&self.config, &layer, below.index())?;
+        check_lateral(&layer)?;
         let is_graded = matches!(layer.competition.activation, Activation::Graded);
         if config.matching == Match::Sum && is_graded && self.config.precision == Precision::Byte {
             let problem = "`sum` can pass 1, which `graded` cannot hold in bytes; \
@@ -211,7 +212,24 @@ fn check_normalise(config: &FieldConfig, below: &LayerPlan, layer: &LayerPlan) -
             "can whiten areas of up to {MAX_WHITENED}, but those of {name} have {}; use `standardise`",
             grid.size
         ),
+        form if form.is_whole() && grid.neurons() > MAX_WHITENED => format!(
+            "can take up to {MAX_WHITENED} neurons as a whole, but {name} has {}",
+            grid.neurons()
+        ),
         _ => return Ok(()),
     };
     Err(Error::config("normalise", problem))
+}
+
+fn check_lateral(layer: &LayerPlan) -> Result<()> {
+    let settings = &layer.settings;
+    let needs = [
+        (layer.grid.areas() == 1, "a layer of one area"),
+        (settings.pooling == Pooling::Max, "`max` pooling"),
+        (!layer.listens() && settings.hold == 0.0, "expectation, guidance and hold to be 0"),
+    ];
+    match needs.iter().find(|need| settings.lateral.is_some() && !need.0) {
+        Some((_, need)) => Err(Error::config("lateral", format!("needs {need}"))),
+        None => Ok(()),
+    }
 }

@@ -63,6 +63,7 @@ pub(crate) struct LinkPlan {
     pub taught_by: TaughtBy,
     pub normalise: Normalise,
     pub floor: f32,
+    pub normalise_frames: u64,
     pub learns_relevance: bool,
 }
 
@@ -121,6 +122,12 @@ impl LayerPlan {
         self.settings.expectation > 0.0 || self.guidance > 0.0
     }
 
+    /// The weight of what its lateral links lead it to expect, unless that is nothing.
+    #[inline]
+    pub fn lateral_expectation(&self) -> Option<f32> {
+        self.settings.lateral.map(|it| it.expectation).filter(|&weight| weight > 0.0)
+    }
+
     /// Whether it has so many areas that fetching them takes longer than updating them.
     pub fn is_crowded(&self) -> bool {
         self.grid.areas() > 256
@@ -162,7 +169,7 @@ impl Plan {
         layer.passes_down |= config.delay == 0 && listens;
         let bytes = products.saturating_mul(layer.grid.neurons() * self.config.precision.width());
         layer.cost += bytes / 400;
-        let FieldConfig { taught_by, normalise, floor, .. } = *config;
+        let FieldConfig { taught_by, normalise, floor, normalise_frames, .. } = *config;
         let delay = config.delay as usize;
         self.links.push(LinkPlan {
             name,
@@ -173,6 +180,7 @@ impl Plan {
             taught_by,
             normalise,
             floor,
+            normalise_frames,
             learns_relevance: config.relevance,
         });
     }

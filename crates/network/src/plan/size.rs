@@ -82,6 +82,7 @@ impl Plan {
             Normalise::None => 0,
             Normalise::Standardise => rows,
             Normalise::Whiten => rows * source.size.next_multiple_of(LANES),
+            Normalise::Joint | Normalise::Slow => source.neurons().next_multiple_of(LANES).pow(2),
         }
     }
 

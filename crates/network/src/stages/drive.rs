@@ -1,6 +1,6 @@
 //! What an area's neighbours pass up and down to it, and the competition that follows.
 
-use areanet_graph::{LayerId, ProjectionId};
+use areanet_graph::{Lateral, LayerId, ProjectionId};
 use areanet_kernels::{Above, Down, Drives, LANES, Match, Mean, Readout, Up, distance};
 use areanet_scheduler::Workers;
 
@@ -46,6 +46,13 @@ impl<'a> Surroundings<'a> {
             },
             own,
         )
+    }
+
+    /// The layer's lateral links and their weight, if it expects through them.
+    #[inline]
+    pub fn lateral(&self) -> Option<(&'a Lateral, f32)> {
+        let weight = self.plan.lateral_expectation()?;
+        Some((self.network.graph.layers[self.layer].lateral.as_ref()?, weight))
     }
 
     #[inline]

@@ -5,6 +5,7 @@ use areanet_scheduler::Workers;
 use smallvec::SmallVec;
 
 use super::drive::{Surroundings, pass_down};
+use super::lateral::link;
 use super::outgoing::learn_outgoing;
 use super::regrow::regrow;
 use super::relevance::learn_relevances;
@@ -44,6 +45,7 @@ pub(crate) fn learn(
                     learn_relevances(network, state, layer, (number, label));
                 }
                 learn_winners(network, state, layer, (number, label), &mut winners[layer], workers);
+                link(network, state, layer, winners[layer][0]);
             }
         }
         for link in network.graph.projection_ids() {
@@ -122,7 +124,9 @@ fn learn_whiteners(network: &mut Network, state: &mut State, number: u64) {
             refresh_view(network, state, link);
             let pair =
                 network.links[link].normaliser.as_mut().zip(state.links[link].normalised.as_ref());
-            pair.into_iter().for_each(|(normaliser, source)| normaliser.learn(network.isa, source));
+            if let Some((normaliser, source)) = pair {
+                normaliser.learn(network.isa, source, state.age > 0);
+            }
         }
     }
     if network.retina_learns()
@@ -164,9 +168,8 @@ fn learn_heads(
         let sources = slot.sources.iter().map(|&source| state.layers[source].activations());
         let (sources, number) = (&few::<_, 8>(sources), slot.samples);
         let kept = if slot.role == Role::Label { &state.scratch[0].kept[..] } else { &[] };
-        let sample =
-            Sample { sources, label, number, winners: &winners, recruits: &recruits, kept };
-        let (head, banks) = network.heads[index].parts(&mut network.graph);
-        head.learn(banks, &sample);
+        let (head, banks, lateral) = network.heads[index].parts_and_lateral(&mut network.graph);
+        let (winners, recruits) = (&winners, &recruits);
+        head.learn(banks, &Sample { sources, label, number, winners, recruits, kept, lateral });
     }
 }

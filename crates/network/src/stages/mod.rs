@@ -13,6 +13,7 @@ mod learn;
 mod prune;
 
 mod drive;
+mod lateral;
 mod outgoing;
 mod recycle;
 mod regrow;

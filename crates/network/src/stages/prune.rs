@@ -9,6 +9,7 @@ use crate::network::Network;
 
 /// Sorts the lists of the neurons that won frame `number`, and cuts if a round is due after it.
 pub(crate) fn prune(network: &mut Network, frame: &Frame, number: u64) {
+    super::lateral::prune(network, number);
     let pruning = &network.plan.config.pruning;
     if !pruning.sorts() {
         return;

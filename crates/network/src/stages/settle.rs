@@ -5,6 +5,7 @@ use areanet_kernels::{Above, memory};
 use areanet_scheduler::{Wave, Workers};
 
 use super::drive::{Surroundings, drive_rows, pass_down};
+use super::lateral::expect;
 use super::sense::{refresh_view, remember};
 use crate::config::Order;
 use crate::network::Network;
@@ -187,10 +188,12 @@ impl Update<'_> {
             around.drive_up(area, (self.keeps_moves, self.tick), scratch);
         }
         let (expectation, Scratch { sums, down, part, .. }) = (settings.expectation, scratch);
-        let down = match self.pass {
-            Pass::Begin => return,
-            _ if self.pass == Pass::Upwards || expectation == 0.0 => Above::Nothing,
-            _ => around.drive_down(area.index, Phase::Free, sums, down),
+        let (down, expectation) = match (self.pass, around.lateral()) {
+            (Pass::Begin, _) => return,
+            // Lateral links take the place of both drive from above and the hold.
+            (_, Some((_, weight))) => (Above::Summed(&*std::mem::take(&mut area.held)), weight),
+            _ if self.pass == Pass::Upwards || expectation == 0.0 => (Above::Nothing, expectation),
+            _ => (around.drive_down(area.index, Phase::Free, sums, down), expectation),
         };
         if self.pass != Pass::Neurons {
             return around.compete(area, Some((down, expectation)), part);
@@ -210,6 +213,9 @@ impl Update<'_> {
         for (held, score) in area.held.iter_mut().zip(&*area.scores) {
             // Cut off before a long silence decays a score into the slow subnormal range.
             *held = if hold * score > 1e-12 { hold * score } else { 0.0 };
+        }
+        if let Some((lateral, _)) = self.around.lateral().filter(|_| self.age > 0) {
+            expect(lateral, area.scores, area.held);
         }
         if self.age == 0 && self.pass == Pass::Begin {
             area.scores.fill(0.0);

@@ -45,6 +45,8 @@ pub(super) fn learn_winners(
     let predicted = all.label.and_then(|label| state.layers[label].free.winners[0]);
     let open = recruitable(all, plan, label, predicted);
     let [scores, drives]: [&[f32]; 2] = match plan.settings.pooling {
+        // What was expected must not pick the learner, or links would confirm themselves.
+        Pooling::Max if plan.settings.lateral.is_some() => [&own.up; 2],
         Pooling::Max => [&own.activity(Phase::Guided).scores, &own.up],
         Pooling::Mean => [&own.sample; 2],
     };
@@ -54,7 +56,7 @@ pub(super) fn learn_winners(
     let (projections, areas) = (&network.graph.projections, &mut network.graph.layers[layer].areas);
     let links = network.links[plan.incoming.clone()].iter_mut();
     let mut tiles: SmallVec<_, 2> = few(links.map(|link| link.tiles.chunks_mut(size)));
-    let crate::network::Layer { counters, rule, twins } = &mut network.layers[layer];
+    let crate::network::Layer { counters, rule, twins, .. } = &mut network.layers[layer];
     let (mut counters, fairness) = (counters.by_area(), plan.settings.fairness);
     let learned = areas.chunks_mut(size).map(|areas| {
         let kernels: Kernels = (areas, few(tiles.iter_mut().flat_map(Iterator::next)));
@@ -139,7 +141,8 @@ fn recruitable(
 ) -> Range<usize> {
     let first = |class: u32| class as usize * layer.grid.size / plan.classes();
     match (layer.settings.recruit, label) {
-        (Recruit::AtOnce, _) => 0..layer.grid.size,
+        (Recruit::AtOnce, _) | (Recruit::WithReserve, Some(_)) => 0..layer.grid.size,
+        (Recruit::WithReserve, None) => 0..layer.grid.size - layer.grid.size / 8,
         (Recruit::OnMistakes, label) if label == predicted => 0..0,
         (_, None) => 0..0,
         (_, Some(label)) => first(label)..first(label + 1),

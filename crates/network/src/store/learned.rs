@@ -37,10 +37,14 @@ pub(crate) fn save(network: &Network, arrays: &mut Arrays) {
         arrays.put::<f32>(name, "working", Vec::new());
         arrays.put::<f32>(name, "moments", Vec::new());
         arrays.put(name, "moment_counts", vec![0_u32; 2]);
-        link.normaliser
-            .iter()
-            .for_each(|it| save_whiteners(&it.whiteners, it.frames, name, arrays));
+        if let Some(it) = &link.normaliser {
+            save_whiteners(&it.whiteners, it.frames, name, arrays);
+            if !it.previous.is_empty() {
+                arrays.put(name, "previous", it.previous.clone());
+            }
+        }
     }
+    super::lateral::save(network, arrays);
     if let Some(retina) = &network.retina {
         save_whiteners(std::slice::from_ref(&retina.whitener), retina.frames, "retina", arrays);
     }
@@ -75,12 +79,16 @@ pub(crate) fn load(network: &mut Network, arrays: &mut Arrays) -> Result<()> {
         }
         if let Some(it) = &mut link.normaliser {
             it.frames = load_whiteners(&mut it.whiteners, name, arrays)?;
+            if let len @ 1.. = it.previous.len() {
+                it.previous = arrays.take(name, "previous", len, |it: f32| it.abs() < 1e7)?;
+            }
         }
     }
     if let Some(retina) = &mut network.retina {
         retina.frames =
             load_whiteners(std::slice::from_mut(&mut retina.whitener), "retina", arrays)?;
     }
+    super::lateral::load(network, arrays)?;
     load_heads(network, arrays)?;
     for name in network.links.iter().map(|link| &link.plan.name) {
         if arrays.has(name, "working") {

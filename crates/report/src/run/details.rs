@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
-use areanet_experiment::record::{Details, Example, KernelSheet};
+use areanet_experiment::record::{Details, Example, KernelSheet, LinkedGroup};
 
 use crate::picture::is_whole;
 use crate::text::shorten;
 use crate::{Error, files};
+
+/// More neurons than a run ever draws of one group.
+const MOST_LINKED: usize = 32;
 
 pub fn read(path: &Path) -> Result<Details, Error> {
     let details = files::read_json(path)?;
@@ -24,7 +27,9 @@ fn check(details: &Details) -> Result<(), String> {
     let classes_of = |example: &Example| [example.predicted].into_iter().chain(example.label);
     let confused = details.confusion.iter().flat_map(|&(class, predicted, _)| [class, predicted]);
     let known = details.classes.len();
-    let mut classes = confused.chain(examples().flat_map(classes_of));
+    let neurons = || details.links.iter().flat_map(|group| &group.neurons);
+    let classes = confused.chain(examples().flat_map(classes_of));
+    let mut classes = classes.chain(neurons().filter_map(|neuron| neuron.class));
     if let Some(class) = classes.find(|&class| class as usize >= known) {
         return Err(format!("it mentions class {class}, but `classes` names only {known}"));
     }
@@ -33,6 +38,15 @@ fn check(details: &Details) -> Result<(), String> {
         return Err(format!(
             "the picture of item `{item}` does not fill a shape of 1 or 3 channels"
         ));
+    }
+    let is_drawable = |group: &LinkedGroup| {
+        group.neurons.len() <= MOST_LINKED
+            && group.links.len() <= MOST_LINKED * MOST_LINKED
+            && group.links.iter().all(|link| link.0.max(link.1) < group.neurons.len())
+    };
+    if !details.links.iter().all(is_drawable) || !neurons().flat_map(|it| &it.picture).all(is_whole)
+    {
+        return Err("`links` has a group that cannot be drawn".into());
     }
     let mut sheets = details.kernels.iter().chain(&details.kernels_before_pruning);
     match sheets.find(|sheet| !is_uniform(sheet)) {

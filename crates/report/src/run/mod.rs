@@ -6,6 +6,7 @@ mod curves;
 mod details;
 mod histograms;
 pub mod kernels;
+mod links;
 mod mistakes;
 mod summary;
 
@@ -39,6 +40,7 @@ pub fn report(dir: &Path) -> Result<Report, Error> {
         clip::section(&details),
         classes::section(score.as_ref()),
         mistakes::section(&details),
+        links::section(&details),
         Section::new("Health of the layers", metrics.health()?),
         Section::new("Kernels and wins", neurons),
         Section::new("Connections and pruning", connections),

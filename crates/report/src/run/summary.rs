@@ -76,6 +76,7 @@ impl Summary {
                 Some("of test clips".into()),
             ),
             card("Validation accuracy", "validation_accuracy", Unit::Share, None),
+            card("Groups", "groups", Unit::Count, Some("of items that belong together".into())),
             card("Training", "train_seconds", Unit::Seconds, number_of("train_frames", "frame")),
             card("Testing", "test_seconds", Unit::Seconds, test_speed),
             card("Live connections", "live_connections", Unit::Count, kept),

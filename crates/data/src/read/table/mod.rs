@@ -88,7 +88,10 @@ fn read_text(
     let (mut dataset, roles) =
         parse(origin, text, request).map_err(|it| Error::bad_input(origin, it))?;
     dataset.notes.splice(..0, note);
-    if request.model.is_none() && roles.label.is_some_and(|label| !roles.text.contains(&label)) {
+    if request.model.is_none()
+        && !request.is_unlabelled
+        && roles.label.is_some_and(|label| !roles.text.contains(&label))
+    {
         dataset.require_classes()?;
     }
     Ok(dataset)

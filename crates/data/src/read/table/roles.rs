@@ -194,7 +194,13 @@ impl Choices {
         let mut notes = Vec::new();
         let label = match (self.label, &self.wanted) {
             (Some(label), _) => label,
-            (None, Some(_)) => None,
+            (None, _) if request.is_unlabelled => None,
+            // A model that has met no label takes the one column that is new to it.
+            (None, Some(_)) => {
+                let has_none = request.model.is_some_and(|model| model.label_column().is_none());
+                let spare: Vec<_> = free.iter().filter(|&&at| Some(at) != id).collect();
+                (has_none && request.is_for_training && spare.len() == 1).then(|| *spare[0])
+            }
             (None, None) => guess_label(body, dialect, &free, request, &mut notes)?,
         };
         free.retain(|&at| Some(at) != label);

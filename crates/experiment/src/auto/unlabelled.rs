@@ -1,0 +1,211 @@
+//! The config for data that comes with unlabelled items, and whether those help.
+
+use areanet_data::{Dataset, Encoding, Kind, Shape};
+use areanet_network::kernels::MAX_WHITENED;
+use areanet_network::*;
+
+use super::{MOST_BYTE_VALUES, Search, splits};
+use crate::model::Occasion;
+use crate::{Config, Control, Error, Model, Result, Setting};
+
+/// The most prototypes that unlabelled frames get, and the fewest.
+const PROTOTYPES: std::ops::RangeInclusive<usize> = 16..=2048;
+/// The frames that the kernels learn from, and the most that the whitener then does.
+const KERNEL_FRAMES: usize = 1000;
+const WHITENER_FRAMES: usize = 4000;
+/// A trial looks at no more than so many unlabelled frames, and so many labelled ones.
+const TRIAL_FRAMES: usize = 4000;
+const TRIAL_ITEMS: usize = 3000;
+
+/// As [`super::choose`], for `train` that has `unlabelled` items.
+///
+/// Where there are enough labels to tell, the labels alone are tried too, and kept if they do better.
+pub(super) fn choose(
+    (base, settings): (&Config, &[Setting]),
+    (train, unlabelled): (&Dataset, &Dataset),
+    threads: usize,
+    control: Control,
+) -> Result<Config> {
+    let encoding = Encoding::fit_with_unlabelled(train, &base.data.encoding)?;
+    control.note(&encoding.describe());
+    let data = Outline::of(&encoding, unlabelled, train.classes().len());
+    let linked = |data: Outline| -> Result<Config> {
+        let config = data.config(base).with(settings)?;
+        Ok(Config { description: base.description.clone(), ..config })
+    };
+    let (mut config, mut verdict) = (linked(data)?, String::new());
+    let own = train.without_unlabelled();
+    let splits = splits(base, &own, TRIAL_ITEMS, control.silent());
+    if !splits.is_empty() {
+        let search = Search { base, settings, splits, frames: 5000, threads, control };
+        // A setting of the linked network may not suit the others.
+        if let Some(mut alone) =
+            refusable(super::choose(base, settings, &own, threads, control.silent()))?
+        {
+            alone.train.unlabelled_frames = Some(0);
+            let trial = linked(Outline { frames: data.frames.min(TRIAL_FRAMES), ..data })?;
+            let ours = search.validate_linked(&trial, train)?;
+            let theirs = refusable(search.validate(&search.shortened(&alone)))?.unwrap_or(0.0);
+            verdict = format!(
+                ": {:.1}% in validation, and {:.1}% from the labels alone",
+                100.0 * ours,
+                100.0 * theirs
+            );
+            if theirs > ours {
+                let note = format!("The unlabelled data is left out, as it did not help{verdict}.");
+                control.note(&note);
+                control.note(&alone.description);
+                if base.description.is_empty() {
+                    alone.description += &format!(" {note}");
+                }
+                return Ok(alone);
+            }
+        }
+    }
+    let prototypes = config.network.layers.last().map_or(0, |layer| layer.area_size);
+    let how = match data.has_clips {
+        true => "slow features, and links between the prototypes that follow each other in a clip",
+        false => "links between the two prototypes that match each item best",
+    };
+    let description = format!("Chose {prototypes} prototypes, with {how}{verdict}.");
+    control.note(&description);
+    if base.description.is_empty() {
+        config.description = description;
+    }
+    Ok(config)
+}
+
+/// None in place of a refusal.
+fn refusable<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(Error::Input(_)) => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+impl Search<'_> {
+    /// The mean accuracy over the splits of one network, which watches the unlabelled data once.
+    fn validate_linked(&self, trial: &Config, train: &Dataset) -> Result<f64> {
+        let (control, nothing) = (self.control.silent(), train.select(&[]));
+        let mut trial = Config { from: None, ..trial.clone() };
+        (trial.data.validation, trial.test) = Default::default();
+        let mut watched = Model::new(&trial, train, self.threads)?;
+        watched.learn_as(&nothing, control, Occasion::Trial)?;
+        let (watched, mut sum) = (watched.to_bytes()?, 0.0);
+        for (kept, held) in &self.splits {
+            let mut model = Model::from_bytes(&watched, self.threads)?;
+            model.learn_as(kept, control, Occasion::Trial)?;
+            let score = model.evaluate(held, control)?.score;
+            sum += score.weighted_accuracy.unwrap_or(score.accuracy);
+        }
+        Ok(sum / self.splits.len() as f64)
+    }
+}
+
+/// What is known of the unlabelled data.
+#[derive(Clone, Copy)]
+struct Outline {
+    kind: Kind,
+    shape: Shape,
+    frames: usize,
+    has_clips: bool,
+    classes: usize,
+}
+
+impl Outline {
+    fn of(encoding: &Encoding, unlabelled: &Dataset, classes: usize) -> Self {
+        let (frames, clips) = (unlabelled.len(), unlabelled.clip_starts().len());
+        // A few videos among many stills would teach the whitener next to no change.
+        let has_clips = clips > 0 && 3 * clips <= 2 * frames;
+        Self { kind: encoding.kind(), shape: encoding.shape(), frames, has_clips, classes }
+    }
+
+    fn config(self, base: &Config) -> Config {
+        let mut config = base.clone();
+        let has_kernels = self.kind == Kind::Pictures
+            && (self.shape.height.min(self.shape.width) >= 12 || self.shape.size() > MAX_WHITENED);
+        let mut top = self.prototypes();
+        let mut warm_up = 0;
+        if self.kind == Kind::Pictures {
+            let whitener_frames = self.frames.min(WHITENER_FRAMES).max(2);
+            top.learn_from = if has_kernels { KERNEL_FRAMES as u64 } else { 0 };
+            top.field.normalise_frames = whitener_frames as u64;
+            (top.field.normalise, top.field.floor) =
+                if self.has_clips { (Normalise::Slow, 0.003) } else { (Normalise::Joint, 3.0) };
+            warm_up = top.learn_from as usize + whitener_frames;
+        }
+        // Links need several frames for each prototype, which little data gives only in more passes.
+        let linking = self.frames.saturating_sub(warm_up).max(8 * top.area_size as usize);
+        config.train.unlabelled_frames.get_or_insert(warm_up + linking);
+        config.network.layers =
+            has_kernels.then(|| self.kernels()).into_iter().chain([top]).collect();
+        let width = if self.has_clips { 0.03 } else { 0.08 };
+        config.network.label = LabelConfig {
+            rule: "spread".into(),
+            rule_settings: [("width".into(), width)].into(),
+            solo: false,
+            ..Default::default()
+        };
+        if self.shape.size() > MOST_BYTE_VALUES {
+            config.network.precision = Precision::Float;
+        }
+        config
+    }
+
+    /// One area that sees the whole of its source.
+    fn prototypes(self) -> LayerConfig {
+        // Views that follow each other are linked however few frames each has. Stills are linked
+        // only through prototypes that several of them share.
+        let wanted = if self.has_clips { self.frames } else { self.frames / 8 };
+        let open = wanted.clamp(*PROTOTYPES.start(), *PROTOTYPES.end());
+        // The reserve is an eighth, and has room for a label of each class where it can.
+        let size = (open * 8 / 7).max((8 * self.classes).min(*PROTOTYPES.end()));
+        let lateral = match self.has_clips {
+            true => LateralConfig { runner_up: 0.01, expectation: 0.8, ..Default::default() },
+            false => LateralConfig::default(),
+        };
+        LayerConfig {
+            areas: Extent::One(1),
+            area_size: size.next_multiple_of(16) as u32,
+            field: FieldConfig { kind: FieldKind::All, ..Default::default() },
+            lateral: Some(lateral),
+            matching: Match::Centred,
+            activation: "scaled".into(),
+            threshold: 0.0,
+            recruit: Recruit::WithReserve,
+            ..Default::default()
+        }
+    }
+
+    /// Tied kernels that are counted in a 3×3 grid, as many as one whitener can take.
+    fn kernels(self) -> LayerConfig {
+        const ACROSS: usize = 3;
+        let sides = [self.shape.height, self.shape.width];
+        let step = sides[0].max(sides[1]).div_ceil(40);
+        // Clips teach what to ignore, so they can use fine detail. Stills need whole strokes.
+        let share = if self.has_clips { 8.0 } else { 3.5 };
+        let kernel =
+            sides.map(|side| ((side as f32 / share).round() as usize).clamp(3, 12).min(side));
+        let moves = [0, 1].map(|axis| ((sides[axis] - kernel[axis]) / step + 1).div_ceil(ACROSS));
+        let extent = |sides: [usize; 2]| Extent::Two(sides.map(|side| side as u32));
+        let areas =
+            [0, 1].map(|axis| ((sides[axis] - kernel[axis]) / step + 1).div_ceil(moves[axis]));
+        LayerConfig {
+            areas: extent(areas),
+            area_size: (MAX_WHITENED / ACROSS.pow(2) / 16 * 16) as u32,
+            field: FieldConfig {
+                kernel: extent(kernel),
+                moves: extent(moves),
+                step: step as u32,
+                stride: Some(extent(moves.map(|moves| moves * step))),
+                ..Default::default()
+            },
+            tied: true,
+            matching: Match::Centred,
+            epsilon: 0.03,
+            pooling: Pooling::Mean,
+            learn_frames: Some(KERNEL_FRAMES as u64),
+            ..Default::default()
+        }
+    }
+}
