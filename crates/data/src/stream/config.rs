@@ -34,6 +34,7 @@ pub struct StreamConfig {
     /// Ends the stream after this many frames, if it is longer.
     pub max_frames: Option<usize>,
     /// How many frames of `data.unlabelled` are shown, before all else. By default it is one pass.
+    /// Where there is no such data, they are of the training data with its labels hidden.
     pub unlabelled_frames: Option<usize>,
     /// Whether each pass has a fresh random order. Clips stay whole.
     pub shuffle: bool,

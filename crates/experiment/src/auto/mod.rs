@@ -46,8 +46,8 @@ pub(crate) fn choose(
     if base.backprop.is_some() {
         return Ok(base.clone());
     }
-    if let Some(more) = train.unlabelled().filter(|_| base.train.unlabelled_frames != Some(0)) {
-        return unlabelled::choose((base, settings), (train, more), threads, control);
+    if unlabelled::applies(base, settings, train) {
+        return unlabelled::choose((base, settings), train, threads, control);
     }
     let set = TrainingSet::undivided(base, train, Occasion::Trial);
     let train = set.train();

@@ -17,62 +17,98 @@ const WHITENER_FRAMES: usize = 4000;
 const TRIAL_FRAMES: usize = 4000;
 const TRIAL_ITEMS: usize = 3000;
 
-/// As [`super::choose`], for `train` that has `unlabelled` items.
+/// Whether a network that watches first is worth a thought: for unlabelled data, and for labelled
+/// clips unless `settings` are meant for another network.
+pub(super) fn applies(base: &Config, settings: &[Setting], train: &Dataset) -> bool {
+    let is_labelled = || train.labels().iter().all(Option::is_some);
+    base.train.unlabelled_frames != Some(0)
+        && (train.unlabelled().is_some()
+            || has_clips(train) && is_labelled() && !settings.iter().any(Setting::shapes_the_model))
+}
+
+/// A few videos among many stills would teach the whitener next to no change.
+fn has_clips(data: &Dataset) -> bool {
+    (1..=2 * data.len() / 3).contains(&data.clip_starts().len())
+}
+
+/// As [`super::choose`], where this [`applies`].
 ///
-/// Where there are enough labels to tell, the labels alone are tried too, and kept if they do better.
+/// Where there are enough labels to tell, the labels alone are tried too, and kept unless they do worse.
 pub(super) fn choose(
     (base, settings): (&Config, &[Setting]),
-    (train, unlabelled): (&Dataset, &Dataset),
+    train: &Dataset,
     threads: usize,
     control: Control,
 ) -> Result<Config> {
     let encoding = Encoding::fit_with_unlabelled(train, &base.data.encoding)?;
     control.note(&encoding.describe());
-    let data = Outline::of(&encoding, unlabelled, train.classes().len());
+    let data = Outline::of(&encoding, train.unlabelled().unwrap_or(train), train.classes().len());
     let linked = |data: Outline| -> Result<Config> {
         let config = data.config(base).with(settings)?;
         Ok(Config { description: base.description.clone(), ..config })
     };
-    let (mut config, mut verdict) = (linked(data)?, String::new());
-    let own = train.without_unlabelled();
-    let splits = splits(base, &own, TRIAL_ITEMS, control.silent());
-    if !splits.is_empty() {
-        let search = Search { base, settings, splits, frames: 5000, threads, control };
-        // A setting of the linked network may not suit the others.
-        if let Some(mut alone) =
-            refusable(super::choose(base, settings, &own, threads, control.silent()))?
-        {
-            alone.train.unlabelled_frames = Some(0);
-            let trial = linked(Outline { frames: data.frames.min(TRIAL_FRAMES), ..data })?;
-            let ours = search.validate_linked(&trial, train)?;
-            let theirs = refusable(search.validate(&search.shortened(&alone)))?.unwrap_or(0.0);
-            verdict = format!(
-                ": {:.1}% in validation, and {:.1}% from the labels alone",
-                100.0 * ours,
-                100.0 * theirs
-            );
-            if theirs > ours {
-                let note = format!("The unlabelled data is left out, as it did not help{verdict}.");
-                control.note(&note);
-                control.note(&alone.description);
-                if base.description.is_empty() {
-                    alone.description += &format!(" {note}");
-                }
-                return Ok(alone);
-            }
+    let described = |mut config: Config, description: String| {
+        control.note(&description);
+        if base.description.is_empty() {
+            config.description = description;
         }
+        Ok(config)
+    };
+    let (own, mut verdict) = (train.without_unlabelled(), String::new());
+    let noting = if train.unlabelled().is_some() { control.silent() } else { control };
+    let splits = splits(base, &own, TRIAL_ITEMS, noting);
+    let alone = || {
+        let mut base = Config { description: String::new(), ..base.clone() };
+        base.train.unlabelled_frames = Some(0);
+        let mut alone = super::choose(&base, settings, &own, threads, control.silent())?;
+        // Such a network carries nothing over, and its label learns worse from a clip's order.
+        alone.train.as_stills |= train.unlabelled().is_none();
+        Ok(alone)
+    };
+    if splits.is_empty() && train.unlabelled().is_none() {
+        return alone().and_then(|alone| described(alone.clone(), alone.description));
     }
+    // A setting for the linked network may not suit the others.
+    if !splits.is_empty()
+        && let Some(alone) = refusable(alone())?
+    {
+        let mut search = Search { base, settings, splits, frames: 5000, threads, control };
+        let ours = if train.unlabelled().is_some() {
+            let trial = linked(Outline { frames: data.frames.min(TRIAL_FRAMES), ..data })?;
+            search.validate_watching_once(&trial, train)?
+        } else {
+            // It must not watch what it is validated on, so each split would be a training.
+            search.splits.truncate(1);
+            search
+                .validate(&plain(linked(Outline { frames: search.splits[0].0.len(), ..data })?))?
+        };
+        let theirs = refusable(search.validate(&search.shortened(&alone)))?.unwrap_or(0.0);
+        let [ours_shown, theirs_shown] = [ours, theirs].map(|it| format!("{:.1}%", 100.0 * it));
+        if theirs >= ours {
+            let description = format!(
+                "{} Lateral links are left out, as they gave {ours_shown} against {theirs_shown}.",
+                alone.description
+            );
+            return described(
+                Config { description: base.description.clone(), ..alone },
+                description,
+            );
+        }
+        verdict = format!(": {ours_shown} in validation, and {theirs_shown} from the labels alone");
+    }
+    let config = linked(data)?;
     let prototypes = config.network.layers.last().map_or(0, |layer| layer.area_size);
     let how = match data.has_clips {
-        true => "slow features, and links between the prototypes that follow each other in a clip",
-        false => "links between the two prototypes that match each item best",
+        true => "slow features, and links between those that follow each other in a clip",
+        false => "links between the two that match each item best",
     };
-    let description = format!("Chose {prototypes} prototypes, with {how}{verdict}.");
-    control.note(&description);
-    if base.description.is_empty() {
-        config.description = description;
-    }
-    Ok(config)
+    described(config, format!("Chose {prototypes} prototypes, with {how}{verdict}."))
+}
+
+/// `config` for a trial, which has its own validation.
+fn plain(mut config: Config) -> Config {
+    (config.data.validation, config.test) = Default::default();
+    config
 }
 
 /// None in place of a refusal.
@@ -85,11 +121,9 @@ fn refusable<T>(outcome: Result<T>) -> Result<Option<T>> {
 
 impl Search<'_> {
     /// The mean accuracy over the splits of one network, which watches the unlabelled data once.
-    fn validate_linked(&self, trial: &Config, train: &Dataset) -> Result<f64> {
+    fn validate_watching_once(&self, trial: &Config, train: &Dataset) -> Result<f64> {
         let (control, nothing) = (self.control.silent(), train.select(&[]));
-        let mut trial = Config { from: None, ..trial.clone() };
-        (trial.data.validation, trial.test) = Default::default();
-        let mut watched = Model::new(&trial, train, self.threads)?;
+        let mut watched = Model::new(&plain(trial.clone()), train, self.threads)?;
         watched.learn_as(&nothing, control, Occasion::Trial)?;
         let (watched, mut sum) = (watched.to_bytes()?, 0.0);
         for (kept, held) in &self.splits {
@@ -114,9 +148,7 @@ struct Outline {
 
 impl Outline {
     fn of(encoding: &Encoding, unlabelled: &Dataset, classes: usize) -> Self {
-        let (frames, clips) = (unlabelled.len(), unlabelled.clip_starts().len());
-        // A few videos among many stills would teach the whitener next to no change.
-        let has_clips = clips > 0 && 3 * clips <= 2 * frames;
+        let (frames, has_clips) = (unlabelled.len(), has_clips(unlabelled));
         Self { kind: encoding.kind(), shape: encoding.shape(), frames, has_clips, classes }
     }
 
@@ -131,7 +163,7 @@ impl Outline {
             top.learn_from = if has_kernels { KERNEL_FRAMES as u64 } else { 0 };
             top.field.normalise_frames = whitener_frames as u64;
             (top.field.normalise, top.field.floor) =
-                if self.has_clips { (Normalise::Slow, 0.003) } else { (Normalise::Joint, 3.0) };
+                if self.has_clips { (Normalise::Slow, 0.01) } else { (Normalise::Joint, 3.0) };
             warm_up = top.learn_from as usize + whitener_frames;
         }
         // Links need several frames for each prototype, which little data gives only in more passes.
@@ -161,7 +193,12 @@ impl Outline {
         // The reserve is an eighth, and has room for a label of each class where it can.
         let size = (open * 8 / 7).max((8 * self.classes).min(*PROTOTYPES.end()));
         let lateral = match self.has_clips {
-            true => LateralConfig { runner_up: 0.01, expectation: 0.8, ..Default::default() },
+            true => LateralConfig {
+                runner_up: 0.03,
+                threshold: 0.001,
+                expectation: 0.8,
+                ..Default::default()
+            },
             false => LateralConfig::default(),
         };
         LayerConfig {
@@ -177,32 +214,33 @@ impl Outline {
         }
     }
 
-    /// Tied kernels that are counted in a 3×3 grid, as many as one whitener can take.
+    /// Tied kernels that are counted in a small grid, as many as one whitener can take.
     fn kernels(self) -> LayerConfig {
-        const ACROSS: usize = 3;
+        // Colour has more kinds of patch, which leaves room for fewer places.
+        let across = if self.shape.channels > 1 { 2 } else { 3 };
         let sides = [self.shape.height, self.shape.width];
         let step = sides[0].max(sides[1]).div_ceil(40);
         // Clips teach what to ignore, so they can use fine detail. Stills need whole strokes.
-        let share = if self.has_clips { 8.0 } else { 3.5 };
-        let kernel =
-            sides.map(|side| ((side as f32 / share).round() as usize).clamp(3, 12).min(side));
-        let moves = [0, 1].map(|axis| ((sides[axis] - kernel[axis]) / step + 1).div_ceil(ACROSS));
+        let (share, overlap, threshold, epsilon) =
+            if self.has_clips { (10.0, 3, 0.6, 0.2) } else { (3.5, 0, 0.3, 0.03) };
+        let kernel = sides.map(|it| ((it as f32 / share).round() as usize).clamp(3, 12).min(it));
+        let places = [0, 1].map(|axis| (sides[axis] - kernel[axis]) / step + 1);
+        let moves = places.map(|places| places.div_ceil(across));
         let extent = |sides: [usize; 2]| Extent::Two(sides.map(|side| side as u32));
-        let areas =
-            [0, 1].map(|axis| ((sides[axis] - kernel[axis]) / step + 1).div_ceil(moves[axis]));
         LayerConfig {
-            areas: extent(areas),
-            area_size: (MAX_WHITENED / ACROSS.pow(2) / 16 * 16) as u32,
+            areas: extent([0, 1].map(|axis| places[axis].div_ceil(moves[axis]))),
+            area_size: (MAX_WHITENED / across.pow(2) / 16 * 16) as u32,
             field: FieldConfig {
                 kernel: extent(kernel),
-                moves: extent(moves),
+                moves: extent(moves.map(|moves| moves + overlap)),
                 step: step as u32,
                 stride: Some(extent(moves.map(|moves| moves * step))),
                 ..Default::default()
             },
             tied: true,
             matching: Match::Centred,
-            epsilon: 0.03,
+            epsilon,
+            threshold,
             pooling: Pooling::Mean,
             learn_frames: Some(KERNEL_FRAMES as u64),
             ..Default::default()

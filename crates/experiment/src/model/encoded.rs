@@ -48,9 +48,12 @@ impl Encoder<'_> {
         control: Control,
     ) -> Result<Encoded<'a>> {
         let own = self.encoding.encode(data, self.known)?;
-        let is_shown = purpose == Purpose::Training && stream.unlabelled_frames != Some(0);
-        let unlabelled = data.unlabelled().filter(|_| is_shown);
-        let unlabelled = unlabelled.map(|it| self.encoding.encode(it, &[])).transpose()?;
+        let unlabelled = match (stream.unlabelled_frames, data.unlabelled()) {
+            _ if purpose != Purpose::Training => None,
+            (Some(0), _) | (None, None) => None,
+            (_, Some(unlabelled)) => Some(self.encoding.encode(unlabelled, &[])?),
+            (Some(_), None) => Some(Frames { labels: vec![None; own.len()], ..own.clone() }),
+        };
         let (mut classes, mut named) = (data.classes_after(self.known), Vec::new());
         let split = if purpose == Purpose::Training { Split::Train } else { Split::Test };
         for name in stream.named_sets() {

@@ -138,6 +138,10 @@ impl Model {
         control: Control,
         occasion: Occasion,
     ) -> Result<History> {
+        if self.frames_learned > 0 {
+            // That was for the first training's data.
+            self.config.train.unlabelled_frames = None;
+        }
         self.observe_all(data)?;
         let mut set = TrainingSet::new(&self.config, data);
         set.occasion = occasion;

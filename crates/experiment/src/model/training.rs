@@ -133,8 +133,11 @@ impl Model {
         let fresh = fresh.min(stream.len() - first);
         // Early scores are of a model that no longer exists, so they are no guide to confidence.
         // With a label or two for each class, all are early, and the votes of `spread` must do.
-        let is_few = self.config.network.label.rule == "spread" && fresh < 4 * self.classes.len();
-        let count = if is_few { 0 } else { RECENT_FRAMES.min(fresh.div_ceil(2)) };
+        // So must they where it has watched these very frames.
+        let has_watched = first > 0 && set.train().unlabelled().is_none();
+        let is_few = has_watched || fresh < 4 * self.classes.len();
+        let is_spread = self.config.network.label.rule == "spread";
+        let count = if is_spread && is_few { 0 } else { RECENT_FRAMES.min(fresh.div_ceil(2)) };
         let recent = first + fresh - count..first + fresh;
         let outcome = self
             .feed(&stream, (interval, recent), history, control, &clock, pause)

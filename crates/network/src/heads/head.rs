@@ -148,6 +148,8 @@ pub struct Sample<'a> {
     pub kept: &'a [f32],
     /// The lateral links of the first of those layers, if it has any.
     pub lateral: Option<&'a Lateral>,
+    /// In that case, the best `up` there. Otherwise 1.
+    pub best_match: f32,
 }
 
 /// The classes that a layer's neurons stand for.

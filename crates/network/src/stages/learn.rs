@@ -168,8 +168,13 @@ fn learn_heads(
         let sources = slot.sources.iter().map(|&source| state.layers[source].activations());
         let (sources, number) = (&few::<_, 8>(sources), slot.samples);
         let kept = if slot.role == Role::Label { &state.scratch[0].kept[..] } else { &[] };
+        let up = &state.layers[slot.sources[0]].up;
         let (head, banks, lateral) = network.heads[index].parts_and_lateral(&mut network.graph);
         let (winners, recruits) = (&winners, &recruits);
-        head.learn(banks, &Sample { sources, label, number, winners, recruits, kept, lateral });
+        let best_match = lateral.map_or(1.0, |_| up.iter().copied().fold(0.0, f32::max));
+        head.learn(
+            banks,
+            &Sample { sources, label, number, winners, recruits, kept, lateral, best_match },
+        );
     }
 }
