@@ -164,7 +164,11 @@ fn pictures_of_another_kind_are_unknown_and_known_ones_seldom_are() {
     let known = [("high", 3), ("low", 20)];
     bench.write_bars("train.csv", &known, 400, 0);
     bench.write_bars("known.csv", &known, 200, 1);
-    bench.write_bars("new.csv", &[("middle", 11)], 50, 2);
+    let pixels = Vec::from_iter((0..784).map(|pixel| format!("pixel{pixel}")));
+    let specks = table(&pixels.join(","), 50, |_, noise| {
+        Vec::from_iter(pixels.iter().map(|_| if noise() > 0.8 { "255" } else { "0" })).join(",")
+    });
+    bench.write("new.csv", specks);
     bench.write(
         "small.json",
         r#"{"layers": [{"areas": 16, "area_size": 16}], "train": {"passes": 2}}"#,
@@ -175,7 +179,8 @@ fn pictures_of_another_kind_are_unknown_and_known_ones_seldom_are() {
         assert!(lines.iter().all(|it| it["unknown"] == (number(it, "surprise") > 0.5)));
         lines.iter().filter(|it| it["unknown"] == true).count() as f64 / lines.len() as f64
     };
-    assert!(unknown("known.csv") <= 0.05 && unknown("new.csv") > 0.9);
+    let shares = ["known.csv", "new.csv"].map(unknown);
+    assert!(shares[0] <= 0.05 && shares[1] > 0.9, "{shares:?}");
 
     let [predicted, streamed] = ["predict run new.csv --json", "stream run new.csv"].map(|line| {
         lines(&bench, line).iter().map(|it| number(it, "surprise")).collect::<Vec<_>>()

@@ -14,11 +14,14 @@ pub(crate) struct RecipeOptions {
     /// Your own training data: a file, or a folder with a subfolder for each class
     #[arg(long, value_name = "PATH")]
     train: Option<PathBuf>,
+    /// Stills, clips, video or rows with no labels, to learn from first or alone
+    #[arg(long, alias = "unlabeled", value_name = "PATH")]
+    unlabelled: Option<PathBuf>,
     /// Test data [default: a share held out of --train]
     #[arg(long, value_name = "PATH")]
     test: Option<PathBuf>,
     /// The column of a table that holds numbers to predict, in place of classes
-    #[arg(long, value_name = "COLUMN", conflicts_with = "from")]
+    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["from", "unlabelled"])]
     value: Option<String>,
     /// Teach this saved model more, new classes included
     #[arg(long, value_name = "MODEL", conflicts_with = "config")]
@@ -33,10 +36,11 @@ pub(crate) struct RecipeOptions {
 
 impl From<RecipeOptions> for Recipe {
     fn from(options: RecipeOptions) -> Self {
-        let RecipeOptions { config, train, test, value, from, mut settings, seed } = options;
+        let RecipeOptions { config, train, unlabelled, test, value, from, mut settings, seed } =
+            options;
         settings.splice(..0, value.as_deref().map(crate::commands::numbers::value_setting));
         settings.extend(seed.map(|seed| Setting::new("seed", seed)));
-        Self { config, train, test, from, settings }
+        Self { config, train, unlabelled, test, from, settings }
     }
 }
 

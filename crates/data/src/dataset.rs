@@ -1,6 +1,7 @@
 //! Data as it was read, before it is encoded.
 
 use std::hash::Hash;
+use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
@@ -35,6 +36,8 @@ pub struct Dataset<'a> {
     pub(crate) ranges: Vec<[f32; 2]>,
     /// What the reader left out or decided, for the user to hear.
     pub(crate) notes: Vec<String>,
+    /// Items with no labels, to be learned before its own. They are no part of any split.
+    pub(crate) unlabelled: Option<Arc<Dataset<'static>>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,6 +64,7 @@ impl<'a> Dataset<'a> {
             targets: Vec::new(),
             ranges: Vec::new(),
             notes: Vec::new(),
+            unlabelled: None,
         }
     }
 
@@ -279,6 +283,7 @@ impl<'a> Dataset<'a> {
             targets: pick(&self.targets, indices),
             ranges: pick(&self.ranges, indices),
             notes: Vec::new(),
+            unlabelled: self.unlabelled.clone(),
         }
     }
 
@@ -293,6 +298,7 @@ impl<'a> Dataset<'a> {
         hasher.update(bytemuck::cast_slice(&self.weights));
         hasher.update(bytemuck::cast_slice(&self.targets));
         hasher.update(bytemuck::cast_slice(&self.ranges));
+        self.unlabelled.iter().for_each(|it| hasher.update(&it.fingerprint().to_le_bytes()));
         hasher.digest()
     }
 

@@ -33,8 +33,8 @@ pub use control::{Control, Event, Stage, available_threads};
 pub use error::{Error, Result};
 pub use files::{Outlast, replace_file};
 pub use model::{
-    ClassScore, Drawing, Evaluation, FORMAT_VERSION, Half, History, Interval, Learned, Model,
-    Prediction, Score,
+    ClassScore, Drawing, Evaluation, FORMAT_VERSION, Groups, Half, History, Interval, Learned,
+    Model, Prediction, Score,
 };
 pub use numbers::{AnyModel, Estimate, Forecast, MOST_AHEAD, Regressor, ValueScore};
 pub use recipe::Recipe;

@@ -74,6 +74,28 @@ pub struct Answered {
     pub predicted: f64,
 }
 
+/// Some neurons of one group, and the lateral links between them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LinkedGroup {
+    /// The group's share of the items.
+    pub share: f32,
+    /// The best linked comes first.
+    pub neurons: Vec<LinkedNeuron>,
+    /// Each link as its two places in `neurons`, the lower first, and its weight.
+    pub links: Vec<(usize, usize, f32)>,
+}
+
+/// A neuron, as the training item that matches it best.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LinkedNeuron {
+    /// The item's name or number.
+    pub item: String,
+    /// What it looks like; a table's row has no picture.
+    pub picture: Option<Picture>,
+    /// The class predicted for it, if the model has classes.
+    pub class: Option<u32>,
+}
+
 /// `details.json`: what a report shows beyond the summary and the curves.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Details {
@@ -91,6 +113,9 @@ pub struct Details {
     pub wins: Vec<LayerWins>,
     /// The first frames of the test data, where it is made of clips.
     pub clip: Vec<Example>,
+    /// The largest groups that lateral links form, where there are any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub links: Vec<LinkedGroup>,
     /// Of a model of numbers: test rows from all over the data.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub values: Vec<Answered>,

@@ -61,6 +61,9 @@ impl Model {
         frames: u64,
         held_out: Option<Yardstick>,
     ) -> Result<()> {
+        if self.classes.is_empty() {
+            return Ok(());
+        }
         // A run that is resumed in its test has been here.
         if std::mem::replace(&mut self.familiar.taught_at, self.frames_learned)
             == self.frames_learned
@@ -84,7 +87,9 @@ impl Model {
         if set.occasion != Occasion::Part {
             yardstick.fit();
         }
-        held_out.into_iter().for_each(|held_out| yardstick.clone_from(&held_out));
+        if let Some(held_out) = held_out.filter(Yardstick::is_fitted) {
+            *yardstick = held_out;
+        }
         self.rest();
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Feeds a stream to a learner, and keeps the books.
 
+use std::ops::Range;
 use std::slice::ChunksExactMut;
 use std::time::{Duration, Instant};
 
@@ -17,6 +18,9 @@ const MOST_SCORES: usize = 1 << 20;
 
 /// With more items, the end of the first pass is close enough to the trained model to calibrate it.
 const FEW_ITEMS: usize = 4 * RECENT_FRAMES;
+
+/// Kernels hold so few items so well that only others can show how surprising a known one is.
+const MEMORISED_ITEMS: usize = 500;
 
 /// Why training has handed the model over between two batches.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,8 +56,9 @@ impl Pace {
         let began = Instant::now();
         fill(&mut self.scores);
         let fitting = frames as f64 * BATCH_TIME.div_duration_f64(began.elapsed());
-        self.frames = (fitting as usize).clamp(16, MOST_FRAMES).min(MOST_SCORES / self.classes);
-        self.scores.chunks_exact_mut(self.classes)
+        self.frames =
+            (fitting as usize).clamp(16, MOST_FRAMES).min(MOST_SCORES / self.classes.max(1));
+        self.scores.chunks_exact_mut(self.classes.max(1))
     }
 }
 
@@ -126,10 +131,21 @@ impl Model {
         // Only the first pass shows items that the model has not met.
         let repeats = !is_part && self.config.train.passes > 1;
         let frames_each = self.config.train.variations.map_or(1, |variations| variations.frames);
+        let first = stream.unlabelled_frames();
         let fresh = if repeats { set.train().len() * frames_each } else { usize::MAX };
         let mut yardstick = None;
-        let outcome =
-            self.feed(&stream, (interval, fresh), history, control, &clock, pause).and_then(|()| {
+        let fresh = fresh.min(stream.len() - first);
+        // Early scores are of a model that no longer exists, so they are no guide to confidence.
+        // With a label or two for each class, all are early, and the votes of `spread` must do.
+        // So must they where it has watched these very frames.
+        let has_watched = first > 0 && set.train().unlabelled().is_none();
+        let is_few = has_watched || fresh < 4 * self.classes.len();
+        let is_spread = self.config.network.label.rule == "spread";
+        let count = if is_spread && is_few { 0 } else { RECENT_FRAMES.min(fresh.div_ceil(2)) };
+        let recent = first + fresh - count..first + fresh;
+        let outcome = self
+            .feed(&stream, (interval, recent), history, control, &clock, pause)
+            .and_then(|()| {
                 if is_whole {
                     history.health_warning = self.health_warning(history);
                     history.health_warning.iter().for_each(|warning| control.note(warning));
@@ -137,14 +153,16 @@ impl Model {
                 self.recent.keep_recent(self.classes.len());
                 let Some((data, stream)) = &validation else {
                     self.rest();
-                    let is_new = is_whole && learned_before == 0;
+                    let is_new = is_whole && learned_before == 0 && first == 0;
                     let held_out =
                         if is_new { self.calibration_model(set, control)? } else { None };
-                    let held_out = held_out.map(|model| {
+                    let held_out = held_out.and_then(|(model, is_for_confidence)| {
                         yardstick = Some(model.familiar.yardstick);
-                        model.temperature
+                        is_for_confidence.then_some(model.temperature)
                     });
-                    return Ok(held_out.or_else(|| self.recent.temperature(self.classes.len())));
+                    return Ok(
+                        held_out.or_else(|| self.recent.temperature(self.classes.len().max(1)))
+                    );
                 };
                 let evaluation = self.score_stream(data, stream, control)?;
                 history.validation_accuracy = Some(evaluation.score.accuracy);
@@ -177,21 +195,26 @@ impl Model {
 
     /// A model trained alike on three quarters of the data, and calibrated on the
     /// rest. Items that have copies, or few that were shown again or shaped the encoding, leave no
-    /// honest predictions of their own.
-    fn calibration_model(&self, set: &TrainingSet, control: Control) -> Result<Option<Self>> {
+    /// honest predictions of their own, and then it also says that its temperature is to be taken.
+    fn calibration_model(
+        &self,
+        set: &TrainingSet,
+        control: Control,
+    ) -> Result<Option<(Self, bool)>> {
         let encoding = &self.config.data.encoding;
         let is_familiar = self.config.train.passes > 1
             || encoding.weighted == Some(true)
             || encoding.derived.is_some();
         let is_few = set.train().len() <= FEW_ITEMS;
-        if !(is_familiar && is_few || set.repeats_itself(&self.config)) {
+        let is_for_confidence = is_familiar && is_few || set.repeats_itself(&self.config);
+        if !is_for_confidence && set.train().len() > MEMORISED_ITEMS {
             return Ok(None);
         }
         let mut config = self.config.clone();
         config.data.validation = Some(0.25);
         let threads = if is_few { 1 } else { self.threads };
         match Self::fit_as(&config, set.train(), threads, control.silent(), Occasion::Trial) {
-            Ok((calibration_model, _)) => Ok(Some(calibration_model)),
+            Ok((calibration_model, _)) => Ok(Some((calibration_model, is_for_confidence))),
             // A part may lack what the whole has, such as a column with a repeated word.
             Err(Error::Input(_)) => Ok(None),
             Err(error) => Err(error),
@@ -201,16 +224,13 @@ impl Model {
     fn feed(
         &mut self,
         stream: &Stream,
-        (interval, fresh): (usize, usize),
+        (interval, recent): (usize, Range<usize>),
         history: &mut History,
         control: Control,
         clock: &dyn Fn() -> f64,
         pause: &mut dyn FnMut(&Self, &History, Pause) -> Result<()>,
     ) -> Result<()> {
         let total = stream.len();
-        // Early scores are of a model that no longer exists, so they are no guide to confidence.
-        let fresh = fresh.min(total);
-        let recent = fresh - RECENT_FRAMES.min(fresh.div_ceil(2))..fresh;
         let mut pace = Pace::new(self.classes.len());
         stream.read(history.frames as usize, |reader| {
             loop {

@@ -58,6 +58,9 @@ pub(crate) fn check(config: &Config) -> Result<()> {
     let layers = &config.network.layers;
     let problem = match () {
         () if config.from.is_some() => "from: a model of numbers goes on with `stream --learn`",
+        () if config.data.unlabelled.is_some() || config.data.labels_per_class.is_some() => {
+            "data: unlabelled data and `labels_per_class` serve only classes"
+        }
         () if config.backprop.is_some() => "backprop: the baseline learns only classes",
         () if layers.iter().any(|layer| layer.matching != Match::Distance) => {
             "layers: numbers need the `distance` match; leave the config out to have one chosen"

@@ -2,6 +2,7 @@
 
 mod details;
 pub(crate) mod folder;
+mod links;
 mod numbers;
 mod old_classes;
 mod summary;

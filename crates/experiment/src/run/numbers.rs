@@ -40,6 +40,7 @@ impl Work<'_> {
             errors: errors.transpose()?,
             validation_accuracy: None,
             validation_rmse: validation.map(|score| score.rmse),
+            groups: None,
             old_classes: None,
             train_frames: model.rows_learned(),
             train_seconds,

@@ -142,7 +142,7 @@ impl Views {
     fn frame(&mut self) -> [f32; VIEWS.len() * SLOTS] {
         let (mut frame, (centre, deviation)) = ([0.5; _], self.scale);
         let recent = self.recent.make_contiguous();
-        for (view, inputs) in VIEWS.iter().zip(frame.chunks_exact_mut(SLOTS)) {
+        for (view, inputs) in VIEWS.iter().zip(frame.as_chunks_mut::<SLOTS>().0) {
             let gain = if deviation > 0.0 { view.gain() / deviation } else { 0.0 };
             for (input, rows) in inputs[..view.lags].iter_mut().zip(recent.chunks(view.rows)) {
                 let mean = rows.iter().sum::<f64>() / view.rows as f64;

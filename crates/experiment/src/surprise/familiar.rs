@@ -51,11 +51,17 @@ impl Yardstick {
         });
         let mut sums: Vec<_> = self.known.iter().map(|signs| dot(gains, *signs)).collect();
         let spread = deviation(sums.iter().copied()).max(0.5);
-        let rank = (KNOWN_SHARE * (sums.len() + 1) as f32).ceil() as usize;
+        // One standard error more, as few items may by chance all be calm.
+        let expected = KNOWN_SHARE * (sums.len() + 1) as f32;
+        let rank = (expected + (expected * (1.0 - KNOWN_SHARE)).sqrt()).ceil() as usize;
         let rank = rank.min(sums.len()) - 1;
         let limit = *sums.select_nth_unstable_by(rank, f32::total_cmp).1;
         // The margin keeps copies of the item at the limit on the known side.
         self.scale = Some((gains.map(|gain| gain / spread), limit / spread + 0.01));
+    }
+
+    pub fn is_fitted(&self) -> bool {
+        self.scale.is_some()
     }
 
     /// None until enough known items have been seen.

@@ -12,7 +12,7 @@ pub(crate) use watcher::{Row, Watcher};
 /// How unlike all that a model has learned an item is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Unfamiliarity {
-    /// From 0 to 1. About 3 in 100 items of the kind that were learned reach ½.
+    /// From 0 to 1. About 2 in 100 items of the kind that were learned reach ½.
     pub surprise: f32,
 }
 
