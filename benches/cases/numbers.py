@@ -63,8 +63,14 @@ def forecasts(bench: Bench, folder: Path) -> None:
     rows, noise = np.arange(len(values)), np.random.default_rng(1).normal(0, 2, len(values))
     others = {
         "nyc_taxi with no times": (values, WEEK),
-        "the same, stretched to days of 53.3 rows": (np.interp(np.arange(0, rows[-1], 0.9), rows, values), 373),
-        "periods of 29 and 173 rows, with noise": (100 + 30 * np.sin(rows * 2 * np.pi / 29) + 40 * (rows % 173 < 60) + noise, 173),
+        "the same, stretched to days of 53.3 rows": (
+            np.interp(np.arange(0, rows[-1], 0.9), rows, values),
+            373,
+        ),
+        "periods of 29 and 173 rows, with noise": (
+            100 + 30 * np.sin(rows * 2 * np.pi / 29) + 40 * (rows % 173 < 60) + noise,
+            173,
+        ),
     }
     for name, (series, period) in others.items():
         pd.DataFrame({"value": series}).to_csv(folder / "series.csv", index=False)
@@ -95,7 +101,11 @@ def regress(bench: Bench, table: Any, seed: int, folder: Path) -> list[float]:
     table.loc[train].to_csv(folder / "train.csv", index=False)
     table.loc[test].to_csv(folder / "test.csv", index=False)
     with tempfile.TemporaryDirectory() as out:
-        data = f"--train={folder / 'train.csv'}", f"--test={folder / 'test.csv'}", f"--value={value}"
+        data = (
+            f"--train={folder / 'train.csv'}",
+            f"--test={folder / 'test.csv'}",
+            f"--value={value}",
+        )
         options = f"--out={out}", f"--seed={seed}", f"--threads={bench.threads}", "--json"
         done = measure(bench.binary, "run", *data, *options)
     ours, values, errors = json.loads(done.output), encoded.pop(value), []

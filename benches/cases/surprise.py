@@ -140,7 +140,9 @@ def judged(bench: Bench, task: Task, seed: int) -> list[float]:
         np.save(folder / "test.npy", np.concatenate([known, unknown]))
         options = f"--out={folder / 'run'}", f"--seed={seed}", "--set=data.test_share=0", threads
         measure(bench.binary, "run", "--train", folder / "train.npz", *options)
-        done = measure(bench.binary, "predict", folder / "run", folder / "test.npy", "--json", threads)
+        done = measure(
+            bench.binary, "predict", folder / "run", folder / "test.npy", "--json", threads
+        )
     lines = list(map(json.loads, done.output.splitlines()))
     surprise, confidence, marked = (
         np.array([line[key] for line in lines]) for key in ("surprise", "confidence", "unknown")

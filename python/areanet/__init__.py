@@ -11,7 +11,15 @@ if TYPE_CHECKING:
     from ._network import Neighbour, Network, Picture
     from ._regressor import AreaNetRegressor
 
-__all__ = ["AreaNetClassifier", "AreaNetRegressor", "Neighbour", "Network", "Picture", "__version__", "load_data"]
+__all__ = [
+    "AreaNetClassifier",
+    "AreaNetRegressor",
+    "Neighbour",
+    "Network",
+    "Picture",
+    "__version__",
+    "load_data",
+]
 
 _MODULES = {
     "AreaNetClassifier": "._classifier",

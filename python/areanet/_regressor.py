@@ -77,7 +77,10 @@ class AreaNetRegressor(RegressorMixin, BaseEstimator):
         own = {"layers.0.areas": self.areas, "layers.0.area_size": self.area_size, "seed": seed}
         given = {path: value for path, value in own.items() if value is not None}
         request = to_request(None, given | dict(self.settings or {}))
-        values, threads = np.ascontiguousarray(column_or_1d(y, warn=True)), count_threads(self.n_jobs)
+        values, threads = (
+            np.ascontiguousarray(column_or_1d(y, warn=True)),
+            count_threads(self.n_jobs),
+        )
         self._adopt(_native.Regressor.fit(request, items, values, threads))
         return self
 

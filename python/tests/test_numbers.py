@@ -37,7 +37,10 @@ def test_the_detector_passes_rivers_checks(monkeypatch):
 
 
 def test_it_matches_ridge_on_a_linear_table_and_beats_it_on_another():
-    for (X, y), lead in (load_diabetes(return_X_y=True), -0.02), (make_friedman1(900, random_state=0), 0.1):
+    for (X, y), lead in (
+        (load_diabetes(return_X_y=True), -0.02),
+        (make_friedman1(900, random_state=0), 0.1),
+    ):
         cut = 2 * len(y) // 3
         ours, ridge = (it.fit(X[:cut], y[:cut]) for it in (AreaNetRegressor(), RidgeCV()))
         assert ours.score(X[cut:], y[cut:]) > ridge.score(X[cut:], y[cut:]) + lead

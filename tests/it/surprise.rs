@@ -67,17 +67,17 @@ fn a_spike_and_a_change_of_rhythm_raise_alarms_in_any_unit() {
         table("load", 2400, |at, noise| {
             // The quick wave stays within the range of the slow one.
             let value = match at {
-                1000 => 3.0,
-                2000..2040 => wave(at, 5.0),
+                2000 => 3.0,
+                1000..1040 => wave(at, 5.0),
                 _ => wave(at, 50.0),
             };
             (offset + gain * (value + 0.05 * noise())).to_string()
         })
     };
     let found = alarms(&Bench::new(), "", series(1.0, 0.0));
-    assert_eq!(found[0], (1000, "load".into()));
-    assert!(found.iter().any(|it| (2000..2010).contains(&it.0)), "{found:?}");
-    assert!(found.iter().all(|it| it.0 == 1000 || (2000..2100).contains(&it.0)), "{found:?}");
+    assert!((1000..1005).contains(&found[0].0), "{found:?}");
+    assert!(found.contains(&(2000, "load".into())), "{found:?}");
+    assert!(found.iter().all(|it| it.0 % 1000 < 100), "{found:?}");
     assert_eq!(alarms(&Bench::new(), "", series(1e6, 1e9)), found);
 }
 

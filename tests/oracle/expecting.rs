@@ -89,11 +89,8 @@ fn novelty_is_a_distance_over_its_fading_record() {
     for frame in 1..=600 {
         let distance = dice.real(0.0..=3.0) * if frame % 170 == 0 { 20.0 } else { 1.0 };
         let before = past.len().max(1) as f64;
-        let record = past
-            .iter()
-            .zip(1..)
-            .map(|(it, at)| it * (f64::from(at) / before).powi(2))
-            .fold(0.0, f64::max);
+        let record =
+            past.iter().zip(1..).map(|(it, at)| it * f64::from(at) / before).fold(0.0, f64::max);
         let rms = (past.iter().map(|it| it * it).sum::<f64>() / before).sqrt();
         past.push(if frame > 50 { distance.into() } else { 0.0 });
         let expected = past[frame - 1] / (record.powf(0.75) * (5.0 * rms).powf(0.25) + 1.43);

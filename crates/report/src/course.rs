@@ -51,7 +51,7 @@ fn marks(course: &Course, first: u64, height: Height) -> Series {
 
 fn chart(title: &str, scale: Scale, series: Vec<Series>) -> Option<crate::chart::Drawing> {
     line_chart(
-        &Axis::new("frames", Unit::Count, Scale::Fitted),
+        &Axis::new("frames", Unit::Plain, Scale::Fitted),
         &Axis::new(title, Unit::Plain, scale),
         series,
     )
@@ -67,7 +67,7 @@ fn whole(course: &Course) -> Option<Figure> {
         Series::line("", 0, peaks(1)),
         marks(course, 0, |it| it.value),
     ];
-    let note = "The whole stream, in up to 200 stretches. With no --value, it is the first column of numbers.";
+    let note = "The whole stream, in up to 200 stretches. Where no number is predicted, this is the first column of numbers.";
     Some(Figure::new("series", "Series and alarms", note, chart("value", Scale::Fitted, series)?))
 }
 

@@ -5,7 +5,8 @@ use std::io::Write;
 use areanet_data::Dataset;
 use areanet_experiment::{Estimate, Setting, Unfamiliarity, ValueScore, text_cell};
 use clap::Args;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 
 use super::eval::percent;
 use crate::console::{self, print};
@@ -57,10 +58,18 @@ pub fn warn_of_mean(score: &ValueScore) {
     }
 }
 
-/// Adds `surprise` and `unknown`, which are null where the model cannot tell.
-pub fn add_surprise(line: &mut Value, judged: Option<Unfamiliarity>) {
-    line["surprise"] = json!(judged.map(|it| (f64::from(it.surprise) * 1e4).round() / 1e4));
-    line["unknown"] = json!(judged.map(Unfamiliarity::is_unknown));
+/// Both are null where the model cannot tell.
+#[derive(Serialize)]
+pub struct Judged {
+    surprise: Option<f64>,
+    unknown: Option<bool>,
+}
+
+impl From<Option<Unfamiliarity>> for Judged {
+    fn from(judged: Option<Unfamiliarity>) -> Self {
+        let surprise = judged.map(|it| (f64::from(it.surprise) * 1e4).round() / 1e4);
+        Self { surprise, unknown: judged.map(Unfamiliarity::is_unknown) }
+    }
 }
 
 /// As lines of JSON if each row's surprise is given, and else as CSV.
@@ -76,8 +85,11 @@ pub fn print_estimates(
     let mut out = console::data_output();
     if let Some(judged) = judged {
         for ((item, value, low, high), judged) in rows.zip(judged) {
-            let mut line = json!({"item": item, "value": value, "low": low, "high": high});
-            add_surprise(&mut line, judged);
+            let Judged { surprise, unknown } = judged.into();
+            let line = json!({
+                "item": item, "value": value, "low": low, "high": high,
+                "surprise": surprise, "unknown": unknown,
+            });
             writeln!(out, "{line}")?;
         }
         return Ok(out.flush()?);

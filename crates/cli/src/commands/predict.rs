@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use areanet_experiment::{AnyModel, Regressor, Setting, text_cell};
 use clap::Args;
-use serde_json::{Map, json};
+use serde::Serialize;
+use serde_json::{Map, Value};
 
-use super::numbers::{ValueColumn, add_surprise, print_estimates};
+use super::numbers::{Judged, ValueColumn, print_estimates};
 use crate::console;
 use crate::failure::{Failure, Outcome};
 use crate::options::{READING, Threads, setting_in};
@@ -32,6 +33,17 @@ pub struct Predict {
     /// Print a line of JSON for each item instead of CSV, with its surprise too
     #[arg(long)]
     json: bool,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    item: String,
+    label: &'a str,
+    confidence: f64,
+    #[serde(flatten)]
+    judged: Judged,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    probabilities: Option<Map<String, Value>>,
 }
 
 impl Predict {
@@ -63,14 +75,12 @@ impl Predict {
         let mut out = console::data_output();
         if self.json {
             for ((item, label, confidence, all), (_, judged)) in rows.zip(&predictions) {
-                let mut line = json!({"item": item, "label": label, "confidence": confidence});
-                add_surprise(&mut line, *judged);
-                if self.probabilities {
-                    let by_class: Map<_, _> =
-                        classes.iter().cloned().zip(all.map(Into::into)).collect();
-                    line["probabilities"] = by_class.into();
-                }
-                writeln!(out, "{line}")?;
+                let by_class = || classes.iter().cloned().zip(all.map(Into::into)).collect();
+                let probabilities = self.probabilities.then(by_class);
+                let line =
+                    Line { item, label, confidence, judged: Judged::from(*judged), probabilities };
+                serde_json::to_writer(&mut out, &line).map_err(std::io::Error::from)?;
+                writeln!(out)?;
             }
             return Ok(out.flush()?);
         }

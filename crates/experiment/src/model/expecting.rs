@@ -4,7 +4,7 @@ use areanet_data::{Dataset, Frame, Kind, Record, Row, Values};
 use areanet_network::{Signs, Winners};
 
 use super::{Model, Occasion, Prediction, TrainingSet};
-use crate::surprise::{self, Unfamiliarity, Watcher, Yardstick};
+use crate::surprise::{self, Familiar, Unfamiliarity, Watcher, Yardstick};
 use crate::{Control, Result, Surprise, learners};
 
 /// How many training items teach the expectation head: a share of the frames, within these counts.
@@ -54,12 +54,13 @@ impl Model {
     }
 
     /// After a training, shows the expectation head a sample of what was learned. The scale of
-    /// surprise comes from items that were `held_out`, or else from the sample's later half.
+    /// surprise comes from the validation share, or else from the sample's later half and from what a
+    /// `second` model has held out.
     pub(super) fn learn_expectations(
         &mut self,
         set: &TrainingSet,
         frames: u64,
-        held_out: Option<Yardstick>,
+        second: Option<Familiar>,
     ) -> Result<()> {
         if self.classes.is_empty() {
             return Ok(());
@@ -74,21 +75,24 @@ impl Model {
             Occasion::Part => frames.div_ceil(8).min(SAMPLE.1),
             _ => (frames / SHARE).clamp(SAMPLE.0, SAMPLE.1),
         };
-        let signs = self.signs_of(set.train(), count as usize, true)?;
-        let signs = match &set.validation {
-            Some(validation) => self.signs_of(validation, SAMPLE.1 as usize / 2, false)?,
-            None => signs[signs.len() / 2..].to_vec(),
-        };
-        let yardstick = &mut self.familiar.yardstick;
-        if set.occasion != Occasion::Part {
-            *yardstick = Yardstick::default();
+        let sample = self.signs_of(set.train(), count as usize, true)?;
+        let sample = &sample[sample.len() / 2..];
+        let validation = set
+            .validation
+            .as_ref()
+            .map(|it| self.signs_of(it, SAMPLE.1 as usize / 2, false))
+            .transpose()?;
+        let Familiar { yardstick, learned, .. } = &mut self.familiar;
+        if set.occasion == Occasion::Part {
+            sample.iter().for_each(|&signs| yardstick.add(signs));
+        } else {
+            *yardstick = Yardstick::of(sample);
+            *learned = yardstick.mean();
         }
-        signs.into_iter().for_each(|signs| yardstick.add(signs));
-        if set.occasion != Occasion::Part {
-            yardstick.fit();
-        }
-        if let Some(held_out) = held_out.filter(Yardstick::is_fitted) {
-            *yardstick = held_out;
+        match (validation, second) {
+            (Some(signs), _) => *yardstick = Yardstick::of(&signs),
+            (_, Some(second)) => yardstick.widen_by(&second.yardstick, second.learned),
+            _ => {}
         }
         self.rest();
         Ok(())

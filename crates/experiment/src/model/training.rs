@@ -133,7 +133,7 @@ impl Model {
         let frames_each = self.config.train.variations.map_or(1, |variations| variations.frames);
         let first = stream.unlabelled_frames();
         let fresh = if repeats { set.train().len() * frames_each } else { usize::MAX };
-        let mut yardstick = None;
+        let mut second = None;
         let fresh = fresh.min(stream.len() - first);
         // Early scores are of a model that no longer exists, so they are no guide to confidence.
         // With a label or two for each class, all are early, and the votes of `spread` must do.
@@ -157,7 +157,7 @@ impl Model {
                     let held_out =
                         if is_new { self.calibration_model(set, control)? } else { None };
                     let held_out = held_out.and_then(|(model, is_for_confidence)| {
-                        yardstick = Some(model.familiar.yardstick);
+                        second = Some(model.familiar);
                         is_for_confidence.then_some(model.temperature)
                     });
                     return Ok(
@@ -170,7 +170,7 @@ impl Model {
             });
         // Of the trials, only one that calibrates another model needs surprise.
         if outcome.is_ok() && (set.occasion != Occasion::Trial || set.validation.is_some()) {
-            self.learn_expectations(set, stream.len() as u64, yardstick)?;
+            self.learn_expectations(set, stream.len() as u64, second)?;
         }
         history.seconds = clock();
         if matches!(outcome, Err(Error::Stopped)) {

@@ -208,9 +208,7 @@ impl ValueNetwork {
         let codes = codes(&self.standardised(&examples.select(kept)));
         self.engine.learn(&frames(&codes, self.width()), &mut []);
         let held = examples.select(&held[..held.len().min(MOST_CHECKED / 4)]);
-        let signs = self.signs(&held);
-        signs.into_iter().for_each(|signs| self.scales.yardstick.add(signs));
-        self.scales.yardstick.fit();
+        self.scales.yardstick = Yardstick::of(&self.signs(&held));
     }
 
     /// Sums each fold apart, so that every ridge can be tried on rows that it was not fitted to.

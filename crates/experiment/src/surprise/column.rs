@@ -18,11 +18,12 @@ const fn view(lags: usize, rows: usize, clock: f32) -> View {
     View { lags, rows, clock }
 }
 
-const VIEWS: [View; 8] = [
+const VIEWS: [View; 9] = [
     view(1, 1, 0.0),
     view(2, 1, 0.0),
     view(4, 1, 0.0),
     view(2, 4, 0.0),
+    view(4, 4, 0.0),
     view(2, 8, 0.0),
     view(1, 32, 0.0),
     view(1, 8, 1.0),
@@ -110,7 +111,7 @@ pub(super) struct Views {
 }
 
 impl Views {
-    /// The mean of the areas' novelties, of which each counts up to 1, or else a third of the greatest.
+    /// The areas' novelty in all, in which each counts up to 1, and the greatest.
     /// Unless it `learns`, `engine` stays as it is.
     pub fn novelty(
         &mut self,
@@ -118,7 +119,7 @@ impl Views {
         (value, range): (f64, &Range),
         clock: Option<[f32; 2]>,
         learns: bool,
-    ) -> f32 {
+    ) -> (f32, f32) {
         self.recent.truncate(RECENT_ROWS - 1);
         self.recent.push_front(value);
         self.recent.resize(RECENT_ROWS, value);
@@ -136,7 +137,7 @@ impl Views {
         let each = novelties(engine, &mut self.heads, (&frame, learns), trusts);
         let (sum, most) =
             each.fold((0.0, 0.0), |(sum, most), it| (sum + it.min(1.0), it.max(most)));
-        (sum / VIEWS.len() as f32).max(most / 3.0)
+        (0.9 * sum / VIEWS.len() as f32 + 0.1 * most.min(1.0), most)
     }
 
     fn frame(&mut self) -> [f32; VIEWS.len() * SLOTS] {

@@ -29,6 +29,13 @@ pub(crate) struct Yardstick {
 }
 
 impl Yardstick {
+    pub fn of(known: &[Signs]) -> Self {
+        let mut yardstick =
+            Self { known: known.iter().take(MOST_ITEMS).copied().collect(), ..Self::default() };
+        yardstick.fit();
+        yardstick
+    }
+
     /// Takes the signs of an item that was not yet learned, and now and then fits the scale.
     pub fn add(&mut self, signs: Signs) {
         self.known.drain(..self.known.len().saturating_sub(MOST_ITEMS - 1));
@@ -39,7 +46,7 @@ impl Yardstick {
         }
     }
 
-    pub fn fit(&mut self) {
+    fn fit(&mut self) {
         self.fresh = 0;
         if self.known.len() < FEWEST_ITEMS {
             return;
@@ -49,19 +56,31 @@ impl Yardstick {
             // A sign that never varied may still change, and then it counts.
             WEIGHTS[at] / deviation.max(1e-6)
         });
-        let mut sums: Vec<_> = self.known.iter().map(|signs| dot(gains, *signs)).collect();
+        let sums: Vec<_> = self.known.iter().map(|signs| dot(gains, *signs)).collect();
         let spread = deviation(sums.iter().copied()).max(0.5);
-        // One standard error more, as few items may by chance all be calm.
-        let expected = KNOWN_SHARE * (sums.len() + 1) as f32;
-        let rank = (expected + (expected * (1.0 - KNOWN_SHARE)).sqrt()).ceil() as usize;
-        let rank = rank.min(sums.len()) - 1;
-        let limit = *sums.select_nth_unstable_by(rank, f32::total_cmp).1;
-        // The margin keeps copies of the item at the limit on the known side.
-        self.scale = Some((gains.map(|gain| gain / spread), limit / spread + 0.01));
+        let limit = limit_of(sums.iter().map(|sum| sum / spread).collect());
+        self.scale = Some((gains.map(|gain| gain / spread), limit));
     }
 
-    pub fn is_fitted(&self) -> bool {
-        self.scale.is_some()
+    /// The mean signs of its items.
+    pub fn mean(&self) -> Signs {
+        let sum = |at: usize| self.known.iter().map(|signs| signs[at]).sum::<f32>();
+        std::array::from_fn(|at| sum(at) / self.known.len().max(1) as f32)
+    }
+
+    /// Its own items were learned, and so may be too calm. This takes on those that another model
+    /// `held_out`, each moved by as much as the learned items differ between the two models.
+    pub fn widen_by(&mut self, held_out: &Self, learned: Signs) {
+        let own = self.mean();
+        let moved = |signs: &Signs| std::array::from_fn(|at| signs[at] + own[at] - learned[at]);
+        let mut other =
+            Self { known: held_out.known.iter().map(moved).collect(), ..Self::default() };
+        other.fit();
+        if let Some((gains, limit)) = &mut other.scale {
+            let sums: Vec<_> = self.known.iter().map(|signs| dot(*gains, *signs)).collect();
+            *limit = limit.max(limit_of(sums));
+            *self = other;
+        }
     }
 
     /// None until enough known items have been seen.
@@ -70,6 +89,16 @@ impl Yardstick {
         let calm = familiarity / (1.0 + libm::expf(dot(gains, signs) - limit));
         Some(Unfamiliarity { surprise: if calm >= 0.0 { 1.0 - calm } else { 1.0 } })
     }
+}
+
+/// What nearly all known items' `sums` lie below.
+fn limit_of(mut sums: Vec<f32>) -> f32 {
+    // One standard error more, as few items may by chance all be calm.
+    let expected = KNOWN_SHARE * (sums.len() + 1) as f32;
+    let rank = (expected + (expected * (1.0 - KNOWN_SHARE)).sqrt()).ceil() as usize;
+    let Some(rank) = rank.min(sums.len()).checked_sub(1) else { return f32::MIN };
+    // The margin keeps copies of the item at the limit on the known side.
+    *sums.select_nth_unstable_by(rank, f32::total_cmp).1 + 0.01
 }
 
 fn dot(gains: Signs, signs: Signs) -> f32 {
@@ -88,6 +117,8 @@ pub(crate) struct Familiar {
     pub yardstick: Yardstick,
     /// How many frames the model had learned when a training last taught the head.
     pub taught_at: u64,
+    /// The mean signs of the items that it was then taught with. They are not saved.
+    pub learned: Signs,
 }
 
 impl Familiar {

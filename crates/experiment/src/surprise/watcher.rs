@@ -19,6 +19,9 @@ const WARM_UP: u64 = 100;
 /// The frames after an alarm that raise none.
 const QUIET: u64 = 30;
 const ALARM: f32 = 0.5;
+/// What makes a surprise of 1: the novelty and the excess of a column together, or one area's novelty.
+const FULL: f32 = 1.1;
+const FULL_ALONE: f32 = 4.0;
 /// The excess that counts in full, in a lone series and at most.
 const MARGINS: (f32, f32) = (0.02, 0.25);
 /// Further columns get no areas of their own.
@@ -133,8 +136,8 @@ impl Watcher {
         Ok(())
     }
 
-    /// `novelty + min(1, excess / margin)`. Many series would raise many false alarms, so
-    /// each counts for less among them.
+    /// `max((novelty + min(1, excess / margin)) / 1.1, greatest novelty / 4)`. Many series would
+    /// raise many false alarms, so each counts for less among them.
     fn watch_number(
         &mut self,
         (column, number): (usize, f64),
@@ -157,15 +160,17 @@ impl Watcher {
         }
         let series = views.len();
         let Some(views) = views.get_mut(&column) else {
-            return Ok((excess / MARGINS.1).min(1.0));
+            return Ok((excess / MARGINS.1).min(1.0) / FULL);
         };
         let engine = network(&mut self.networks, Post::Series(column), 0)?;
-        let novelty = match learns {
+        let (novelty, greatest) = match learns {
             true => views.novelty(engine, (number, range), clock, true),
             false => views.clone().novelty(engine, (number, range), clock, false),
         };
         let margin = (MARGINS.0 * series as f32).min(MARGINS.1);
-        Ok(novelty / (1.0 + 0.1 * series.ilog2() as f32) + (excess / margin).min(1.0))
+        let crowd = 1.0 + 0.1 * series.ilog2() as f32;
+        let together = (novelty / crowd + (excess / margin).min(1.0)) / FULL;
+        Ok(together.max(greatest / crowd / FULL_ALONE))
     }
 
     fn watch_whole_row(&mut self, encoding: &Encoding, frame: &[f32], learns: bool) -> Result<()> {

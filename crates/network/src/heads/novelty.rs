@@ -7,7 +7,7 @@ const WARM_UP: u64 = 50;
 /// The mean square remembers about so many frames.
 const MEMORY: u64 = 5000;
 /// From so many frames on, a record fades no slower.
-const LONGEST_RECORD: u64 = 40_000;
+const LONGEST_RECORD: u64 = 20_000;
 /// A record is seldom over this many times the root mean square.
 const USUAL_PEAK: f32 = 5.0;
 /// Keeps a distance that hardly passes the vigilance from counting in an area that met no other.
@@ -17,7 +17,7 @@ const FLOOR: f32 = 1.43;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Novelty {
-    /// The greatest distance, each weighed by the square of its frame's number over the present one's.
+    /// The greatest distance, each weighed by its frame's number over the present one's.
     record: f32,
     square: f32,
     frames: u64,
@@ -32,7 +32,7 @@ impl Novelty {
         let (record, peak) = (self.record.abs(), USUAL_PEAK * self.square.abs().sqrt());
         let novelty = distance / ((record * (record * peak).sqrt()).sqrt() + FLOOR);
         let kept = 1.0 - 1.0 / self.frames.min(LONGEST_RECORD) as f32;
-        self.record = distance.max(record * kept * kept);
+        self.record = distance.max(record * kept);
         if self.record < 1e-6 {
             self.record = 0.0;
         }
