@@ -5,6 +5,7 @@ mod cases;
 mod continual;
 mod drifting;
 mod identity;
+mod lateral;
 mod model;
 mod parts;
 mod recruiting;

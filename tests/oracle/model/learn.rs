@@ -164,6 +164,7 @@ impl Oracle {
         match self.wiring.settings[layer].recruit {
             _ if layer == top => 0..0,
             Recruit::AtOnce => 0..size,
+            Recruit::WithReserve => unreachable!("see lateral.rs"),
             Recruit::ByClass => label.map_or(0..0, run),
             Recruit::OnMistakes => label.filter(|_| label != predicted).map_or(0..0, run),
             Recruit::WhenWrong | Recruit::EveryFrame => unreachable!("see trust.rs"),

@@ -19,6 +19,7 @@ use areanet_network::{Input, NetworkConfig};
 
 pub use doubt::{Decision, Doubt, Stage};
 pub use memory::{Difference, Memory};
+pub use whiten::{LEVEL, eigen};
 use wiring::Wiring;
 
 /// By layer and area, a neuron or none.

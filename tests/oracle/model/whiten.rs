@@ -245,7 +245,7 @@ fn unit(size: usize, index: usize, value: f64) -> Vec<f64> {
 }
 
 /// A symmetric matrix's eigenvalues, and its eigenvectors as columns.
-fn eigen(mut matrix: Vec<Vec<f64>>) -> (Vec<f64>, Vec<Vec<f64>>) {
+pub fn eigen(mut matrix: Vec<Vec<f64>>) -> (Vec<f64>, Vec<Vec<f64>>) {
     let size = matrix.len();
     let mut axes: Vec<_> = (0..size).map(|row| unit(size, row, 1.0)).collect();
     for (p, q) in (0..12).flat_map(|_| 0..size).flat_map(|q| (0..q).map(move |p| (p, q))) {

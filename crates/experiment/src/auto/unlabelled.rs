@@ -196,7 +196,7 @@ impl Outline {
             true => LateralConfig {
                 runner_up: 0.03,
                 threshold: 0.001,
-                expectation: 0.8,
+                expectation: 0.12,
                 ..Default::default()
             },
             false => LateralConfig::default(),

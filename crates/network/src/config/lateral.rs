@@ -20,8 +20,8 @@ pub struct LateralConfig {
     pub threshold: f32,
     /// The frames between two rounds of cuts.
     pub every: u64,
-    /// Within a clip, a neuron gains this share of the best score that it or a partner had on the
-    /// previous frame.
+    /// Within a clip, the most that a neuron gains for lying within two links of those that scored
+    /// best on the previous frame.
     pub expectation: f32,
 }
 
@@ -45,6 +45,6 @@ impl LateralConfig {
         within("least_match", self.least_match, 0.0..=1.0)?;
         within("threshold", self.threshold, 0.0..=1.0)?;
         within("every", self.every, 1..=u64::from(u32::MAX))?;
-        within("expectation", self.expectation, 0.0..=0.99)
+        within("expectation", self.expectation, 0.0..=10.0)
     }
 }

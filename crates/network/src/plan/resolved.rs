@@ -122,7 +122,7 @@ impl LayerPlan {
         self.settings.expectation > 0.0 || self.guidance > 0.0
     }
 
-    /// The weight of what its lateral links lead it to expect, unless that is nothing.
+    /// The most that its lateral links add to a score, unless that is nothing.
     #[inline]
     pub fn lateral_expectation(&self) -> Option<f32> {
         self.settings.lateral.map(|it| it.expectation).filter(|&weight| weight > 0.0)

@@ -48,7 +48,7 @@ impl<'a> Surroundings<'a> {
         )
     }
 
-    /// The layer's lateral links and their weight, if it expects through them.
+    /// The layer's lateral links and the most that they add to a score, if it expects through them.
     #[inline]
     pub fn lateral(&self) -> Option<(&'a Lateral, f32)> {
         let weight = self.plan.lateral_expectation()?;

@@ -10,12 +10,22 @@ const FADING: f32 = 15.0 / 16.0;
 /// No weight fades below this.
 const FAINTEST: f32 = 1e-6;
 
-/// For each neuron, the best of the `scores` that it and its partners had on the previous frame.
-pub(super) fn expect(lateral: &Lateral, scores: &[f32], expected: &mut [f32]) {
-    for (neuron, expected) in expected[..lateral.neurons()].iter_mut().enumerate() {
-        let partners = lateral.partners(neuron).map(|(partner, _)| scores[partner]);
-        *expected = partners.fold(scores[neuron], f32::max);
-    }
+/// `max(0, near − best + most)` for each neuron, where `near` is the highest of the previous frame's
+/// `scores` within two links of it, and `best` the highest of all. So a neuron gains at most `most`,
+/// and a new thing that leads by more takes over at once. `spare` is scratch.
+pub(super) fn expect(
+    (lateral, most): (&Lateral, f32),
+    scores: &[f32],
+    expected: &mut [f32],
+    spare: &mut [f32],
+) {
+    let neurons = lateral.neurons();
+    let hop = |from: &[f32], neuron: usize| {
+        lateral.partners(neuron).map(|(partner, _)| from[partner]).fold(from[neuron], f32::max)
+    };
+    let best = scores[..neurons].iter().copied().fold(0.0, f32::max);
+    (0..neurons).for_each(|neuron| spare[neuron] = hop(scores, neuron));
+    (0..neurons).for_each(|neuron| expected[neuron] = (hop(spare, neuron) - best + most).max(0.0));
 }
 
 /// Links a frame's `learner` to that of the frame before it or, where that one does not match the

@@ -182,7 +182,11 @@ impl Update<'_> {
     fn area(&self, area: &mut Area, needs_up: bool, scratch: &mut Scratch) {
         let (around, settings) = (&self.around, &self.around.plan.settings);
         if matches!(self.pass, Pass::Begin | Pass::Upwards) {
-            self.carry_over(area, if self.age == 0 { 0.0 } else { settings.hold });
+            self.carry_over(
+                area,
+                if self.age == 0 { 0.0 } else { settings.hold },
+                &mut scratch.part,
+            );
         }
         if needs_up {
             around.drive_up(area, (self.keeps_moves, self.tick), scratch);
@@ -191,7 +195,7 @@ impl Update<'_> {
         let (down, expectation) = match (self.pass, around.lateral()) {
             (Pass::Begin, _) => return,
             // Lateral links take the place of both drive from above and the hold.
-            (_, Some((_, weight))) => (Above::Summed(&*std::mem::take(&mut area.held)), weight),
+            (_, Some(_)) => (Above::Summed(&*std::mem::take(&mut area.held)), 1.0),
             _ if self.pass == Pass::Upwards || expectation == 0.0 => (Above::Nothing, expectation),
             _ => (around.drive_down(area.index, Phase::Free, sums, down), expectation),
         };
@@ -209,13 +213,13 @@ impl Update<'_> {
 
     /// Keeps what a clip carries over from the previous frame, and clears the rest.
     #[inline(always)]
-    fn carry_over(&self, area: &mut Area, hold: f32) {
+    fn carry_over(&self, area: &mut Area, hold: f32, spare: &mut [f32]) {
         for (held, score) in area.held.iter_mut().zip(&*area.scores) {
             // Cut off before a long silence decays a score into the slow subnormal range.
             *held = if hold * score > 1e-12 { hold * score } else { 0.0 };
         }
-        if let Some((lateral, _)) = self.around.lateral().filter(|_| self.age > 0) {
-            expect(lateral, area.scores, area.held);
+        if let Some(lateral) = self.around.lateral().filter(|_| self.age > 0) {
+            expect(lateral, area.scores, area.held, spare);
         }
         if self.age == 0 && self.pass == Pass::Begin {
             area.scores.fill(0.0);
