@@ -6,6 +6,7 @@ mod continual;
 mod drifting;
 mod expecting;
 mod identity;
+mod lateral;
 mod model;
 mod parts;
 mod recruiting;
