@@ -133,6 +133,13 @@ pub(crate) fn readings(text: &str) -> [Option<Moment>; 2] {
     if text.len() > 64 {
         return [None; 2];
     }
+    // A stream has a time in every row, and mostly in this form, which needs no search.
+    if let [b'1'..=b'9', _, _, _, b'-', _, _, b'-', _, _, b' ' | b'T', _, _, b':', _, _, b':', _, _] =
+        text.as_bytes()
+        && let Ok(moment) = text.parse()
+    {
+        return [Some(Moment { local: seconds(moment), offset: 0.0 }); 2];
+    }
     let whole = |format| {
         let moment = DateTime::strptime(format, text.trim_end_matches('Z')).ok()?;
         Some(Moment { local: seconds(moment), offset: 0.0 })

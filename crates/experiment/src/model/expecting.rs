@@ -34,8 +34,10 @@ impl Model {
     pub fn record_surprise(&mut self, record: Record) -> Result<f32> {
         let (values, familiarity) = self.encoding.encode_record(record)?;
         self.watch_row(record, &values, false)?;
-        let scores = self.step_scores(super::unlabelled(&values, true), false)?;
-        self.judge_frame(&scores, familiarity, false);
+        if !self.awaits_labels() {
+            let scores = self.step_scores(super::unlabelled(&values, true), false)?;
+            self.judge_frame(&scores, familiarity, false);
+        }
         Ok(self.watcher.peek().level)
     }
 

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use areanet_data::limits::MAX_CLASSES;
 use areanet_data::{ClassIndex, Dataset, Encoding, Frame, Kind, Record, Values};
+use areanet_network::{LayerConfig, Recruit};
 use serde::{Deserialize, Serialize};
 
 use super::calibration::{Evidence, flattened};
@@ -181,11 +182,23 @@ impl Model {
             Some(Label::Known(class)) => Some(class),
             None => None,
         };
-        let scores = self.step_scores(Frame { label, ..frame }, true)?;
+        let scores = if self.awaits_labels() {
+            self.frames_learned = self.frames_learned.saturating_add(1);
+            Vec::new()
+        } else {
+            self.step_scores(Frame { label, ..frame }, true)?
+        };
         if answered.is_none() {
             self.conclude_frame(frame, (&scores, familiarity), true)?;
         }
         Ok(self.follow(&answered.unwrap_or(scores), label, familiarity))
+    }
+
+    /// Whether its network can neither answer nor learn until a label has come.
+    pub(super) fn awaits_labels(&self) -> bool {
+        let needs_labels =
+            |it: &LayerConfig| matches!(it.recruit, Recruit::WhenWrong | Recruit::EveryFrame);
+        self.classes.is_empty() && self.config.network.layers.iter().all(needs_labels)
     }
 
     /// Whether a part of its training is just more of a stream: one with no weights but those of
