@@ -4,7 +4,9 @@ Long runs are cut short, but late enough that every layer has started and stoppe
 have been cut, and a second phase has begun. A later `learn_frames` is brought forward.
 """
 
-from harness.bench import ROOT, Bench, Failed, Figures, built_in
+import json
+
+from harness.bench import ROOT, Bench, Failed, Figures, built_in, measure
 from harness.table import as_options, heading, row
 
 MOST_FRAMES = 66_000
@@ -37,8 +39,9 @@ def shortened(config: str) -> Figures:
 
 def main(bench: Bench) -> None:
     binaries, different = bench.both_binaries(), []
+    known = {it["name"] for it in json.loads(measure(binaries[1], "configs", "--json").output)}
     heading("Config", "`--set`", "Here", "There", "Same model", "Same accuracy")
-    for config in bench.wanted(sorted(path.stem for path in ROOT.glob("configs/*.json"))):
+    for config in bench.wanted(sorted(known & {path.stem for path in ROOT.glob("configs/*.json")})):
         settings = shortened(config)
         try:
             short_test = settings | {"test.max_frames": 500}

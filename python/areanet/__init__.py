@@ -9,11 +9,21 @@ if TYPE_CHECKING:
     from ._classifier import AreaNetClassifier
     from ._items import load_data
     from ._network import Neighbour, Network, Picture
+    from ._transformer import AreaNetTransformer
 
-__all__ = ["AreaNetClassifier", "Neighbour", "Network", "Picture", "__version__", "load_data"]
+__all__ = [
+    "AreaNetClassifier",
+    "AreaNetTransformer",
+    "Neighbour",
+    "Network",
+    "Picture",
+    "__version__",
+    "load_data",
+]
 
 _MODULES = {
     "AreaNetClassifier": "._classifier",
+    "AreaNetTransformer": "._transformer",
     "Neighbour": "._network",
     "Network": "._network",
     "Picture": "._network",

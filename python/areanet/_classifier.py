@@ -5,7 +5,6 @@ import io
 import json
 import warnings
 from collections.abc import Mapping
-from numbers import Integral
 from os import PathLike
 from typing import Any, Literal, Self
 
@@ -18,12 +17,13 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._items import Items, to_items
+from ._estimator import by_item, fitted_items, note_inputs, request_of
+from ._items import to_items
 from ._labels import (
     Labels,
     checked_labels,
@@ -34,7 +34,7 @@ from ._labels import (
     labels_named,
 )
 from ._network import Network, Picture
-from ._request import Config, Request, count_threads, to_request
+from ._request import Config, Request, count_threads
 
 #: The place in a config that each parameter sets.
 _PATHS = {
@@ -49,8 +49,6 @@ _PATHS = {
     "passes": "train.passes",
     "pruning": "pruning.threshold",
 }
-#: How a note starts that the user must not miss.
-_WARNING = "warning: "
 #: A table with fewer rows says too little about the scale of its columns.
 _FEWEST_FIRST_ROWS = 10
 
@@ -153,15 +151,23 @@ class AreaNetClassifier(
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        unlabelled: ArrayLike | None = None,
+    ) -> Self:
         """Learns from nothing. If it fails or is interrupted, the earlier model is kept.
 
-        An item counts in proportion to its `sample_weight`, times its `class_weight`.
+        An item counts in proportion to its `sample_weight`, times its `class_weight`. `unlabelled`
+        items or clips are learned first, and then one label for each class can be enough.
         """
         items, y = to_items(X), checked_labels(y)
         labels = in_file_order(np.unique(y))
         items = items.labelled(y, labels).weighted(sample_weight)
-        fitted, notes = _native.Model.fit(self._request(labels), items, self._threads())
+        more = None if unlabelled is None else to_items(unlabelled)
+        fitted, notes = _native.Model.fit(self._request(labels), items, more, self._threads())
         model, metrics, health_warning = fitted
         self._adopt(model, labels, notes)
         if health_warning:
@@ -187,7 +193,7 @@ class AreaNetClassifier(
         data, so give it a typical batch. `classes` only makes room for classes still to come.
         """
         is_new = not self.__sklearn_is_fitted__()
-        items, y = to_items(X) if is_new else self._items(X), checked_labels(y)
+        items, y = to_items(X) if is_new else fitted_items(self, X), checked_labels(y)
         given = [y] if classes is None else [y, checked_labels(classes)]
         if is_new:
             labels = in_file_order(unique_labels(*given))
@@ -218,14 +224,14 @@ class AreaNetClassifier(
 
     def predict(self, X: ArrayLike) -> Labels:
         """The likeliest label of each item."""
-        items = self._items(X)
-        indices = _by_item(self._model.predict(items, self._threads()), items, 1)
+        items = fitted_items(self, X)
+        indices = by_item(self._model.predict(items, self._threads()), items, 1)
         return self._labels.take(indices[:, 0])
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float32]:
         """A row for each item, with a calibrated probability for each of `classes_`."""
-        items = self._items(X)
-        rows = _by_item(self._model.probabilities(items, self._threads()), items, len(self._labels))
+        items = fitted_items(self, X)
+        rows = by_item(self._model.probabilities(items, self._threads()), items, len(self._labels))
         return rows[:, np.argsort(self._labels)]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -236,14 +242,14 @@ class AreaNetClassifier(
 
     def evaluate(self, X: ArrayLike, y: ArrayLike) -> dict[str, Any]:
         """The figures of `areanet eval --json`, such as the balanced and the baseline accuracy."""
-        items, y = self._items(X), in_terms_of(self._labels, checked_labels(y))
+        items, y = fitted_items(self, X), in_terms_of(self._labels, checked_labels(y))
         items = items.labelled(y, in_file_order(np.unique(y)))
         return dict(json.loads(self._model.evaluate(items, self._threads())))
 
     def transform(self, X: ArrayLike) -> NDArray[np.float32]:
         """A row for each item, with the activations of each hidden layer in turn."""
-        items = self._items(X)
-        return _by_item(self._model.features(items, self._threads()), items, self._n_features_out)
+        items = fitted_items(self, X)
+        return by_item(self._model.features(items, self._threads()), items, self._n_features_out)
 
     def draw_kernels(self) -> Picture:
         """A sheet of the kernels that look at the input. A notebook shows it, or `save` it."""
@@ -294,30 +300,16 @@ class AreaNetClassifier(
         return count_threads(self.n_jobs)
 
     def _request(self, labels: Labels) -> Request:
-        if not isinstance(self.settings, Mapping | None):
-            raise TypeError(f"settings is {self.settings!r}; expected a dict of paths and values")
-        seed: object = self.random_state
-        if not isinstance(seed, Integral | None):
-            seed = check_random_state(seed).randint(2**31 - 1)
-        settings = {path: getattr(self, name) for name, path in _PATHS.items()}
-        settings |= {"seed": seed, "pruning.enabled": None if self.pruning is None else True}
-        settings["data.class_weight"] = _by_class_name(self.class_weight, labels)
-        given = {path: value for path, value in settings.items() if value is not None}
-        return to_request(self.config, given | dict(self.settings or {}))
+        parameters = {path: getattr(self, name) for name, path in _PATHS.items()}
+        parameters["pruning.enabled"] = None if self.pruning is None else True
+        parameters["data.class_weight"] = _by_class_name(self.class_weight, labels)
+        return request_of(self.config, parameters, self.settings, self.random_state)
 
     def _adopt(self, model: _native.Model, labels: Labels, notes: list[str]) -> None:
         self._model = model
         self._keep_labels(labels)
         self.config_: dict[str, Any] = json.loads(model.config())
-        self.n_features_in_, headings, encoding = model.inputs()
-        self.notes_ = list(dict.fromkeys([encoding, *notes]))
-        for note in self.notes_:
-            if note.startswith(_WARNING):
-                warnings.warn(note.removeprefix(_WARNING), stacklevel=3)
-        if headings:
-            self.feature_names_in_ = np.array(headings, dtype=object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
+        self.notes_ = note_inputs(self, model, notes)
 
     def _keep_labels(self, labels: Labels) -> None:
         """Notes the label of each of the model's classes, which need not be in sorted order."""
@@ -327,18 +319,6 @@ class AreaNetClassifier(
         self._labels = labels[: len(names)] if is_own else labels_named(names)
         self.classes_ = np.sort(self._labels)
 
-    def _items(self, X: ArrayLike) -> Items:
-        check_is_fitted(self)
-        items = to_items(X, for_fitted=True)
-        _, *sides = items.values.shape
-        by_name = items.headings and hasattr(self, "feature_names_in_")
-        if not by_name and len(sides) == 1 and sides[0] != self.n_features_in_:
-            raise ValueError(
-                f"X has {sides[0]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        return items
-
 
 def _by_class_name(class_weight: object, labels: Labels) -> object:
     """`class_weight` as a config holds it."""
@@ -346,8 +326,3 @@ def _by_class_name(class_weight: object, labels: Labels) -> object:
         return class_weight
     names = dict(zip(labels.tolist(), class_names(labels)))
     return {names.get(label, class_name(label)): weight for label, weight in class_weight.items()}
-
-
-def _by_item(values: NDArray[Any], items: Items, width: int) -> NDArray[Any]:
-    """A row for each item. Of a clip's frames, the last one's stands for all."""
-    return values.reshape(len(items.values), -1, width)[:, -1]

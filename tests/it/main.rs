@@ -21,3 +21,4 @@ mod safety;
 mod showing;
 mod sweeps;
 mod tables;
+mod unlabelled;

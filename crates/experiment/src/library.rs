@@ -157,6 +157,8 @@ fn with_unlabelled(
         (Some(path), _) => {
             let encoding = encoding_of(&train, known, data)?;
             let unlabelled = read_unlabelled(path, Some(&encoding), &data.read, control)?;
+            // The final encoding may be fitted to it, and would then blame the labelled file.
+            encoding.encode(&unlabelled.select(&[0]), &[])?;
             Arc::new(Arc::unwrap_or_clone(train).with_unlabelled(unlabelled))
         }
         (None, Some(each)) => Arc::new(train.with_few_labels(each, config.seed)),

@@ -83,8 +83,9 @@ impl Recipe {
         config.data.test = self.test.clone().or(config.data.test);
         config.from = self.from.clone().or(config.from);
         let choose = self.config.is_none() && self.from.is_none() && own_data.is_some();
+        let settings = if choose { &before_a_choice(&self.settings) } else { &self.settings };
         Ok(Request {
-            config: anchored(config.with(&self.settings)?)?,
+            config: anchored(config.with(settings)?)?,
             choose: choose.then(|| self.settings.clone()),
         })
     }
@@ -119,8 +120,19 @@ impl Config {
         threads: usize,
         control: Control,
     ) -> Result<Self> {
-        auto::choose(&Self::default().with(settings)?, settings, train, threads, control)
+        auto::choose(
+            &Self::default().with(&before_a_choice(settings))?,
+            settings,
+            train,
+            threads,
+            control,
+        )
     }
+}
+
+/// The settings that can be made before a network is chosen. A rule's numbers wait for their rule.
+fn before_a_choice(settings: &[Setting]) -> Vec<Setting> {
+    settings.iter().filter(|it| !it.path.starts_with("label.rule_settings")).cloned().collect()
 }
 
 /// `config` with paths that mean the same from any working folder.

@@ -63,6 +63,7 @@ fn noting<T>(control: Control, work: impl FnOnce(Control) -> Result<T>) -> Resul
     Ok((outcome, notes.into_inner()))
 }
 
+type Indices<'py> = Bound<'py, PyArray1<i64>>;
 type Noted<T> = (T, Vec<String>);
 /// A trained model, its `metrics.csv`, and any warning on its health.
 type Fitted = (Model, Cow<'static, [u8]>, Option<String>);
@@ -114,15 +115,30 @@ impl Model {
         self.0.with(py, |model| model.save(path))
     }
 
+    /// Learns `unlabelled`, and then `items`. One of them may be left out.
     #[staticmethod]
-    fn fit(py: Python, request: Request, items: Items, threads: usize) -> PyResult<Noted<Fitted>> {
-        items.run(py, threads, |data, control| {
+    fn fit(
+        py: Python,
+        request: Request,
+        items: Option<Items>,
+        unlabelled: Option<Items>,
+        threads: usize,
+    ) -> PyResult<Noted<Fitted>> {
+        let fit = |data: &Dataset, control: Control| {
             noting(control, |control| {
                 let config = request.config_for(data, threads, control)?;
                 let (model, history) = experiment::Model::fit(&config, data, threads, control)?;
                 Ok((model.into(), history.metrics_csv().into(), history.health_warning))
             })
-        })
+        };
+        let copy = |items: Items| items.run(py, threads, |data, _| Ok(data.without_unlabelled()));
+        let data = match (items, unlabelled.map(copy).transpose()?) {
+            (Some(items), None) => return items.run(py, threads, fit),
+            (Some(items), Some(unlabelled)) => copy(items)?.with_unlabelled(unlabelled),
+            (None, Some(unlabelled)) => Dataset::only_unlabelled(unlabelled),
+            (None, None) => return Err(raise(Error::Input("there is nothing to learn".into()))),
+        };
+        crate::work::run(py, threads, |control| fit(&data, control))
     }
 
     /// A model that suits `items` and has not learned them.
@@ -237,6 +253,19 @@ impl Model {
         threads: usize,
     ) -> PyResult<Bound<'py, PyArray1<f32>>> {
         Ok(PyArray1::from_vec(py, self.run((py, items, threads), experiment::Model::features)?))
+    }
+
+    /// Each frame's group or -1, and the frames most worth labelling.
+    fn groups<'py>(
+        &self,
+        py: Python<'py>,
+        items: Items,
+        threads: usize,
+    ) -> PyResult<(Indices<'py>, Indices<'py>)> {
+        let groups = self.run((py, items, threads), experiment::Model::groups)?;
+        let of_items = groups.of_items.iter().map(|group| group.map_or(-1, i64::from));
+        let asked = groups.worth_labelling.iter().map(|&item| item as i64);
+        Ok((PyArray1::from_iter(py, of_items), PyArray1::from_iter(py, asked)))
     }
 
     fn encode<'py>(&self, py: Python<'py>, items: Items) -> PyResult<Bound<'py, PyAny>> {

@@ -167,7 +167,10 @@ impl Outline {
             warm_up = top.learn_from as usize + whitener_frames;
         }
         // Links need several frames for each prototype, which little data gives only in more passes.
-        let linking = self.frames.saturating_sub(warm_up).max(8 * top.area_size as usize);
+        // The first runners-up are strangers, so their links must be outgrown and cut.
+        let each = if self.has_clips { 8 } else { 16 };
+        let linking = self.frames.saturating_sub(warm_up).max(each * top.area_size as usize);
+        top.lateral.iter_mut().for_each(|it| it.every = it.every.min(linking as u64 / 4));
         config.train.unlabelled_frames.get_or_insert(warm_up + linking);
         config.network.layers =
             has_kernels.then(|| self.kernels()).into_iter().chain([top]).collect();
