@@ -159,7 +159,7 @@ impl Outline {
         let mut top = self.prototypes();
         let mut warm_up = 0;
         if self.kind == Kind::Pictures {
-            let whitener_frames = self.frames.min(WHITENER_FRAMES).max(2);
+            let whitener_frames = self.frames.clamp(2, WHITENER_FRAMES);
             top.learn_from = if has_kernels { KERNEL_FRAMES as u64 } else { 0 };
             top.field.normalise_frames = whitener_frames as u64;
             (top.field.normalise, top.field.floor) =
