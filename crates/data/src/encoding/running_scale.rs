@@ -3,12 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 /// A code is `½ + z / (16 + 2·|z|)`, for a value `z` standard deviations from the mean. It is held
-/// this close to ½, which is some 400 deviations.
-const WIDEST_CODE: f64 = 0.49;
+/// this close to ½, which is some 40,000 deviations.
+const WIDEST_CODE: f32 = 0.4999;
 /// Squares of values up to this cannot overflow.
 const LARGEST: f64 = 1e140;
-/// The scale in use follows the estimate once they are this share of a deviation apart.
+/// The scale in use follows the estimate once they are this share of a deviation apart. Each change
+/// recodes every prototype, so within a stretch a settled column waits for the second share.
 const SLACK: f64 = 0.1;
+const SLACK_IN_A_STRETCH: f64 = 0.4;
 /// A value this many deviations out is left out, once so many values are known. It may be a code
 /// for a missing one, such as −9999.
 const OUTLIER: f64 = 6.0;
@@ -18,6 +20,12 @@ const OUTLIERS_IN_A_JUMP: u32 = 8;
 /// A stretch of values that is this many times narrower than the scale is a new range too.
 const STRETCH: usize = 32;
 const NARROWER: f64 = 12.0;
+/// So many of the ranges that a column has left are remembered.
+const EARLIER_RANGES: usize = 6;
+/// One value takes it back to a range that lies apart from the present one. To one that lies within,
+/// it goes back after so many in a row, if that range is this many times narrower.
+const VALUES_TO_RETURN: u32 = 4;
+const FAR_NARROWER: f64 = 50.0;
 
 /// Turns a column's values into codes in 0..1, with the mean at ½.
 ///
@@ -30,13 +38,24 @@ pub struct RunningScale {
     /// The values since the scale was last checked against them.
     stretch: Vec<f64>,
     outliers: u32,
+    /// The latest comes last. A sensor may switch back and forth.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    earlier: Vec<EarlierRange>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct EarlierRange {
+    moments: Moments,
+    /// How many of the latest values lay in it.
+    values: u32,
 }
 
 /// A change of a [`RunningScale`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rescale {
-    from: Scale,
-    to: Scale,
+    /// The earlier scale's centre and deviation, in the new one's deviations.
+    shift: f32,
+    gain: f32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -74,23 +93,61 @@ impl RunningScale {
         }
         let value = value.clamp(-LARGEST, LARGEST);
         let is_first = self.all.count == 0.0;
+        self.return_to_earlier(value);
         self.add_to_all(value);
         self.add_to_stretch(value);
         let (from, to) =
             (self.in_use, Scale { centre: self.all.mean, deviation: self.all.variance.sqrt() });
         let moved = (to.centre - from.centre).abs().max((to.deviation - from.deviation).abs());
-        if moved <= SLACK * from.deviation {
+        let waits = self.all.count >= SETTLED && !self.stretch.is_empty();
+        if moved <= if waits { SLACK_IN_A_STRETCH } else { SLACK } * from.deviation {
             return None;
         }
         self.in_use = to;
-        (!is_first).then_some(Rescale { from, to })
+        (!is_first).then(|| Rescale::between(from, to))
+    }
+
+    /// Takes up an earlier range again, where a new one would need dozens of values.
+    fn return_to_earlier(&mut self, value: f64) {
+        // A flag or a count that rests for a while has kept its range.
+        let (all, varies) = (self.all, self.stretch.last() != Some(&value));
+        for EarlierRange { moments, values } in &mut self.earlier {
+            *values = if varies && moments.reaches(value) { values.saturating_add(1) } else { 0 };
+        }
+        let is_back = |&EarlierRange { moments, values }: &EarlierRange| {
+            let is_narrower = moments.variance * FAR_NARROWER * FAR_NARROWER < all.variance;
+            (values > 0 && moments.lies_apart_from(all))
+                || (values >= VALUES_TO_RETURN && is_narrower)
+        };
+        if let Some(index) = self.earlier.iter().rposition(is_back) {
+            let found = self.earlier.remove(index).moments;
+            self.leave_range();
+            (self.all, self.outliers) = (found, 0);
+            self.stretch.clear();
+        }
+    }
+
+    fn leave_range(&mut self) {
+        let Self { all, earlier, .. } = self;
+        let is_like = |it: &EarlierRange| {
+            it.moments.reaches(all.mean)
+                && all.variance < NARROWER * NARROWER * it.moments.variance
+                && it.moments.variance < NARROWER * NARROWER * all.variance
+        };
+        earlier.retain(|it| !is_like(it));
+        earlier.push(EarlierRange { moments: *all, values: 0 });
+        earlier.drain(..earlier.len().saturating_sub(EARLIER_RANGES));
     }
 
     fn add_to_all(&mut self, value: f64) {
+        let is_outlier =
+            self.all.count >= SETTLED && self.all.variance > 0.0 && !self.all.reaches(value);
+        self.outliers =
+            if is_outlier { self.outliers.saturating_add(1) } else { self.outliers / 2 };
+        if is_outlier && self.outliers == OUTLIERS_IN_A_JUMP {
+            self.leave_range();
+        }
         let Self { all, outliers, .. } = self;
-        let reach = OUTLIER * all.variance.sqrt();
-        let is_outlier = all.count >= SETTLED && reach > 0.0 && (value - all.mean).abs() > reach;
-        *outliers = if is_outlier { outliers.saturating_add(1) } else { *outliers / 2 };
         if *outliers >= OUTLIERS_IN_A_JUMP {
             all.count = all.count.min(SETTLED);
             // Only what has come since the jump says how wide the new range is.
@@ -115,17 +172,30 @@ impl RunningScale {
         let is_usual = |value: &f64| (low - reach..=high + reach).contains(value);
         values.drain(..).filter(is_usual).for_each(|value| usual.add(value));
         if varies && reach > 0.0 && usual.variance * NARROWER * NARROWER < self.all.variance {
+            self.leave_range();
             self.all = usual;
         }
     }
 }
 
 impl Rescale {
+    fn between(from: Scale, to: Scale) -> Self {
+        // The bound is far past the widest code, and keeps `apply` finite.
+        let relative = |length: f64| match length / to.deviation {
+            ratio if ratio.is_nan() => 0.0,
+            ratio => ratio.clamp(-1e30, 1e30) as f32,
+        };
+        Self { shift: relative(from.centre - to.centre), gain: relative(from.deviation) }
+    }
+
     /// The new code of the value that had this code.
+    #[inline]
     pub fn apply(&self, code: f32) -> f32 {
-        let code = (f64::from(code) - 0.5).clamp(-WIDEST_CODE, WIDEST_CODE);
-        let z = 16.0 * code / (1.0 - 2.0 * code.abs());
-        self.to.encode(self.from.centre + z * self.from.deviation)
+        let code = (code - 0.5).clamp(-WIDEST_CODE, WIDEST_CODE);
+        // The new `z` is this fraction, which leaves one division in all.
+        let below = 1.0 - 2.0 * code.abs();
+        let above = self.shift * below + 16.0 * self.gain * code;
+        0.5 + (above / (16.0 * below + 2.0 * above.abs())).clamp(-WIDEST_CODE, WIDEST_CODE)
     }
 }
 
@@ -133,11 +203,23 @@ impl Scale {
     fn encode(self, value: f64) -> f32 {
         let distance = value - self.centre;
         let code = distance / (16.0 * self.deviation + 2.0 * distance.abs());
-        if code.is_nan() { 0.5 } else { (0.5 + code.clamp(-WIDEST_CODE, WIDEST_CODE)) as f32 }
+        let widest = f64::from(WIDEST_CODE);
+        if code.is_nan() { 0.5 } else { (0.5 + code.clamp(-widest, widest)) as f32 }
     }
 }
 
 impl Moments {
+    /// Whether a value is no outlier.
+    fn reaches(self, value: f64) -> bool {
+        (value - self.mean) * (value - self.mean) <= OUTLIER * OUTLIER * self.variance
+    }
+
+    /// Whether no value can be in the reach of both.
+    fn lies_apart_from(self, other: Self) -> bool {
+        let (distance, wider) = (self.mean - other.mean, self.variance.max(other.variance));
+        distance * distance > 4.0 * OUTLIER * OUTLIER * wider
+    }
+
     fn add(&mut self, value: f64) {
         self.count += 1.0;
         let (difference, share) = (value - self.mean, 1.0 / self.count);

@@ -42,6 +42,7 @@ impl Recoding {
     }
 
     /// The value that stands for what `old` stood for.
+    #[inline]
     pub fn apply(&self, old: f32) -> f32 {
         self.rescale.as_ref().map_or(NEUTRAL, |rescale| rescale.apply(old))
     }
