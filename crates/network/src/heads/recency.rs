@@ -7,6 +7,8 @@ use crate::error::Result;
 const KNOWN: u32 = 32;
 /// No run counts as longer than this towards the usual one.
 const LONGEST_USUAL: f32 = 32.0;
+/// Nor does one count at all that is this many times as long as its limit.
+const FAR_LONGER: u32 = 4;
 /// So many mistakes more than usual end a habituation.
 const ALARM: f32 = 8.0;
 /// A resting class is contradicted once it has won so many more of another's frames than a
@@ -14,6 +16,14 @@ const ALARM: f32 = 8.0;
 /// two classes' neurons goes, and a different one is taken to win at most `OVERLAP` of that.
 const CONTRADICTION: f32 = 8.0;
 const OVERLAP: f32 = 0.75;
+/// A flood goes on while its class has more than so many frames for each of another. Ten of those
+/// in quick succession end the deepest.
+const FRAMES_A_STRAY: u32 = 24;
+const DEEPEST: u32 = 10 * FRAMES_A_STRAY;
+/// A class that stays for more frames than this is no stray.
+const LONGEST_STRAY: u32 = 2;
+/// After so many strays it is no flood, but what the stream has become.
+const MOST_STRAYS: u32 = 256;
 
 #[derive(Clone, Default)]
 struct Class {
@@ -45,9 +55,22 @@ struct Run {
     surprise: f32,
 }
 
+/// The latest frames that nearly all had one label. The others among them are strays.
+struct Flood {
+    label: u32,
+    /// Its class's frames, less [`FRAMES_A_STRAY`] for each stray.
+    depth: u32,
+    /// The depth at which it begins, which is zero from then on.
+    start: u32,
+    strays: u32,
+    /// How many more of them were missed than is usual.
+    surprise: f32,
+}
+
 pub(super) struct Recency {
     classes: Vec<Class>,
     run: Run,
+    flood: Flood,
     /// By class, whether it has been absent far longer than usual, and is not contradicted.
     pub resting: Vec<bool>,
 }
@@ -55,7 +78,8 @@ pub(super) struct Recency {
 impl Recency {
     pub fn new(classes: usize) -> Self {
         let run = Run { last_long: u32::MAX, ..Run::default() };
-        Self { classes: vec![Class::default(); classes], run, resting: vec![false; classes] }
+        let (flood, resting) = (Flood::new(u32::MAX, 1), vec![false; classes]);
+        Self { classes: vec![Class::default(); classes], run, flood, resting }
     }
 
     pub fn grow(&mut self, classes: usize) {
@@ -70,10 +94,14 @@ impl Recency {
             && self.run.length as f32 <= self.classes[class].usual_run.max(1.0) + 2.0
     }
 
-    /// Whether a known class has been alone for far longer than usual. Its frames then say nothing
-    /// about its borders, and would only teach that the others are gone.
+    /// Whether a known class has been alone, or nearly so, for far longer than usual. Its frames
+    /// then say nothing about its borders, and would only teach that the others are gone. Strays
+    /// would teach the same of that class.
     pub fn is_habituated(&self) -> bool {
-        self.run.is_familiar && self.run.length > self.limit()
+        let Flood { label, strays, .. } = self.flood;
+        // The first strays may be the start of another class's turn.
+        let is_flooded = self.flood.is_on() && (self.run.label == label || strays > LONGEST_STRAY);
+        self.run.is_familiar && (self.run.length > self.limit() || is_flooded)
     }
 
     /// The frames so far of the latest run.
@@ -90,12 +118,15 @@ impl Recency {
     fn end_run(&mut self) {
         let (limit, run) = (self.limit() as f32, &mut self.run);
         let (class, length) = (&mut self.classes[run.label as usize], run.length as f32);
-        if class.frames <= KNOWN + run.length.min(KNOWN) || length <= 4.0 * limit {
+        let is_usual = length <= FAR_LONGER as f32 * limit && !self.flood.is_on();
+        if class.frames <= KNOWN + run.length.min(KNOWN) || is_usual {
             // The frames so far over the usual run are about the runs so far.
             let runs = (class.frames as f32 / class.usual_run.max(length)).clamp(1.0, 16.0);
             let length = length.min(if run.is_familiar { limit } else { LONGEST_USUAL });
             class.usual_run += (length.min(LONGEST_USUAL) - class.usual_run) / runs;
-        } else if std::mem::replace(&mut run.last_long, run.label) != run.label {
+        } else if length > FAR_LONGER as f32 * limit
+            && std::mem::replace(&mut run.last_long, run.label) != run.label
+        {
             run.grace = (2.0 * run.grace + 1.0).min(256.0);
         }
     }
@@ -112,8 +143,25 @@ impl Recency {
             *run = Run { label, is_familiar, length: 0, surprise: 0.0, ..*run };
         }
         run.length = run.length.saturating_add(1);
-        run.surprise = (run.surprise + missed - class.error - 0.25).clamp(0.0, 2.0 * ALARM);
+        let surprised = |it: f32| (it + missed - class.error - 0.25).clamp(0.0, 2.0 * ALARM);
+        run.surprise = surprised(run.surprise);
         run.is_familiar &= run.surprise < ALARM;
+
+        let (limit, flood) = (self.limit(), &mut self.flood);
+        let is_stray = flood.depth > FRAMES_A_STRAY && self.run.length <= LONGEST_STRAY;
+        if label != flood.label && !is_stray {
+            *flood = Flood::new(label, FAR_LONGER * limit);
+        }
+        if label == flood.label {
+            flood.depth = (flood.depth + 1).min(DEEPEST);
+            if self.run.is_familiar && flood.depth > flood.start {
+                flood.start = 0;
+            }
+        } else {
+            (flood.depth, flood.surprise) =
+                (flood.depth - FRAMES_A_STRAY, surprised(flood.surprise));
+            flood.strays = (flood.strays + 1).min(MOST_STRAYS);
+        }
     }
 
     /// Counts a frame that is learned.
@@ -175,8 +223,10 @@ impl Recency {
             "counts",
             counts.chain([run.length, run.is_familiar.into(), run.last_long]).collect(),
         );
+        let Flood { label, depth, start, strays, surprise } = self.flood;
+        arrays.put(owner, "flood", vec![label, depth, start, strays]);
         arrays.put(owner, "suspects", suspects.collect());
-        arrays.put(owner, "rates", rates.chain([run.surprise, run.grace]).collect());
+        arrays.put(owner, "rates", rates.chain([run.surprise, run.grace, surprise]).collect());
     }
 
     pub fn load(&mut self, owner: &str, arrays: &mut Arrays) -> Result<()> {
@@ -184,7 +234,15 @@ impl Recency {
         let counts: Vec<u32> = arrays.take(owner, "counts", 5 * count + 3, any)?;
         let suspects =
             arrays.take(owner, "suspects", count + 1, |it: u32| (it as usize) < count)?;
-        let rates = arrays.take(owner, "rates", 3 * count + 2, |it| (0.0..1e4).contains(&it))?;
+        let rates = arrays.take(owner, "rates", 3 * count + 3, |it| (0.0..1e4).contains(&it))?;
+        let flood: Vec<u32> = arrays.take(owner, "flood", 4, any)?;
+        self.flood = Flood {
+            label: flood[0],
+            depth: flood[1].min(DEEPEST),
+            start: flood[2],
+            strays: flood[3].min(MOST_STRAYS),
+            surprise: rates[3 * count + 2],
+        };
         let (counts, run_counts) = counts.as_chunks();
         for (index, &[frames, gap, longest_gap, contradicted, rests]) in counts.iter().enumerate() {
             let (suspect, [error, evidence, usual_run]) =
@@ -211,6 +269,16 @@ impl Recency {
             grace: rates[3 * count + 1],
         };
         Ok(())
+    }
+}
+
+impl Flood {
+    fn new(label: u32, start: u32) -> Self {
+        Self { label, depth: 0, start, strays: 0, surprise: 0.0 }
+    }
+
+    fn is_on(&self) -> bool {
+        self.start == 0 && self.strays < MOST_STRAYS && self.surprise < ALARM
     }
 }
 
