@@ -16,6 +16,12 @@ const MISSES: u32 = 16;
 const SETTLED_FRAMES: u32 = 32;
 /// The sure answers of an absent class, under one other label, that give it to that label.
 const CLAIMS: f32 = 8.0;
+/// Past this many classes, each has too few frames for a permutation to be undone soon.
+const MANY_CLASSES: usize = 24;
+/// So many clear misses, beyond three for each other frame, are an upheaval. It lasts until each
+/// class has had about `UPHEAVAL_FRAMES` more.
+const UPHEAVAL: u32 = 24;
+const UPHEAVAL_FRAMES: u32 = 8;
 /// A new class is compared with the absent ones each time that it has had this many more frames.
 const COMPARED_EVERY: u32 = 8;
 /// Two means are one within this many times the distance that chance gives, and two again beyond that.
@@ -66,9 +72,17 @@ struct Run {
     has_news: bool,
 }
 
+/// A time in which nearly all known classes are missed, as after a permutation.
+#[derive(Default)]
+struct Upheaval {
+    evidence: u32,
+    frames_left: u32,
+}
+
 pub(super) struct Presence {
     records: Vec<Record>,
     run: Run,
+    upheaval: Upheaval,
 }
 
 impl Standing {
@@ -115,11 +129,25 @@ impl Record {
     }
 }
 
+impl Upheaval {
+    fn observe(&mut self, is_clear_miss: bool, classes: usize) {
+        self.evidence = match is_clear_miss {
+            true => (self.evidence + 1).min(UPHEAVAL),
+            false => self.evidence.saturating_sub(3),
+        };
+        self.frames_left = match self.evidence {
+            UPHEAVAL => UPHEAVAL_FRAMES * classes as u32,
+            _ => self.frames_left.saturating_sub(1),
+        };
+    }
+}
+
 impl Presence {
     /// Classes that `are_known` start as absent, and others as unseen.
     pub fn new(classes: usize, are_known: bool) -> Self {
         let run = Run { label: u32::MAX, gap: 1.0, chance: 1.0, has_news: false };
-        Self { records: vec![Record::new(classes, are_known); classes], run }
+        let records = vec![Record::new(classes, are_known); classes];
+        Self { records, run, upheaval: Upheaval::default() }
     }
 
     /// Adds unseen classes. The others are absent until their next frame.
@@ -163,9 +191,9 @@ impl Presence {
         !self.is_alone() && (resting == 1 || 3 * resting <= present)
     }
 
-    /// Takes note of a frame and the `scores` that it was given, in which a lead of `sure` is a sure
-    /// answer. `leaves` is told of each class that is absent from now on. Says whether the frame's
-    /// class has changed: whether it is missed time after time.
+    /// Takes note of a frame and the `scores` that it was given, in which a lead of `sure` over the
+    /// label is a sure miss. `leaves` is told of each class that is absent from now on. Says whether
+    /// the frame's class has changed: whether it is missed time after time.
     pub fn observe(
         &mut self,
         label: usize,
@@ -186,7 +214,8 @@ impl Presence {
         }
         (own.standing, own.idle) = (Standing::Present, 0);
         own.frames = (own.frames + 1).min(NEW_FRAMES + 1);
-        if self.run.label != label as u32 {
+        let begins_run = self.run.label != label as u32;
+        if begins_run {
             let has_news = own.frames <= NEW_FRAMES;
             self.run = Run { label: label as u32, gap: own.gap, chance: 1.0, has_news };
         } else if self.run.chance >= ACCIDENT {
@@ -196,8 +225,12 @@ impl Presence {
         let answer = best(scores, 0..scores.len()).unwrap_or(label);
         let miss = (answer != label).then_some(answer as u32);
         own.vote(miss);
-        own.claim(miss.filter(|_| areanet_kernels::margin::leads_by(scores, answer, sure)));
-        let Record { misses, claims, claimed, .. } = *own;
+        let deficit = scores[answer] - scores[label];
+        own.claim(miss.filter(|_| deficit >= sure));
+        let Record { frames, misses, claims, claimed, .. } = *own;
+        if begins_run && frames >= SETTLED_FRAMES && self.records.len() > MANY_CLASSES {
+            self.upheaval.observe(deficit >= sure / 2.0, self.records.len());
+        }
         self.run.has_news |= misses >= MISSES;
         let is_claimed = claims >= CLAIMS && self.standing(claimed as usize) == Standing::Absent;
         if is_claimed && !self.is_new(label) && !self.is_alone() {
@@ -242,12 +275,16 @@ impl Presence {
     /// as the second, which is itself always answered as some other. A few undo any permutation.
     pub fn next_swap(&mut self) -> Option<[usize; 2]> {
         // Among few classes, misses agree by chance more often.
-        let needed = 2 * (24 / self.records.len()).clamp(4, 8) as u32;
-        let is_displaced = |it: &Record| {
-            it.votes >= needed && it.standing == Standing::Present && it.frames >= SETTLED_FRAMES
+        let usual = (MANY_CLASSES / self.records.len()).clamp(4, 8) as u32;
+        let [own, others] = if self.upheaval.frames_left > 0 { [2, 1] } else { [usual; 2] };
+        let is_displaced = |it: &Record, misses: u32| {
+            it.votes >= 2 * misses
+                && it.standing == Standing::Present
+                && it.frames >= SETTLED_FRAMES
         };
-        let both =
-            |it: &Record| is_displaced(it) && is_displaced(&self.records[it.taken_for as usize]);
+        let both = |it: &Record| {
+            is_displaced(it, own) && is_displaced(&self.records[it.taken_for as usize], others)
+        };
         let one = self.records.iter().position(both)? as u32;
         let other = self.records[one as usize].taken_for;
         for (class, record) in (0..).zip(&mut self.records) {
@@ -281,6 +318,7 @@ impl Presence {
             [standing, it.frames, it.idle, it.misses, it.votes]
         });
         let levels = records().flat_map(|it| [it.gap, it.claims]);
+        arrays.put(owner, "upheaval", vec![self.upheaval.evidence, self.upheaval.frames_left]);
         arrays.put(owner, "classes", classes.collect());
         arrays.put(owner, "counts", counts.chain([label, has_news.into()]).collect());
         arrays.put(owner, "levels", levels.chain([gap, chance]).collect());
@@ -314,7 +352,9 @@ impl Presence {
             Run { label: counts[0], has_news: counts[1] > 0, gap: levels[0], chance: levels[1] };
         let records = records.collect::<Option<_>>().filter(|_| run.gap >= 1.0);
         let damaged = || Error::damaged(format!("{owner}.counts"), "has a value out of range");
-        Ok(Self { records: records.ok_or_else(damaged)?, run })
+        let upheaval = arrays.take(owner, "upheaval", 2, |it: u32| it < 1 << 30)?;
+        let upheaval = Upheaval { evidence: upheaval[0], frames_left: upheaval[1] };
+        Ok(Self { records: records.ok_or_else(damaged)?, run, upheaval })
     }
 }
 
