@@ -45,6 +45,17 @@ pub fn add_scaled(isa: Isa, row: &mut [f32], scale: f32, other: &[f32]) {
     });
 }
 
+/// `row = eʳᵒʷ`, for values in −80..=0.
+pub fn exp(isa: Isa, row: &mut [f32]) {
+    let (whole, rest) = row.as_chunks_mut();
+    let mut last = [0.0; LANES];
+    last[..rest.len()].copy_from_slice(rest);
+    dispatch!(isa, simd => for vector in whole.iter_mut().chain([&mut last]) {
+        simd::exp(load_vector(simd, vector)).store_array(vector);
+    });
+    rest.copy_from_slice(&last[..rest.len()]);
+}
+
 /// `row = unit · bytes − centre`.
 pub fn decode_around(isa: Isa, row: &mut [f32], (unit, bytes): (f32, &[u8]), centre: &[f32]) {
     dispatch!(isa, _simd => for ((value, &byte), centre) in row.iter_mut().zip(bytes).zip(centre) {

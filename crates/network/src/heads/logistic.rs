@@ -1,11 +1,13 @@
 //! The two linear voters of the `trust` head: softmax regression on the input, quick and slow.
 
-use areanet_kernels::Codes;
+use areanet_kernels::{Codes, Isa, vectors};
 
 /// The step of each voter.
 pub(super) const STEPS: [f32; 2] = [0.5, 0.04];
 /// An input of `½ + z / 16` is read as `z`, and as so many triangular bumps between ±2.5.
 const BUMPS: usize = 12;
+/// Up to so many classes, wide vectors do not repay their call.
+const FEW: usize = 12;
 
 /// Calls `visit(row, value)` for a bias, and for `z` and the two nearest bumps of each input that is
 /// not neutral.
@@ -21,6 +23,15 @@ fn for_each_feature(inputs: &Codes, mut visit: impl FnMut(usize, f32)) {
         visit(bump, 1.0 - share);
         visit(bump + 1, share);
     }
+}
+
+/// `row += scale · other`.
+#[inline(always)]
+fn add_scaled(isa: Isa, row: &mut [f32], scale: f32, other: &[f32]) {
+    if row.len() > STEPS.len() * FEW {
+        return vectors::add_scaled(isa, row, scale, other);
+    }
+    row.iter_mut().zip(other).for_each(|(value, other)| *value += scale * other);
 }
 
 pub(super) struct Logistic {
@@ -49,16 +60,15 @@ impl Logistic {
     }
 
     /// Writes each voter's probabilities to `votes`, which start at zero.
-    pub fn vote(&self, inputs: &Codes, votes: &mut [f32]) {
+    pub fn vote(&self, isa: Isa, inputs: &Codes, votes: &mut [f32]) {
         for_each_feature(inputs, |row, value| {
-            let weights = &self.weights[row * votes.len()..];
-            votes.iter_mut().zip(weights).for_each(|(vote, weight)| *vote += value * weight);
+            add_scaled(isa, votes, value, &self.weights[row * votes.len()..][..votes.len()]);
         });
-        votes.chunks_exact_mut(self.classes).for_each(softmax);
+        votes.chunks_exact_mut(self.classes).for_each(|votes| softmax(isa, votes));
     }
 
     /// `w += step · (target − vote) · x / |x|`. It uses up `votes`.
-    pub fn learn(&mut self, inputs: &Codes, votes: &mut [f32], label: usize) {
+    pub fn learn(&mut self, isa: Isa, inputs: &Codes, votes: &mut [f32], label: usize) {
         let mut squares = 0.0_f32;
         for_each_feature(inputs, |_, value| squares += value * value);
         let length = squares.sqrt();
@@ -67,17 +77,21 @@ impl Logistic {
             votes.iter_mut().for_each(|error| *error *= step / length);
         }
         for_each_feature(inputs, |row, value| {
-            let weights = self.weights[row * votes.len()..].iter_mut();
-            weights.zip(&*votes).for_each(|(weight, error)| *weight -= value * error);
+            add_scaled(isa, &mut self.weights[row * votes.len()..][..votes.len()], -value, votes);
         });
     }
 }
 
 /// Turns scores into probabilities, with the same bits on every machine.
-pub(super) fn softmax(scores: &mut [f32]) {
+pub(super) fn softmax(isa: Isa, scores: &mut [f32]) {
     let top = scores.iter().copied().fold(f32::MIN, f32::max);
     // The floor keeps later products out of the slow subnormal range.
-    scores.iter_mut().for_each(|score| *score = libm::expf((*score - top).max(-30.0)));
+    scores.iter_mut().for_each(|score| *score = (*score - top).max(-30.0));
+    if scores.len() > FEW {
+        vectors::exp(isa, scores);
+    } else {
+        scores.iter_mut().for_each(|score| *score = libm::expf(*score));
+    }
     let sum: f32 = scores.iter().sum();
     scores.iter_mut().for_each(|score| *score /= sum);
 }

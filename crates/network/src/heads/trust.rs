@@ -97,7 +97,9 @@ impl Trust {
         for (layer, shares) in self.layers.iter().zip(of_layers.chunks_exact_mut(self.classes)) {
             vote(self.isa, &banks[layer.port], sources[layer.port], shares);
         }
-        self.input.iter().for_each(|(port, logistic)| logistic.vote(sources[*port], of_input));
+        self.input
+            .iter()
+            .for_each(|(port, logistic)| logistic.vote(self.isa, sources[*port], of_input));
     }
 
     /// `score = Σ trust · vote`.
@@ -111,7 +113,7 @@ impl Trust {
     fn learn_trusts(&mut self, votes: &[f32], label: usize) {
         let mut expected = few::<_, 16>(repeat_n(0.0, self.classes));
         self.mix(votes, &mut expected);
-        softmax(&mut expected);
+        softmax(self.isa, &mut expected);
         self.steps = (self.steps + 1).min(100);
         let voters = self.trusts.iter_mut().zip(&mut self.squares);
         for (shares, (trust, square)) in votes.chunks_exact(self.classes).zip(voters) {
@@ -145,8 +147,11 @@ fn vote(isa: Isa, bank: &Bank, activations: &Codes, shares: &mut [f32]) {
 impl Layer {
     /// Moves a neuron's outgoing weights towards `label` by `rate`.
     fn teach(&mut self, bank: &mut Bank, neuron: usize, label: usize, rate: f32) {
+        let is_full = bank.is_full();
         for class in 0..bank.neurons() {
-            if let Some(place) = bank.kernel(class).place(neuron) {
+            if let Some(place) =
+                if is_full { Some(neuron) } else { bank.kernel(class).place(neuron) }
+            {
                 let weight = &mut bank.weights_mut(class)[place];
                 *weight = valid_weight(*weight + rate * (f32::from(class == label) - *weight));
             }
@@ -224,7 +229,7 @@ impl Head for Trust {
         }
         if let Some((port, logistic)) = &mut self.input {
             let votes = &mut votes[self.layers.len() * self.classes..];
-            logistic.learn(sample.sources[*port], votes, label);
+            logistic.learn(self.isa, sample.sources[*port], votes, label);
         }
         self.votes = votes;
         for (index, layer) in self.layers.iter_mut().enumerate() {
