@@ -29,6 +29,10 @@ const VALIDATION_ITEMS: usize = 600;
 const MOST_SPLITS: usize = 4;
 /// The winner is also tried with this many times the passes.
 const LONGER: usize = 3;
+/// A candidate with more passes than the best, whose trial was cut short, meets it again if it was
+/// this close behind. Those two trials may have so many times the frames.
+const CLOSE: f64 = 0.03;
+const PLAY_OFF: usize = 4;
 /// Frames with more values than this are summed as floats, since bytes could overflow.
 const MOST_BYTE_VALUES: usize = 100_000;
 
@@ -155,11 +159,13 @@ impl Search<'_> {
             return Ok((best, "there is too little data to compare others".into()));
         };
         let (mut accuracy, mut tried, mut refusals) = (-1.0, Vec::new(), Vec::new());
+        let (mut cut_short, is_cut) =
+            (Vec::new(), |it: &Candidate| it.passes * kept.len() > self.frames);
         for index in 0..=candidates.len() {
             let longer = Candidate { passes: LONGER * best.passes, ..best.clone() };
             let candidate = match candidates.get(index) {
                 Some(candidate) => candidate.clone(),
-                None if !tried.is_empty() && longer.passes * kept.len() <= self.frames => longer,
+                None if !tried.is_empty() && !is_cut(&longer) => longer,
                 None => break,
             };
             let outcome = self.trial(&candidate).and_then(|trial| {
@@ -172,7 +178,7 @@ impl Search<'_> {
             });
             match outcome {
                 Ok(found) if found > accuracy => (best, accuracy) = (candidate, found),
-                Ok(_) => {}
+                Ok(found) => cut_short.extend(is_cut(&candidate).then_some((candidate, found))),
                 // A setting may not suit it, or a split may lack what the whole has.
                 Err(Error::Input(cause)) => refusals.push((candidate.name, cause)),
                 Err(error) => return Err(error),
@@ -183,6 +189,18 @@ impl Search<'_> {
         }
         if tried.is_empty() {
             return Ok((best, "none could be validated".into()));
+        }
+        // Varied pictures pay off late, so a short trial is unfair to them.
+        cut_short.retain(|it| it.0.passes > best.passes && it.1 >= accuracy - CLOSE);
+        let rival = cut_short.into_iter().max_by(|one, other| one.1.total_cmp(&other.1));
+        if let Some((rival, _)) = rival.filter(|_| accuracy < 1.0) {
+            if is_cut(&best) {
+                accuracy = self.play_off(&best)?;
+            }
+            let found = self.play_off(&rival)?;
+            if found > accuracy {
+                (best, accuracy) = (rival, found);
+            }
         }
         for (name, cause) in refusals {
             self.control.note(&format!("not tried: {name} ({cause})"));
@@ -195,6 +213,13 @@ impl Search<'_> {
     /// The candidate's network and encoding, on a short plain stream.
     fn trial(&self, candidate: &Candidate) -> Result<Config> {
         self.config(candidate).map(|config| self.shortened(&config))
+    }
+
+    /// Its accuracy after a longer trial.
+    fn play_off(&self, candidate: &Candidate) -> Result<f64> {
+        let (mut trial, frames) = (self.trial(candidate)?, Some(PLAY_OFF * self.frames));
+        (trial.train.max_frames, trial.record.interval) = (frames, frames);
+        self.validate(&trial)
     }
 
     fn shortened(&self, config: &Config) -> Config {
