@@ -168,8 +168,8 @@ impl Network {
         let setup =
             HeadSetup::new(banks, &flows_down, plan.classes(), plan.config.precision, self.isa);
         let input = sources.iter().position(|&source| source == LayerId::INPUT);
-        let head =
-            config.new_head(HeadSetup { input, is_table: plan.frame.height == 1, ..setup })?;
+        let (is_table, channels) = (plan.frame.height == 1, plan.frame.size);
+        let head = config.new_head(HeadSetup { input, is_table, channels, ..setup })?;
         Ok(HeadSlot { role: *role, sources: sources.clone(), head, samples: 0, own_banks })
     }
 

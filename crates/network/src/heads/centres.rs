@@ -2,6 +2,8 @@
 //!
 //! A table's classes often have several clusters, which a mean and its spread would blur.
 
+use std::ops::Range;
+
 use areanet_kernels::{Isa, vectors};
 
 use super::rehearsal::scatter;
@@ -82,6 +84,14 @@ impl Centres {
         for (bytes, weight) in terms {
             vectors::add_bytes(self.isa, row, weight / 255.0, bytes);
         }
+    }
+
+    /// By class, this `part` of one centre after another.
+    pub fn parts(&self, part: &Range<usize>) -> Vec<Vec<u8>> {
+        let of = |class: &Class| {
+            class.0.iter().map(|it| &it.values[part.clone()]).collect::<Vec<_>>().concat()
+        };
+        self.classes.iter().map(of).collect()
     }
 
     /// Shows `visit` at `most` so many of a class's centres.

@@ -28,7 +28,7 @@ pub(super) const CLASSES_AT_A_TIME: usize = 32;
 pub(super) struct Guard {
     pub presence: Presence,
     /// Whether the network had learned before it was protected.
-    was_trained: bool,
+    pub was_trained: bool,
     /// The frames that the average stands for, and those of them that came since its last update.
     age: u64,
     fresh: u64,

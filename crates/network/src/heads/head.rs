@@ -178,6 +178,8 @@ pub struct HeadSetup<'a> {
     pub input: Option<usize>,
     /// Whether the input is a table's row, and not a picture.
     pub is_table: bool,
+    /// How many values the input has at each position.
+    pub channels: usize,
     /// How many classes there are.
     pub classes: usize,
     /// The config's `standardise`.
@@ -199,7 +201,18 @@ impl<'a> HeadSetup<'a> {
         isa: Isa,
     ) -> Self {
         let (input, is_table, standardise, enough) = Default::default();
-        Self { banks, flows_down, input, is_table, classes, standardise, enough, precision, isa }
+        Self {
+            banks,
+            flows_down,
+            input,
+            is_table,
+            channels: 1,
+            classes,
+            standardise,
+            enough,
+            precision,
+            isa,
+        }
     }
 }
 

@@ -13,6 +13,7 @@ use super::guard::{self, CLASSES_AT_A_TIME, Classifier, Guard};
 use super::head::{ArrayNames, Head, HeadSetup, Sample};
 use super::presence::{Heirs, best};
 use super::rehearsal::{Rehearsal, scatter};
+use super::votes::{self, Votes};
 use crate::arrays::{Arrays, Store};
 use crate::error::Result;
 use crate::registry::Named;
@@ -32,6 +33,9 @@ struct Margin {
     readouts: Vec<Readout>,
     /// There are some once it is protected.
     heirs: Option<Heirs>,
+    /// The port of the input, and the votes on it, once classes were added to a table's model.
+    input: Option<usize>,
+    votes: Option<Votes>,
     working: Mutex<Working>,
 }
 
@@ -68,7 +72,19 @@ impl Margin {
             Some(_) => (256, 16),
             None => (1024, if setup.is_table { 4 } else { 1 }),
         };
-        Self { isa, enough, noting, readouts, heirs: None, working: Mutex::new(working) }
+        let (input, working) = (setup.input, Mutex::new(working));
+        Self { isa, enough, noting, readouts, heirs: None, input, votes: None, working }
+    }
+
+    /// Adds up what the weights give, with these `votes`.
+    fn score(&self, sources: &[&Codes], votes: Option<&Votes>, scores: &mut [f32]) {
+        for (readout, source) in self.readouts.iter().zip(sources) {
+            readout.add_up(self.isa, source, scores);
+        }
+        if let Some((votes, input)) = votes.zip(self.input) {
+            votes.add(sources[input], scores);
+        }
+        self.heirs.iter().for_each(|heirs| heirs.apply(scores));
     }
 
     fn falls_short(&self, scores: &[f32], label: u32) -> bool {
@@ -102,6 +118,10 @@ impl Margin {
             has_swapped = true;
         }
         self.heirs = Some(guard.presence.heirs());
+        let latest = self.votes.as_ref().zip(rehearsal.gaussians.as_ref());
+        if latest.is_some_and(|(votes, latest)| has_swapped || votes.is_stale(latest)) {
+            self.votes = rehearsal.votes();
+        }
         if has_swapped {
             // What the working values have learned since the labels changed is all harm.
             let mut classifier = Classifier { isa, banks, ports };
@@ -139,10 +159,7 @@ fn state(names: &ArrayNames, part: &str) -> String {
 
 impl Head for Margin {
     fn answer(&self, _: &[Bank], sources: &[&Codes], scores: &mut [f32]) {
-        for (readout, source) in self.readouts.iter().zip(sources) {
-            readout.add_up(self.isa, source, scores);
-        }
-        self.heirs.iter().for_each(|heirs| heirs.apply(scores));
+        self.score(sources, self.votes.as_ref(), scores);
     }
 
     fn wants(&self, scores: &[f32], label: u32) -> bool {
@@ -167,7 +184,8 @@ impl Head for Margin {
             return margin::update(isa, ports, (banks, sources), class, resting, scores);
         };
         scores.fill(0.0);
-        self.answer(banks, sources, scores);
+        // The votes are sure of a row that they have met, and would leave the weights nothing to learn.
+        self.score(sources, None, scores);
         let is_wanted = self.falls_short(scores, label);
         guard.learn(&mut Classifier { isa, banks, ports }, rehearsal, (class, scores), is_wanted);
     }
@@ -244,6 +262,10 @@ impl Head for Margin {
             guard.grow(classes);
             self.heirs = Some(guard.presence.heirs());
             peers = known.min(CLASSES_AT_A_TIME);
+            // A class that has no notes would lose to all that have.
+            let can_vote = self.votes.is_some() || (0..known).all(|it| rehearsal.remembers(it));
+            let votes = guard.was_trained && can_vote && classes <= votes::MOST_CLASSES;
+            self.votes = votes.then(|| rehearsal.votes()).flatten();
         }
         for ((bank, port), readout) in banks.iter_mut().zip(ports).zip(&mut self.readouts) {
             let mut level = vec![0.0; bank.slots()];
@@ -279,6 +301,7 @@ impl Head for Margin {
             heirs.save(&state(names, "guard"), arrays);
         }
         rehearsal.save(&state(names, "rehearsal"), arrays);
+        self.votes.iter().for_each(|it| it.save(&format!("{}.votes", names.head), arrays));
         let rate = |&rests: &bool| if rests { 0.0 } else { 1.0 / resting.len() as f32 };
         arrays.put(&names.head, "win_rates", resting.iter().map(rate).collect());
         for (Port { working, moments, .. }, name) in ports.iter().zip(&names.banks) {
@@ -292,6 +315,7 @@ impl Head for Margin {
     fn load(&mut self, banks: &[Bank], names: &ArrayNames, arrays: &mut Arrays) -> Result<()> {
         let Working { resting, rehearsal, guard, .. } = self.working.get_mut();
         rehearsal.load(&state(names, "rehearsal"), arrays)?;
+        self.votes = rehearsal.load_votes(&format!("{}.votes", names.head), arrays)?;
         let (owner, classes) = (&state(names, "guard"), resting.len());
         (*guard, self.heirs) = (None, None);
         if arrays.has(owner, "counts") {

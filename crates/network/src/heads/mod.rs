@@ -7,11 +7,13 @@ mod trust;
 
 mod centres;
 mod class_means;
+mod gaussians;
 mod guard;
 mod head;
 mod logistic;
 mod presence;
 mod recency;
 mod rehearsal;
+mod votes;
 
 pub use head::{ArrayNames, Head, HeadSetup, NewHead, Sample, Voters};

@@ -7,7 +7,9 @@ use areanet_kernels::{Codes, Isa, MAX_ACTIVATION, vectors};
 
 use super::centres::Centres;
 use super::class_means::ClassMeans;
+use super::gaussians::Gaussians;
 use super::head::HeadSetup;
+use super::votes::Votes;
 use crate::arrays::{Arrays, Store};
 use crate::error::Result;
 
@@ -33,6 +35,8 @@ pub(super) struct Rehearsal {
     blends: Vec<Blends>,
     /// A table has these in place of blends.
     centres: Option<Centres>,
+    /// And these, if the head reads its input.
+    pub gaussians: Option<Gaussians>,
     /// The sources that are a picture's pixels. Blends leave them out, as they would show the user's pictures.
     input: Range<usize>,
     scratch: Vec<f32>,
@@ -54,12 +58,15 @@ impl Rehearsal {
         let means = ClassMeans::new(isa, setup.classes, sources, 1.0);
         let blends = vec![Blends::default(); setup.classes];
         let centres = setup.is_table.then(|| Centres::new(isa, setup.classes, sources));
-        Self { means, blends, centres, input, scratch: vec![0.0; sources], isa }
+        let gaussians = (setup.is_table && !input.is_empty())
+            .then(|| Gaussians::new(isa, setup.classes, setup.channels));
+        Self { means, blends, centres, gaussians, input, scratch: vec![0.0; sources], isa }
     }
 
     pub fn grow(&mut self, classes: usize) {
         self.means.grow(classes);
         self.centres.iter_mut().for_each(|it| it.classes.resize_with(classes, Default::default));
+        self.gaussians.iter_mut().for_each(|it| it.classes.resize(classes, None));
         self.blends.resize(classes, Blends::default());
     }
 
@@ -67,6 +74,18 @@ impl Rehearsal {
         self.means.classes.swap(one, other);
         self.blends.swap(one, other);
         self.centres.iter_mut().for_each(|it| it.classes.swap(one, other));
+        self.gaussians.iter_mut().for_each(|it| it.classes.swap(one, other));
+    }
+
+    /// The votes of what it now remembers of a table.
+    pub fn votes(&self) -> Option<Votes> {
+        let (gaussians, centres) = (self.gaussians.clone()?, self.centres.as_ref()?);
+        Some(Votes::new(self.isa, gaussians, centres.parts(&self.input)))
+    }
+
+    pub fn load_votes(&self, owner: &str, arrays: &mut Arrays) -> Result<Option<Votes>> {
+        let like = self.gaussians.as_ref().filter(|_| arrays.has(owner, "frames")).cloned();
+        like.map(|it| Votes::load(self.isa, (it, self.input.len()), owner, arrays)).transpose()
     }
 
     pub fn remembers(&self, class: usize) -> bool {
@@ -76,6 +95,7 @@ impl Rehearsal {
 
     pub fn add(&mut self, sources: &[&Codes], class: usize) {
         self.means.add(sources, class);
+        self.gaussians.iter_mut().for_each(|it| it.add(&self.means.row[self.input.clone()], class));
         if let Some(centres) = &mut self.centres {
             return centres.add(&self.means.row, class);
         }
@@ -143,6 +163,7 @@ impl Rehearsal {
             return;
         }
         self.means.save(owner, arrays);
+        self.gaussians.iter().for_each(|it| it.save(owner, arrays));
         if let Some(centres) = &self.centres {
             return centres.save(owner, arrays);
         }
@@ -161,6 +182,7 @@ impl Rehearsal {
             return Ok(());
         }
         self.means.load(owner, arrays)?;
+        self.gaussians.iter_mut().try_for_each(|it| it.load(self.input.len(), owner, arrays))?;
         if let Some(centres) = &mut self.centres {
             return centres.load(owner, arrays);
         }
