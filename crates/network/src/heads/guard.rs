@@ -8,6 +8,7 @@ use areanet_kernels::margin::{self, Port};
 
 use super::presence::{Presence, Standing, best};
 use super::rehearsal::Rehearsal;
+use super::votes::Harm;
 use crate::arrays::{Arrays, Store, is_count};
 use crate::error::Result;
 
@@ -36,6 +37,7 @@ pub(super) struct Guard {
     partial_updates: u64,
     /// How far its mistakes are ahead of the working values', as a cumulative sum.
     behind: f32,
+    pub harm: Harm,
     /// The stand-ins so far, the class of the last one, and the part of one that is still owed.
     stand_ins: u64,
     rehearsed: u64,
@@ -78,6 +80,7 @@ impl Guard {
             fresh,
             partial_updates,
             behind,
+            harm: Harm::default(),
             stand_ins,
             rehearsed,
             owed,
@@ -217,13 +220,13 @@ impl Guard {
         let Self { age, fresh, partial_updates, stand_ins, rehearsed, .. } = *self;
         let counts = [self.was_trained.into(), age, fresh, partial_updates, stand_ins, rehearsed];
         arrays.put(owner, "counts", counts.to_vec());
-        arrays.put(owner, "levels", vec![self.behind, self.owed]);
+        arrays.put(owner, "levels", vec![self.behind, self.owed, self.harm.0]);
         self.presence.save(&format!("{owner}.presence"), arrays);
     }
 
     pub fn load(classes: usize, owner: &str, arrays: &mut Arrays) -> Result<Self> {
         let counts = arrays.take(owner, "counts", 6, is_count)?;
-        let levels = arrays.take(owner, "levels", 2, |it| (0.0..1e6).contains(&it))?;
+        let levels = arrays.take(owner, "levels", 3, |it| (0.0..1e6).contains(&it))?;
         Ok(Self {
             presence: Presence::load(classes, &format!("{owner}.presence"), arrays)?,
             fresh: counts[2].min(LONGEST_INTERVAL),
@@ -231,6 +234,7 @@ impl Guard {
             stand_ins: counts[4],
             rehearsed: counts[5],
             behind: levels[0],
+            harm: Harm(levels[2]),
             owed: f32::fract(levels[1]),
             ..Self::new(classes, counts[1], counts[0] > 0)
         })

@@ -118,6 +118,7 @@ impl Margin {
             has_swapped = true;
         }
         self.heirs = Some(guard.presence.heirs());
+        self.votes.take_if(|_| guard.harm.ends_votes());
         let latest = self.votes.as_ref().zip(rehearsal.gaussians.as_ref());
         if latest.is_some_and(|(votes, latest)| has_swapped || votes.is_stale(latest)) {
             self.votes = rehearsal.votes();
@@ -183,9 +184,17 @@ impl Head for Margin {
         let Some(guard) = guard else {
             return margin::update(isa, ports, (banks, sources), class, resting, scores);
         };
-        scores.fill(0.0);
-        // The votes are sure of a row that they have met, and would leave the weights nothing to learn.
-        self.score(sources, None, scores);
+        let mut is_right = |votes| {
+            scores.fill(0.0);
+            self.score(sources, votes, scores);
+            best(scores, 0..scores.len()) == Some(class)
+        };
+        // While many classes are absent, weights that lean to the others would look better.
+        let votes = self.votes.as_ref().filter(|_| guard.presence.lacks_few());
+        let with = votes.map(|votes| is_right(Some(votes)));
+        // These scores stay, as the weights must learn what the votes already know.
+        let without = is_right(None);
+        with.into_iter().for_each(|with| guard.harm.add([without, with]));
         let is_wanted = self.falls_short(scores, label);
         guard.learn(&mut Classifier { isa, banks, ports }, rehearsal, (class, scores), is_wanted);
     }

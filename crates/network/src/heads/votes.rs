@@ -19,6 +19,29 @@ const CLEAR_LEAD: f32 = 4.0;
 /// The most frames of one class between two fits.
 const LONGEST_INTERVAL: u32 = 256;
 
+/// They are out of date once they have cost so many right answers, beyond an allowance for each frame.
+const MOST_HARM: f32 = 12.0;
+const ALLOWANCE: f32 = 0.1;
+
+/// The right answers that the votes have lately cost, as a cumulative sum. Notes follow a drift
+/// far more slowly than weights do.
+#[derive(Default)]
+pub(super) struct Harm(pub f32);
+
+impl Harm {
+    /// Counts a frame, by whether it was answered rightly without the votes and with them.
+    pub fn add(&mut self, [without, with]: [bool; 2]) {
+        self.0 = (self.0 + f32::from(without) - f32::from(with) - ALLOWANCE).max(0.0);
+    }
+
+    /// Whether the votes must end. It then counts anew.
+    pub fn ends_votes(&mut self) -> bool {
+        let is_too_much = self.0 > MOST_HARM;
+        self.0 = if is_too_much { 0.0 } else { self.0 };
+        is_too_much
+    }
+}
+
 /// A copy of a head's notes as of the last fit, because answers change only when a head is due.
 pub(super) struct Votes {
     gaussians: Gaussians,
