@@ -62,6 +62,31 @@ fn tables_with_different_kinds_of_boundary_are_learned() {
 }
 
 #[test]
+fn classes_that_the_encoding_was_not_fitted_to_are_added_within_3_points() {
+    // Each class lies along a slanted line of its own, which no sum of single columns can tell.
+    let (bench, mut rng) = (Bench::new(), Xoshiro256PlusPlus::seed_from_u64(1));
+    let slopes: [[f32; 4]; 6] = [(); 6].map(|()| [(); 4].map(|()| rng.random_range(-1.0..1.0)));
+    let mut write = |name: &str, classes: std::ops::Range<usize>| {
+        let mut text = "a,b,c,d,label\n".to_owned();
+        for class in classes.flat_map(|class| [class; 200]) {
+            let along: f32 = rng.random_range(-1.0..1.0);
+            for slope in slopes[class] {
+                write!(text, "{},", slope * along + rng.random_range(-0.05..0.05)).unwrap();
+            }
+            writeln!(text, "{class}").unwrap();
+        }
+        bench.write(name, text);
+    };
+    [("old.csv", 0..4), ("new.csv", 4..6), ("all.csv", 0..6), ("test.csv", 0..6)]
+        .into_iter()
+        .for_each(|(name, classes)| write(name, classes));
+    bench.ok("run --train old.csv --set data.test_share=0 --out old");
+    let [at_once, added] = ["--train all.csv", "--from old --train new.csv"]
+        .map(|how| number(&bench.json(&format!("run {how} --test test.csv")), "accuracy"));
+    assert!(at_once > 0.8 && added > at_once - 0.03, "{added} against {at_once}");
+}
+
+#[test]
 fn columns_that_tell_only_together_are_all_kept() {
     let (bench, mut rng) = (Bench::new(), Xoshiro256PlusPlus::seed_from_u64(1));
     let pair = |_| {

@@ -315,3 +315,153 @@ fn no_bit_depends_on_threads_instruction_sets_calls_or_saving() {
         }
     }
 }
+
+#[test]
+fn a_permutation_of_many_classes_is_undone_within_eight_frames_of_each() {
+    let (dice, mut engine) = (&mut Dice::new(4), engine(&config("margin"), 60, 1, Isa::best()));
+    learn(&mut engine, &frames(dice, 0..60, 6000, |kind| kind));
+    engine.protect();
+    let before = accuracy(&mut engine, &frames(dice, 0..60, 600, |kind| kind));
+    let turned = |kind| (kind + 1) % 60;
+    learn(&mut engine, &frames(dice, 0..60, 480, turned));
+    let after = accuracy(&mut engine, &frames(dice, 0..60, 600, turned));
+    assert!(before > 0.8 && after > before - 0.05, "{before}, then {after}");
+}
+
+/// A table's model, whose label reads two columns and a derived one of four channels each.
+fn table_engine(classes: usize, threads: usize, isa: Isa) -> Engine {
+    let json = r#"{"layers": [], "label": {"from": ["input"]}, "precision": "float"}"#;
+    let (config, input) =
+        (serde_json::from_str(json).unwrap(), Grid { height: 1, width: 3, size: 4 });
+    Engine::new(&config, input, classes, 0, threads, isa).unwrap()
+}
+
+fn table_rows(dice: &mut Dice, kinds: Range<u32>, count: usize) -> Vec<Sample> {
+    let row = |_| {
+        let kind = dice.whole(kinds.start..=kinds.end - 1);
+        let first = 0.2 * kind as f32 + dice.real(0.1..=0.4);
+        let places = [first, 0.5 * first + dice.real(0.1..=0.4), dice.real(0.1..=0.9)];
+        let bump = |(place, strength): (f32, f32)| {
+            let heights = [0.0, 1.0, 2.0, 3.0].map(|at: f32| 1.0 - (at / 3.0 - place).abs());
+            let length = heights.iter().map(|it| it * it).sum::<f32>().sqrt();
+            heights.map(|it| strength * it / length)
+        };
+        (places.into_iter().zip([0.5, 0.3, 1.0]).flat_map(bump).collect(), kind)
+    };
+    (0..count).map(row).collect()
+}
+
+#[test]
+fn once_a_table_gains_a_class_gaussians_and_centres_vote() {
+    let (dice, mut engine) = (&mut Dice::new(5), table_engine(2, 1, Isa::best()));
+    let mut taught = table_rows(dice, 0..2, 300);
+    learn(&mut engine, &taught);
+    engine.protect();
+    assert!(!engine.save().contains_key("label.votes.frames"));
+    taught.extend(table_rows(dice, 2..3, 100));
+    learn(&mut engine, &taught[300..]);
+
+    let (mut saved, mut plain) = (engine.save(), table_engine(3, 1, Isa::best()));
+    let votes: Arrays = saved.extract_if(.., |name, _| name.starts_with("label.votes.")).collect();
+    plain.load(saved).unwrap();
+    let (Array::U32(counts), Array::U32(lengths), Array::U8(centres)) = (
+        &votes["label.votes.frames"],
+        &votes["label.votes.lengths"],
+        &votes["label.votes.centres"],
+    ) else {
+        panic!("the votes have other types")
+    };
+    assert!(counts[2] >= 80, "the last fit had {counts:?}");
+    let places = |values: &[f32]| -> Row {
+        let place = |bump: &[f32]| {
+            let bump: Row = bump.iter().copied().map(f64::from).collect();
+            dot(&bump, &[0.0, 1.0, 2.0, 3.0]) / (3.0 * bump.iter().sum::<f64>())
+        };
+        values.chunks(4).take(2).map(place).collect()
+    };
+    // By class, its frames, its mean, and its covariance as xx, xy and yy.
+    let fit = |(class, &count): (u32, &u32)| {
+        let own = taught.iter().filter(|it| it.1 == class).take(count as usize);
+        let rows: Vec<_> = own.map(|it| places(&it.0)).collect();
+        let centre = mean(&rows, 0);
+        let products = rows.iter().map(|row| plus(row, -1.0, &centre));
+        let products = products.map(|d| vec![d[0] * d[0], d[0] * d[1], d[1] * d[1]]);
+        (f64::from(count), mean(&products.collect::<Vec<_>>(), 0), centre)
+    };
+    let fits: Vec<_> = (0..).zip(counts).map(fit).collect();
+    let all: f64 = fits.iter().map(|it| it.0).sum();
+    let shared = fits.iter().fold(vec![0.0; 3], |sum, it| plus(&sum, it.0 / all, &it.1));
+    let floor = 1e-3 * (shared[0] + shared[2]) / 2.0 + 1e-6;
+    for (number, row) in table_rows(dice, 0..3, 50).iter().enumerate() {
+        let surprise = |(count, own, centre): &(f64, Row, Row)| {
+            let blend = plus(&shared, count / (count + 4.0), &plus(own, -1.0, &shared));
+            let [xx, xy, yy] = [blend[0] + floor, blend[1], blend[2] + floor];
+            let d = plus(&places(&row.0), -1.0, centre);
+            (dot(&d, &solve(&[vec![xx, xy], vec![xy, yy]], &d)) + (xx * yy - xy * xy).ln()) / 2.0
+        };
+        let distance = |centre: &[u8]| -> f64 {
+            let pairs = centre.iter().zip(&row.0);
+            pairs
+                .map(|(&own, value)| f64::from((255.0 * value).round() - f32::from(own)).abs())
+                .sum()
+        };
+        let mut centres = centres.chunks(12).map(distance);
+        let nearest =
+            |&length| centres.by_ref().take(length as usize / 12).fold(1e9, f64::min) + 1.0;
+        let (surprises, distances): (Row, Row) =
+            (fits.iter().map(surprise).collect(), lengths.iter().map(nearest).collect());
+        let [least, closest] =
+            [&surprises, &distances].map(|it| it.iter().copied().fold(1e9, f64::min));
+        let [theirs, without] = [&mut engine, &mut plain].map(|engine| {
+            let mut scores = [0.0; 3];
+            engine.predict(&inputs(std::slice::from_ref(row)), &mut scores);
+            scores.map(f64::from)
+        });
+        let ours = [0, 1, 2].map(|class| {
+            without[class]
+                + 12.0 / (4.0 + surprises[class] - least)
+                + 2.0 * (closest / distances[class]).powi(2)
+        });
+        assert_same_leads(&ours, &theirs, 5e-3, number);
+    }
+}
+
+#[test]
+fn votes_hold_up_no_change_of_labels_and_no_bit_of_them_depends_on_saving() {
+    let dice = &mut Dice::new(6);
+    let turned = |rows: Vec<Sample>| rows.into_iter().map(|it| (it.0, (it.1 + 1) % 4)).collect();
+    let parts: [Vec<Sample>; 5] = [
+        table_rows(dice, 0..3, 600),
+        table_rows(dice, 3..4, 200),
+        table_rows(dice, 0..4, 200),
+        turned(table_rows(dice, 0..4, 500)),
+        turned(table_rows(dice, 0..4, 200)),
+    ];
+    let trace = |threads, isa, most: usize, votes: bool| {
+        let (mut own, mut scores) = (table_engine(3, threads, isa), Vec::new());
+        for part in &parts {
+            for rows in part.chunks(most) {
+                own.share_every_wave();
+                scores.push(learn(&mut own, rows));
+                let mut arrays = own.save();
+                arrays.retain(|name, _| votes || !name.starts_with("label.votes."));
+                own = table_engine(own.classes(), threads, isa);
+                own.load(arrays).unwrap();
+            }
+            own.protect();
+        }
+        scores
+    };
+    let [whole, plain] = [true, false].map(|votes| trace(1, Isa::best(), usize::MAX, votes));
+    for isa in Isa::available() {
+        assert!(whole.concat() == trace(2, isa, 37, true).concat(), "on {}", isa.name());
+    }
+    let right = |scores: &[Vec<f32>], part: usize| {
+        let is_right = |(scores, row): &(&[f32], &Sample)| {
+            scores.iter().all(|&it| it <= scores[row.1 as usize])
+        };
+        scores[part].chunks(4).zip(&parts[part]).filter(is_right).count()
+    };
+    let [before, after] = [2, 4].map(|part| [right(&whole, part), right(&plain, part)]);
+    assert!(before[0] > before[1] && after[0] + 5 >= after[1], "{before:?}, then {after:?}");
+}

@@ -128,6 +128,26 @@ fn a_known_class_that_goes_on_alone_soon_teaches_nothing() {
 }
 
 #[test]
+fn strays_at_random_do_not_open_a_flood_and_its_end_is_noticed() {
+    let mut dice = Dice::new(7);
+    let blobs = Blobs::new(&mut dice, 2, 2, 0.15);
+    let mut engine = engine_of(&[32, 32, 256], &blobs, Isa::best());
+    blobs.run((&mut engine, &mut dice), (2000, &[0, 1]), Some(|it| it));
+    let others = |engine: &mut Engine| blobs.run((engine, &mut Dice::new(8)), (2000, &[1]), None);
+    let (before, flood) = (others(&mut engine), [&[0; 59][..], &[1]].concat());
+    blobs.run((&mut engine, &mut dice), (5000, &flood), Some(|it| it));
+    let after = others(&mut engine);
+    assert!((0.5..0.95).contains(&before) && after > before - 0.03, "{before}, then {after}");
+
+    let is_habituated = |_: &u32| {
+        blobs.run((&mut engine, &mut dice), (1, &[0, 1]), Some(|it| it));
+        engine.is_habituated()
+    };
+    let unlearned = (0..200).filter(is_habituated).count();
+    assert!(unlearned < 50, "{unlearned} of 200 mixed frames");
+}
+
+#[test]
 fn labels_that_are_exchanged_or_renamed_are_followed() {
     let names: [fn(usize) -> usize; 2] = [|it| (it + 1) % 5, |it| if it == 0 { 5 } else { it }];
     for name in names {
@@ -164,7 +184,7 @@ fn inputs_that_come_late_or_are_recoded_change_no_answer() {
 }
 
 #[test]
-fn saving_threads_and_instruction_sets_change_no_bit() {
+fn saving_seeds_threads_and_instruction_sets_change_no_bit() {
     let (blobs, mut whole, mut dice) = start(6);
     let classes = |number: usize| if (200..400).contains(&number) { 1 + number / 300 } else { 5 };
     let labels: Vec<_> = (0..600).map(|number| dice.below(classes(number))).collect();
@@ -183,6 +203,9 @@ fn saving_threads_and_instruction_sets_change_no_bit() {
         saved = engine.save();
     }
     assert!(ours == theirs && saved == whole.save());
+    let mut reseeded = Engine::new(&config(&[32, 32, 256]), row(8), 5, 1, 1, Isa::best()).unwrap();
+    reseeded.learn(&inputs, &mut ours);
+    assert!(ours == theirs);
 }
 
 #[test]

@@ -265,6 +265,21 @@ mod tests {
     }
 
     #[test]
+    fn an_earlier_range_is_back_at_once_with_its_stored_codes() {
+        for (gain, offset, needed) in [(1.0, 100.0, 1), (1.0, -100.0, 1), (1e3, 0.0, 4)] {
+            let mut scale = RunningScale::default();
+            values(500).for_each(|value| _ = scale.observe(value));
+            let (before, mut code) = (width(&scale, 0.0, 1.0), scale.encode(0.9));
+            let away = values(300).map(|value| gain * value + offset);
+            for change in away.chain(values(needed)).filter_map(|value| scale.observe(value)) {
+                code = change.apply(code);
+            }
+            assert!((width(&scale, 0.0, 1.0) / before - 1.0).abs() < 0.15, "{gain}, {offset}");
+            assert!((code - scale.encode(0.9)).abs() < 2e-3, "{code} at {gain}, {offset}");
+        }
+    }
+
+    #[test]
     fn a_frequent_code_for_missing_values_is_no_part_of_the_scale() {
         let mut scale = RunningScale::default();
         values(500).for_each(|it| _ = scale.observe(if it < 0.15 { -9999.0 } else { it }));

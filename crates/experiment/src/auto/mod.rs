@@ -245,3 +245,26 @@ impl Search<'_> {
         Ok(sum / self.splits.len() as f64)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use areanet_data::Values;
+
+    use super::*;
+
+    #[test]
+    fn more_passes_win_where_only_a_longer_trial_shows_their_worth() {
+        let value = |at: u32| (at.wrapping_mul(at).wrapping_mul(0x9e37_79b9) >> 24) as u8;
+        let values: Vec<u8> = (0..400 * 12).map(value).collect();
+        let label = |row: &[u8]| Some(row[..3].iter().map(|&it| u32::from(it)).sum::<u32>() / 383);
+        let (labels, names) =
+            (values.chunks(12).map(label).collect(), vec!["0".into(), "1".into()]);
+        let data = Dataset::from_array(&[400, 12], Values::Bytes(values.into()), labels, names);
+        let (base, control) = (&Config::default(), Control::default());
+        let splits = splits(base, &data.unwrap(), 400, control);
+        let frames = splits[0].0.len();
+        let search = Search { base, settings: &[], splits, frames, threads: 1, control };
+        let candidate = |passes| Candidate { reads_input: true, passes, ..Default::default() };
+        assert_eq!(search.best_of(&[1, 4].map(candidate)).unwrap().0.passes, 4);
+    }
+}
