@@ -328,11 +328,11 @@ fn a_permutation_of_many_classes_is_undone_within_eight_frames_of_each() {
     assert!(before > 0.8 && after > before - 0.05, "{before}, then {after}");
 }
 
-/// A table's model, whose label reads two columns and a derived one of four channels each.
+/// A table's model, whose label reads a word, two numbers and a derived one, of four channels each.
 fn table_engine(classes: usize, threads: usize, isa: Isa) -> Engine {
     let json = r#"{"layers": [], "label": {"from": ["input"]}, "precision": "float"}"#;
     let (config, input) =
-        (serde_json::from_str(json).unwrap(), Grid { height: 1, width: 3, size: 4 });
+        (serde_json::from_str(json).unwrap(), Grid { height: 1, width: 4, size: 4 });
     Engine::new(&config, input, classes, 0, threads, isa).unwrap()
 }
 
@@ -346,7 +346,9 @@ fn table_rows(dice: &mut Dice, kinds: Range<u32>, count: usize) -> Vec<Sample> {
             let length = heights.iter().map(|it| it * it).sum::<f32>().sqrt();
             heights.map(|it| strength * it / length)
         };
-        (places.into_iter().zip([0.5, 0.3, 1.0]).flat_map(bump).collect(), kind)
+        let word = if dice.chance(0.3) { kind } else { dice.whole(0..=3) };
+        let word = (0..4).map(|at| 0.4 * f32::from(at == word));
+        (word.chain(places.into_iter().zip([0.5, 0.3, 1.0]).flat_map(bump)).collect(), kind)
     };
     (0..count).map(row).collect()
 }
@@ -377,7 +379,7 @@ fn once_a_table_gains_a_class_gaussians_and_centres_vote() {
             let bump: Row = bump.iter().copied().map(f64::from).collect();
             dot(&bump, &[0.0, 1.0, 2.0, 3.0]) / (3.0 * bump.iter().sum::<f64>())
         };
-        values.chunks(4).take(2).map(place).collect()
+        values.chunks(4).skip(1).take(2).map(place).collect()
     };
     // By class, its frames, its mean, and its covariance as xx, xy and yy.
     let fit = |(class, &count): (u32, &u32)| {
@@ -391,10 +393,18 @@ fn once_a_table_gains_a_class_gaussians_and_centres_vote() {
     let fits: Vec<_> = (0..).zip(counts).map(fit).collect();
     let all: f64 = fits.iter().map(|it| it.0).sum();
     let shared = fits.iter().fold(vec![0.0; 3], |sum, it| plus(&sum, it.0 / all, &it.1));
-    let floor = 1e-3 * (shared[0] + shared[2]) / 2.0 + 1e-6;
+    let floor = 1e-3 * (shared[0] + shared[2]) / 3.0 + 1e-6;
+    let rarity = |class: usize, row: &Sample| {
+        let with_word = |class: usize| {
+            let own = taught.iter().filter(|it| it.1 == class as u32).take(counts[class] as usize);
+            own.filter(|it| it.0[..4] == row.0[..4]).count() as f64
+        };
+        let usual = (0..3).map(with_word).sum::<f64>() / all;
+        -((with_word(class) + 32.0 * usual) / (fits[class].0 + 32.0) + 0.003).ln()
+    };
     for (number, row) in table_rows(dice, 0..3, 50).iter().enumerate() {
         let surprise = |(count, own, centre): &(f64, Row, Row)| {
-            let blend = plus(&shared, count / (count + 4.0), &plus(own, -1.0, &shared));
+            let blend = plus(&shared, count / (count + 6.0), &plus(own, -1.0, &shared));
             let [xx, xy, yy] = [blend[0] + floor, blend[1], blend[2] + floor];
             let d = plus(&places(&row.0), -1.0, centre);
             (dot(&d, &solve(&[vec![xx, xy], vec![xy, yy]], &d)) + (xx * yy - xy * xy).ln()) / 2.0
@@ -405,11 +415,13 @@ fn once_a_table_gains_a_class_gaussians_and_centres_vote() {
                 .map(|(&own, value)| f64::from((255.0 * value).round() - f32::from(own)).abs())
                 .sum()
         };
-        let mut centres = centres.chunks(12).map(distance);
+        let mut centres = centres.chunks(16).map(distance);
         let nearest =
-            |&length| centres.by_ref().take(length as usize / 12).fold(1e9, f64::min) + 1.0;
-        let (surprises, distances): (Row, Row) =
-            (fits.iter().map(surprise).collect(), lengths.iter().map(nearest).collect());
+            |&length| centres.by_ref().take(length as usize / 16).fold(1e9, f64::min) + 1.0;
+        let (surprises, distances): (Row, Row) = (
+            (0..3).map(|it| surprise(&fits[it]) + rarity(it, row)).collect(),
+            lengths.iter().map(nearest).collect(),
+        );
         let [least, closest] =
             [&surprises, &distances].map(|it| it.iter().copied().fold(1e9, f64::min));
         let [theirs, without] = [&mut engine, &mut plain].map(|engine| {

@@ -67,12 +67,12 @@ impl Votes {
     pub fn add(&self, input: &Codes, scores: &mut [f32]) {
         let (isa, mut row, mut scratch) = (self.isa, Vec::new(), [Vec::new()]);
         vectors::gather(isa, &[input], &mut row);
-        let (places, mut bytes) = (self.gaussians.places(&row), vec![0; row.len()]);
+        let (cells, mut bytes) = (self.gaussians.cells(&row), vec![0; row.len()]);
         vectors::drain_to_bytes(isa, &mut row, 255.0, &mut bytes);
         let gaps = self.densities.iter().zip(&self.centres).map(|(density, centres)| {
             let distance = |centre| vectors::byte_distance(isa, centre, &bytes);
             let nearest = centres.chunks_exact(bytes.len()).map(distance).min()?;
-            Some((density.as_ref()?.surprise(isa, &places, &mut scratch), nearest as f32 + 1.0))
+            Some((density.as_ref()?.surprise(isa, &cells, &mut scratch), nearest as f32 + 1.0))
         });
         let gaps: Vec<_> = gaps.collect();
         let least = gaps
