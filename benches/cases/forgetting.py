@@ -6,7 +6,7 @@ the fetched data sets, each with `views` as object, view, height, width, channel
 
 import json
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -21,6 +21,8 @@ from sklearn import datasets
 
 Values = NDArray[Any]
 FOLLOWED_WITHIN = 500
+#: A table with fewer test rows is split this many times, as one row would be points.
+FEW_TEST_ROWS, SPLITS = 100, 20
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,8 @@ class Items:
 Parts = tuple[Items, Items]
 
 
-def quartered(x: Values, y: Values) -> Parts:
-    items = Items(x, y)[np.random.default_rng(0).permutation(len(y))]
+def quartered(x: Values, y: Values, seed: int = 0) -> Parts:
+    items = Items(x, y)[np.random.default_rng(seed).permutation(len(y))]
     return items[len(y) // 4 :], items[: len(y) // 4]
 
 
@@ -82,6 +84,11 @@ def blobs() -> Parts:
     return quartered(*datasets.make_classification(8000, **shape, random_state=0))
 
 
+def many_blobs() -> Parts:
+    x, y = datasets.make_blobs(6000, 8, centers=60, cluster_std=3.5, random_state=1)[:2]
+    return quartered(x, y)
+
+
 def bundled(name: str) -> Parts:
     return quartered(*getattr(datasets, f"load_{name}")(return_X_y=True))
 
@@ -96,6 +103,7 @@ DATA: dict[str, Callable[[], Parts]] = {
     "wine": lambda: bundled("wine"),
     "digits": lambda: bundled("digits"),
     "blobs": blobs,
+    "many blobs": many_blobs,
 }
 #: The others get the config that `run --train` chooses.
 CONFIGS = {"MNIST": "mnist", "Fashion-MNIST": "fashion-mnist-race", "CIFAR-10": "cifar10"}
@@ -166,6 +174,18 @@ def going_on(shop: Workshop, name: str, train: Items, test: Items) -> None:
 
 
 def added(shop: Workshop, name: str, train: Items, test: Items) -> None:
+    splits = [(train, test)]
+    if len(test.y) < FEW_TEST_ROWS:
+        x, y = np.concatenate([train.x, test.x]), np.concatenate([train.y, test.y])
+        splits = [quartered(x, y, seed) for seed in range(SPLITS)]
+    results = [dict(in_two_steps(shop, name, *split)) for split in splits]
+    for steps in results[0]:
+        row(name, steps, *percents(*np.mean([it[steps] for it in results], axis=0)))
+
+
+def in_two_steps(
+    shop: Workshop, name: str, train: Items, test: Items
+) -> Iterator[tuple[str, list[float]]]:
     classes = int(train.y.max()) + 1
     at_once = shop.accuracy(shop.run(train, *config_of(name)), test)
     for known in sorted({max(classes // 2, 2), classes * 9 // 10}):
@@ -177,7 +197,7 @@ def added(shop: Workshop, name: str, train: Items, test: Items) -> None:
         if name not in CONFIGS:
             same = shop.accuracy(shop.run(train, first / "config.json"), test)
         parts = [shop.accuracy(model, it) for it in (test, test.of(old), test.of(new))]
-        row(name, f"{known} + {classes - known}", *percents(at_once, same, *parts))
+        yield f"{known} + {classes - known}", [at_once, same, *parts]
 
 
 def many_classes(shop: Workshop) -> None:
