@@ -10,10 +10,12 @@ if TYPE_CHECKING:
     from ._items import load_data
     from ._network import Neighbour, Network, Picture
     from ._regressor import AreaNetRegressor
+    from ._transformer import AreaNetTransformer
 
 __all__ = [
     "AreaNetClassifier",
     "AreaNetRegressor",
+    "AreaNetTransformer",
     "Neighbour",
     "Network",
     "Picture",
@@ -24,6 +26,7 @@ __all__ = [
 _MODULES = {
     "AreaNetClassifier": "._classifier",
     "AreaNetRegressor": "._regressor",
+    "AreaNetTransformer": "._transformer",
     "Neighbour": "._network",
     "Network": "._network",
     "Picture": "._network",

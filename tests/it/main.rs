@@ -23,3 +23,4 @@ mod showing;
 mod surprise;
 mod sweeps;
 mod tables;
+mod unlabelled;

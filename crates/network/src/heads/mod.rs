@@ -11,12 +11,14 @@ mod novelty;
 
 mod centres;
 mod class_means;
+mod gaussians;
 mod guard;
 mod head;
 mod logistic;
 mod presence;
 mod recency;
 mod rehearsal;
+mod votes;
 
 pub(crate) use expectation::distance;
 pub use expectation::{Expectation, Signs, Winners};
