@@ -240,7 +240,7 @@ class AreaNetClassifier(
         It is NaN where the model cannot tell, as one of version 0.1.0 cannot.
         """
         items = self._items(X)
-        return _by_item(self._model.surprises(items, self._threads()), items, 1)[:, 0]
+        return by_item(self._model.surprises(items, self._threads()), items, 1)[:, 0]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy. Where classes are uneven, `evaluate` tells more."""
