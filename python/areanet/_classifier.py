@@ -239,7 +239,7 @@ class AreaNetClassifier(
 
         It is NaN where the model cannot tell, as one of version 0.1.0 cannot.
         """
-        items = self._items(X)
+        items = fitted_items(self, X)
         return by_item(self._model.surprises(items, self._threads()), items, 1)[:, 0]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:

@@ -13,6 +13,7 @@ from sklearn.utils import Tags, check_array, check_random_state, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
+from ._estimator import fitted_items
 from ._items import to_items
 from ._request import count_threads, to_request
 
@@ -128,13 +129,5 @@ class AreaNetRegressor(RegressorMixin, BaseEstimator):
             del self.feature_names_in_
 
     def _estimates(self, X: ArrayLike) -> NDArray[np.float64]:
-        check_is_fitted(self)
-        items = to_items(X, for_fitted=True)
-        width = int(np.prod(items.values.shape[1:]))
-        by_name = items.headings and hasattr(self, "feature_names_in_")
-        if not by_name and width != self.n_features_in_:
-            raise ValueError(
-                f"X has {width} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
+        items = fitted_items(self, X)
         return self._model.predict(items).reshape(-1, 3)
