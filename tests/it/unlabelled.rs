@@ -70,6 +70,7 @@ fn a_run_with_no_labels_groups_its_items_and_takes_labels_later() {
     assert_eq!(asked.iter().map(|row| &row["group"]).collect::<BTreeSet<_>>().len(), 4);
     assert!(asked.iter().all(|row| groups.contains(row)));
 
+    assert!(bench.json("run --from watched --train tips.csv")["accuracy"].is_null());
     let named = bench.json("run --from watched --train tips.csv --test test.csv --out named");
     assert!(number(&named, "accuracy") > 0.98 && named["train_frames"] == 2, "{named}");
     assert!(number(&bench.json("eval named test.csv"), "accuracy") > 0.98);

@@ -117,7 +117,7 @@ impl Library {
                     let nothing = Arc::new(train.select(&[]));
                     (train, nothing)
                 }
-                None => hold_test_out(&train, data, control)?,
+                None => hold_test_out(&train, data, known.is_some(), control)?,
             }
         })
     }
@@ -195,10 +195,21 @@ fn warn_of_overlap(train: &Dataset, test: &Dataset, control: Control) {
     }
 }
 
-fn hold_test_out(all: &Dataset, data: &DataConfig, control: Control) -> Result<(Part, Part)> {
+/// `goes_on` says that the run starts from a model.
+fn hold_test_out(
+    all: &Dataset,
+    data: &DataConfig,
+    goes_on: bool,
+    control: Control,
+) -> Result<(Part, Part)> {
     let splitter = Splitter::new(all, data.split);
     let (train, test) = splitter.split(all, data.test_share, data.test_seed);
     let notes = splitter.notes(all);
+    // One label for each class is then no mistake.
+    if test.is_empty() && (goes_on || data.unlabelled.is_some()) {
+        control.note("there are too few labels to hold any out, so give --test to have it tested");
+        return Ok((Arc::new(train), Arc::new(test)));
+    }
     if test.is_empty() {
         let cause = match &notes[..] {
             [] => "no class has two items; check which column holds the labels".into(),
