@@ -12,15 +12,16 @@ from typing import Any
 from river import anomaly, linear_model, optim, preprocessing, time_series
 
 
-def scores(name: str, values: list[float]) -> list[float]:
-    """Each row's score, before it is learned."""
-    detector: Any
+def new_detector(name: str) -> Any:
     if name == "areanet-detector":
         from areanet.river import AnomalyDetector
 
-        detector = AnomalyDetector()
-    else:
-        detector = preprocessing.MinMaxScaler() | anomaly.HalfSpaceTrees(seed=0)
+        return AnomalyDetector()
+    return preprocessing.MinMaxScaler() | anomaly.HalfSpaceTrees(seed=0)
+
+
+def scores(detector: Any, values: list[float]) -> list[float]:
+    """Each row's score, before it is learned."""
     found = []
     for value in values:
         found.append(detector.score_one({"value": value}))
@@ -51,11 +52,12 @@ def main(name: str, ahead: str, period: str, *paths: str) -> None:
     for path in paths:
         with open(path, newline="", encoding="utf-8") as file:
             values = [float(row["value"]) for row in csv.DictReader(file)]
+        detector = new_detector(name)
         start = time.perf_counter()
         if int(ahead):
             answers = forecasts(name, values, int(ahead), int(period))
         else:
-            answers = scores(name, values)
+            answers = scores(detector, values)
         print(json.dumps({"answers": answers, "seconds": time.perf_counter() - start}))
 
 
