@@ -7,6 +7,7 @@ import json
 import os
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -20,6 +21,7 @@ from harness.turntable import write_tasks
 from numpy.typing import NDArray
 from sklearn import datasets
 from sklearn.decomposition import PCA
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.semi_supervised import LabelSpreading
 
 Values = NDArray[Any]
@@ -50,7 +52,8 @@ def label_spreading(unlabelled: Values, labelled: Any, test: Any) -> Figures:
     classes, y = np.unique(labelled["y"], return_inverse=True)
     axes = PCA(50, random_state=0).fit(x)
     model = LabelSpreading(kernel="knn", n_neighbors=10, alpha=0.99, max_iter=300, n_jobs=-1)
-    model.fit(axes.transform(x), np.r_[y, np.full(len(distinct), -1)])
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model.fit(axes.transform(x), np.r_[y, np.full(len(distinct), -1)])
     answers = model.predict(axes.transform(test["x"].reshape(-1, size).astype(np.float32)))
     accuracy = np.mean(classes[answers] == test["y"])
     return {"accuracy": accuracy, "whole_seconds": time.perf_counter() - start}

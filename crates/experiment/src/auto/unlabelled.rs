@@ -31,6 +31,26 @@ fn has_clips(data: &Dataset) -> bool {
     (1..=2 * data.len() / 3).contains(&data.clip_starts().len())
 }
 
+/// Whether a clip's next frame is clearly more like it than another clip's is. Slow features from
+/// frames in no order would only whiten them, and far too hard.
+fn is_in_order(encoding: &Encoding, data: &Dataset) -> Result<bool> {
+    const PAIRS: usize = 256;
+    const CLOSER: f32 = 0.8;
+    let follows = |frame: &usize| data.clip_starts().binary_search(frame).is_err();
+    let later: Vec<_> = (1..data.len()).filter(follows).collect();
+    let spread = later.iter().step_by(later.len().div_ceil(PAIRS));
+    let pairs = data.select(&Vec::from_iter(spread.flat_map(|&frame| [frame - 1, frame])));
+    let frames = encoding.encode(&pairs, &[])?;
+    let pixels = |frame: usize| encoding.picture(frames.frame(frame % frames.len()).values).pixels;
+    let change = |gap: usize| -> f32 {
+        let both = (0..frames.len())
+            .step_by(2)
+            .flat_map(|at| pixels(at).into_iter().zip(pixels(at + gap)));
+        both.map(|(one, other)| f32::from(one.abs_diff(other)).powi(2)).sum()
+    };
+    Ok(change(1) < CLOSER * change((frames.len() / 2) | 1))
+}
+
 /// As [`super::choose`], where this [`applies`].
 ///
 /// Where there are enough labels to tell, the labels alone are tried too, and kept unless they do worse.
@@ -42,7 +62,7 @@ pub(super) fn choose(
 ) -> Result<Config> {
     let encoding = Encoding::fit_with_unlabelled(train, &base.data.encoding)?;
     control.note(&encoding.describe());
-    let data = Outline::of(&encoding, train.unlabelled().unwrap_or(train), train.classes().len());
+    let data = Outline::of(&encoding, train.unlabelled().unwrap_or(train), train.classes().len())?;
     let linked = |data: Outline| -> Result<Config> {
         let config = data.config(base).with(settings)?;
         Ok(Config { description: base.description.clone(), ..config })
@@ -147,9 +167,10 @@ struct Outline {
 }
 
 impl Outline {
-    fn of(encoding: &Encoding, unlabelled: &Dataset, classes: usize) -> Self {
-        let (frames, has_clips) = (unlabelled.len(), has_clips(unlabelled));
-        Self { kind: encoding.kind(), shape: encoding.shape(), frames, has_clips, classes }
+    fn of(encoding: &Encoding, unlabelled: &Dataset, classes: usize) -> Result<Self> {
+        let has_clips = has_clips(unlabelled) && is_in_order(encoding, unlabelled)?;
+        let (kind, shape, frames) = (encoding.kind(), encoding.shape(), unlabelled.len());
+        Ok(Self { kind, shape, frames, has_clips, classes })
     }
 
     fn config(self, base: &Config) -> Config {
@@ -197,12 +218,12 @@ impl Outline {
         let size = (open * 8 / 7).max((8 * self.classes).min(*PROTOTYPES.end()));
         let lateral = match self.has_clips {
             true => LateralConfig {
-                runner_up: 0.03,
-                threshold: 0.001,
+                runner_up: 0.0,
+                threshold: 0.02,
                 expectation: 0.12,
                 ..Default::default()
             },
-            false => LateralConfig::default(),
+            false => LateralConfig { successor: 0.0, ..Default::default() },
         };
         LayerConfig {
             areas: Extent::One(1),
