@@ -21,7 +21,6 @@ from harness.turntable import write_tasks
 from numpy.typing import NDArray
 from sklearn import datasets
 from sklearn.decomposition import PCA
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.semi_supervised import LabelSpreading
 
 Values = NDArray[Any]
@@ -52,9 +51,10 @@ def label_spreading(unlabelled: Values, labelled: Any, test: Any) -> Figures:
     classes, y = np.unique(labelled["y"], return_inverse=True)
     axes = PCA(50, random_state=0).fit(x)
     model = LabelSpreading(kernel="knn", n_neighbors=10, alpha=0.99, max_iter=300, n_jobs=-1)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    # It seldom converges, and some items get no label at all.
+    with warnings.catch_warnings(action="ignore"):
         model.fit(axes.transform(x), np.r_[y, np.full(len(distinct), -1)])
-    answers = model.predict(axes.transform(test["x"].reshape(-1, size).astype(np.float32)))
+        answers = model.predict(axes.transform(test["x"].reshape(-1, size).astype(np.float32)))
     accuracy = np.mean(classes[answers] == test["y"])
     return {"accuracy": accuracy, "whole_seconds": time.perf_counter() - start}
 
@@ -147,8 +147,8 @@ def harm(bench: Bench, scratch: Path) -> None:
 
             def draw(seed: int) -> list[Figures]:
                 paths = {"train": scratch / f"{seed}.npz", "test": scratch / "test.npz"}
-                more = ({"unlabelled": scratch / "unlabelled.npy"}, {})
-                return [run(bench, {"seed": seed}, 1, **paths, **it) for it in more]
+                more = paths | {"unlabelled": scratch / "unlabelled.npy"}
+                return [run(bench, {"seed": seed}, 1, **it) for it in (more, paths)]
 
             row(name, each, *map(percent, zip(*each_draw(bench, draw), strict=True)))
 

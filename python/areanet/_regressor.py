@@ -2,20 +2,19 @@
 
 import json
 from collections.abc import Mapping
-from numbers import Integral
 from os import PathLike
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import Tags, check_array, check_random_state, column_or_1d
+from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._estimator import fitted_items
+from ._estimator import fitted_items, note_headings, request_of
 from ._items import to_items
-from ._request import count_threads, to_request
+from ._request import count_threads
 
 
 class AreaNetRegressor(RegressorMixin, BaseEstimator):
@@ -68,16 +67,10 @@ class AreaNetRegressor(RegressorMixin, BaseEstimator):
         """Learns from nothing. If it fails or is interrupted, the earlier model is kept."""
         if y is None:
             raise ValueError("AreaNetRegressor requires y to be passed, but the target y is None")
-        if not isinstance(self.settings, Mapping | None):
-            raise TypeError(f"settings is {self.settings!r}; expected a dict of paths and values")
         items = to_items(X)
         y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
-        seed: object = self.random_state
-        if not isinstance(seed, Integral | None):
-            seed = check_random_state(seed).randint(2**31 - 1)
-        own = {"layers.0.areas": self.areas, "layers.0.area_size": self.area_size, "seed": seed}
-        given = {path: value for path, value in own.items() if value is not None}
-        request = to_request(None, given | dict(self.settings or {}))
+        own = {"layers.0.areas": self.areas, "layers.0.area_size": self.area_size}
+        request = request_of(None, own, self.settings, self.random_state)
         values, threads = (
             np.ascontiguousarray(column_or_1d(y, warn=True)),
             count_threads(self.n_jobs),
@@ -121,12 +114,9 @@ class AreaNetRegressor(RegressorMixin, BaseEstimator):
 
     def _adopt(self, model: _native.Regressor) -> None:
         self._model = model
-        self.n_features_in_, headings, config = model.inputs()
+        width, headings, config = model.inputs()
+        note_headings(self, width, headings)
         self.config_: dict[str, Any] = json.loads(config)
-        if headings:
-            self.feature_names_in_ = np.array(headings, dtype=object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
 
     def _estimates(self, X: ArrayLike) -> NDArray[np.float64]:
         items = fitted_items(self, X)

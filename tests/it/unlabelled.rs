@@ -41,7 +41,7 @@ fn one_label_each_spreads_along_what_unlabelled_rows_link() {
     };
     assert!(accuracy("--unlabelled many.csv --out linked") > 0.98);
     assert!(accuracy("--unlabelled many.csv --set label.rule_settings.width=0.02") > 0.98);
-    assert!(accuracy("") < 0.7);
+    assert!(accuracy("--label arc") < 0.7);
     assert!(accuracy("--unlabelled many.csv --set layers.0.lateral.runner_up=0") < 0.7);
 
     let links = bench.json("inspect linked")["layers"][1]["lateral_links"].as_u64().unwrap();
@@ -147,6 +147,19 @@ fn folders_of_frames_are_clips_whose_views_become_one_thing() {
     let unlinked = "--set layers.1.lateral.successor=0 --set layers.1.lateral.runner_up=0";
     let control = bench.json(&format!("{line} {unlinked}"));
     assert!(number(&control, "accuracy") < 0.9, "{control}");
+}
+
+#[test]
+fn pictures_that_are_unlike_the_labelled_ones_are_left_out() {
+    let bench = Bench::new();
+    bench.write_bars("few.csv", &[("high", 2), ("low", 8)], 2, 1);
+    bench.write_bars("alike.csv", &[("high", 2), ("low", 8)], 300, 2);
+    bench.write_bars("unlike.csv", &[("lowest", 22)], 300, 3);
+    let rule = |name: &str| {
+        bench.json(&format!("init --train few.csv --unlabelled {name}.csv"))["label"]["rule"]
+            .clone()
+    };
+    assert_eq!([rule("alike"), rule("unlike")], ["spread", "margin"]);
 }
 
 #[test]

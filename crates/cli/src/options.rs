@@ -20,6 +20,9 @@ pub(crate) struct RecipeOptions {
     /// Test data [default: a share held out of --train]
     #[arg(long, value_name = "PATH")]
     test: Option<PathBuf>,
+    /// The column of a table that holds the classes [default: found from the table]
+    #[arg(long, value_name = "COLUMN", conflicts_with = "value")]
+    label: Option<String>,
     /// The column of a table that holds numbers to predict, in place of classes
     #[arg(long, value_name = "COLUMN", conflicts_with_all = ["from", "unlabelled"])]
     value: Option<String>,
@@ -36,9 +39,19 @@ pub(crate) struct RecipeOptions {
 
 impl From<RecipeOptions> for Recipe {
     fn from(options: RecipeOptions) -> Self {
-        let RecipeOptions { config, train, unlabelled, test, value, from, mut settings, seed } =
-            options;
+        let RecipeOptions {
+            config,
+            train,
+            unlabelled,
+            test,
+            label,
+            value,
+            from,
+            mut settings,
+            seed,
+        } = options;
         settings.splice(..0, value.as_deref().map(crate::commands::numbers::value_setting));
+        settings.splice(..0, label.map(|it| Setting::new("data.read.label_column", it)));
         settings.extend(seed.map(|seed| Setting::new("seed", seed)));
         Self { config, train, unlabelled, test, from, settings }
     }

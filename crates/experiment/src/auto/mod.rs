@@ -4,6 +4,7 @@
 //! splits of the training data. Work is counted in items and frames, never by the clock.
 
 mod candidate;
+mod likeness;
 mod picture_stream;
 mod pictures;
 mod table_stream;

@@ -4,6 +4,7 @@ use areanet_data::{Dataset, Encoding, Kind, Shape};
 use areanet_network::kernels::MAX_WHITENED;
 use areanet_network::*;
 
+use super::likeness::{is_in_order, lies_among};
 use super::{MOST_BYTE_VALUES, Search, splits};
 use crate::model::Occasion;
 use crate::{Config, Control, Error, Model, Result, Setting};
@@ -29,26 +30,6 @@ pub(super) fn applies(base: &Config, settings: &[Setting], train: &Dataset) -> b
 /// A few videos among many stills would teach the whitener next to no change.
 fn has_clips(data: &Dataset) -> bool {
     (1..=2 * data.len() / 3).contains(&data.clip_starts().len())
-}
-
-/// Whether a clip's next frame is clearly more like it than another clip's is. Slow features from
-/// frames in no order would only whiten them, and far too hard.
-fn is_in_order(encoding: &Encoding, data: &Dataset) -> Result<bool> {
-    const PAIRS: usize = 256;
-    const CLOSER: f32 = 0.8;
-    let follows = |frame: &usize| data.clip_starts().binary_search(frame).is_err();
-    let later: Vec<_> = (1..data.len()).filter(follows).collect();
-    let spread = later.iter().step_by(later.len().div_ceil(PAIRS));
-    let pairs = data.select(&Vec::from_iter(spread.flat_map(|&frame| [frame - 1, frame])));
-    let frames = encoding.encode(&pairs, &[])?;
-    let pixels = |frame: usize| encoding.picture(frames.frame(frame % frames.len()).values).pixels;
-    let change = |gap: usize| -> f32 {
-        let both = (0..frames.len())
-            .step_by(2)
-            .flat_map(|at| pixels(at).into_iter().zip(pixels(at + gap)));
-        both.map(|(one, other)| f32::from(one.abs_diff(other)).powi(2)).sum()
-    };
-    Ok(change(1) < CLOSER * change((frames.len() / 2) | 1))
 }
 
 /// As [`super::choose`], where this [`applies`].
@@ -85,8 +66,21 @@ pub(super) fn choose(
         alone.train.as_stills |= train.unlabelled().is_none();
         Ok(alone)
     };
-    if splits.is_empty() && train.unlabelled().is_none() {
-        return alone().and_then(|alone| described(alone.clone(), alone.description));
+    let without_links = |alone: Config, why: &str| {
+        let description = format!("{} Lateral links are left out, as {why}.", alone.description);
+        described(Config { description: base.description.clone(), ..alone }, description)
+    };
+    match train.unlabelled() {
+        None if splits.is_empty() => return without_links(alone()?, "they cannot be validated"),
+        // What clips teach carries over to other things, but links between stills do not.
+        Some(stills)
+            if !data.has_clips
+                && data.kind == Kind::Pictures
+                && !lies_among(&encoding, train, stills)? =>
+        {
+            return without_links(alone()?, "the unlabelled pictures are unlike the labelled ones");
+        }
+        _ => {}
     }
     // A setting for the linked network may not suit the others.
     if !splits.is_empty()
@@ -105,14 +99,7 @@ pub(super) fn choose(
         let theirs = refusable(search.validate(&search.shortened(&alone)))?.unwrap_or(0.0);
         let [ours_shown, theirs_shown] = [ours, theirs].map(|it| format!("{:.1}%", 100.0 * it));
         if theirs >= ours {
-            let description = format!(
-                "{} Lateral links are left out, as they gave {ours_shown} against {theirs_shown}.",
-                alone.description
-            );
-            return described(
-                Config { description: base.description.clone(), ..alone },
-                description,
-            );
+            return without_links(alone, &format!("they gave {ours_shown} against {theirs_shown}"));
         }
         verdict = format!(": {ours_shown} in validation, and {theirs_shown} from the labels alone");
     }

@@ -55,7 +55,7 @@ fn as_floats(data: &Frames) -> Frames<'static> {
 fn sources<'a>(own: &'a Frames) -> Sources<'a> {
     static NAMES: std::sync::LazyLock<[String; 4]> =
         std::sync::LazyLock::new(|| CLASSES.map(String::from));
-    Sources { own, weights: &[], named: Vec::new(), class_names: &*NAMES, cache: None }
+    Sources { cache: None, ..Sources::new(own, &*NAMES) }
 }
 
 fn try_stream<'a>(config: Json, sources: &Sources<'a>) -> Result<Stream<'a>, StreamError> {
