@@ -34,6 +34,7 @@ def test_the_items_that_it_asks_for_are_enough_to_name_the_rest(moons):
     transformer = AreaNetTransformer().fit(x)
     groups = transformer.groups(x)
     assert all(len(set(y[groups == group])) == 1 for group in set(groups))
+    assert (transformer.groups(x[:10]) == groups[:10]).all()
     assert transformer.transform(x).shape == (len(x), len(transformer.get_feature_names_out()))
 
     transformer.save("watched.safetensors")

@@ -65,6 +65,9 @@ fn a_run_with_no_labels_groups_its_items_and_takes_labels_later() {
     assert!(arcs_of.len() < 20 && arcs_of.values().all(|arcs| arcs.len() == 1), "{arcs_of:?}");
     assert!(String::from_utf8(bench.read("watched/report.html")).unwrap().contains("Group 0"));
     bench.refuses("predict watched test.csv", &["no label yet"]);
+    bench.refuses("imagine watched", &["no label yet"]);
+    bench.write("ten.csv", arcs(10, 3, true));
+    assert_eq!(bench.json("run --from watched --train ten.csv")["train_frames"], 10);
 
     let asked = rows(bench.ok("groups watched many.csv --ask 4").as_bytes());
     assert_eq!(asked.iter().map(|row| &row["group"]).collect::<BTreeSet<_>>().len(), 4);
@@ -97,7 +100,7 @@ fn the_labels_of_unlabelled_data_are_never_read() {
 #[test]
 fn unlabelled_data_is_left_out_where_the_labels_alone_do_better() {
     let (bench, mut rng) = (Bench::new(), Xoshiro256PlusPlus::seed_from_u64(1));
-    for (name, count) in [("train.csv", 300), ("many.csv", 600), ("test.csv", 200)] {
+    for (name, count) in [("train.csv", 30), ("many.csv", 600), ("one.csv", 1), ("test.csv", 200)] {
         let mut text = "a,b,c,d,e,f,g,h,label\n".to_owned();
         for _ in 0..count {
             let values = [(); 8].map(|()| rng.random_range(-1.0..1.0_f32));
@@ -110,6 +113,8 @@ fn unlabelled_data_is_left_out_where_the_labels_alone_do_better() {
     let offered = bench.json("run --train train.csv --test test.csv --unlabelled many.csv --out b");
     assert_eq!(alone["model_digest"], offered["model_digest"]);
     assert!(bench.read_json("b/config.json")["description"].to_string().contains("left out"));
+    let hardly = bench.json("run --train train.csv --test test.csv --unlabelled one.csv");
+    assert_eq!(alone["model_digest"], hardly["model_digest"]);
 }
 
 /// A bright spot that goes round one of three circles, which lie one inside another.
@@ -171,5 +176,9 @@ fn what_cannot_work_is_refused_by_name() {
     bench.refuses("run --unlabelled many.csv --set data.labels_per_class=1", &["labels_per_class"]);
     bench.refuses("run --unlabelled many.csv --set backprop={}", &["backprop", "--train"]);
     bench.ok("run --train test.csv --out plain");
+    bench.refuses("run --from plain --unlabelled many.csv", &["plain", "no lateral links"]);
+    bench.refuses("run --unlabelled many.csv --test test.csv", &["data.test", "--train"]);
+    bench.ok("run --unlabelled test.csv --out leaky");
+    bench.refuses("run --from leaky --train test.csv --label arc", &["\"arc\"", "as a feature"]);
     bench.refuses("groups plain test.csv", &["no lateral links", "--unlabelled"]);
 }

@@ -13,6 +13,8 @@ use crate::cache::Cache;
 use crate::reading::{NamedSets, named_set, read, read_unlabelled};
 use crate::{Config, Control, DataConfig, Error, Model, Result};
 
+const FEW_LABELS: usize = 40;
+
 type Part = Arc<Dataset<'static>>;
 
 /// The data of a run.
@@ -65,7 +67,12 @@ impl Library {
         let data = &config.data;
         let start = config.from.as_ref().map(|path| Model::load(path, 1)).transpose()?;
         let known = start.as_ref().map(Model::encoding);
+        let has_classes = start.as_ref().is_some_and(|model| !model.classes().is_empty());
         let (train, test) = match data.unlabelled.as_deref().filter(|_| data.has_no_labels()) {
+            Some(_) if data.test.is_some() && !has_classes => {
+                let problem = "a run with no labels has no answers to test; give --train too";
+                return Err(Error::Input(format!("data.test: {problem}")));
+            }
             Some(path) => {
                 let unlabelled = read_unlabelled(path, known, &data.read, control)?;
                 let train = Arc::new(Dataset::only_unlabelled(unlabelled));
@@ -74,7 +81,7 @@ impl Library {
                 (train.clone(), test.unwrap_or(Ok(train))?)
             }
             None => {
-                let (train, test) = self.load_labelled(data, known, control)?;
+                let (train, test) = self.load_labelled(config, known, control)?;
                 (with_unlabelled(train, known, config, control)?, test)
             }
         };
@@ -85,10 +92,12 @@ impl Library {
     /// The training and the test data. `known` is the encoding of the model that the run starts from.
     fn load_labelled(
         &self,
-        data: &DataConfig,
+        config: &Config,
         known: Option<&Encoding>,
         control: Control,
     ) -> Result<(Part, Part)> {
+        let data = &config.data;
+        let spreads = data.unlabelled.is_some() || config.network.label.rule == "spread";
         let name = data.name.as_deref().unwrap_or(named::SAMPLE);
         let source = data.train.as_deref().unwrap_or(Path::new(name));
         let name = if data.train.is_none() { Some(name) } else { named_set(source) };
@@ -117,7 +126,7 @@ impl Library {
                     let nothing = Arc::new(train.select(&[]));
                     (train, nothing)
                 }
-                None => hold_test_out(&train, data, known.is_some(), control)?,
+                None => hold_test_out(&train, data, spreads, control)?,
             }
         })
     }
@@ -195,20 +204,23 @@ fn warn_of_overlap(train: &Dataset, test: &Dataset, control: Control) {
     }
 }
 
-/// `goes_on` says that the run starts from a model.
+/// `spreads` says that a few labels are meant to be enough.
 fn hold_test_out(
     all: &Dataset,
     data: &DataConfig,
-    goes_on: bool,
+    spreads: bool,
     control: Control,
 ) -> Result<(Part, Part)> {
     let splitter = Splitter::new(all, data.split);
     let (train, test) = splitter.split(all, data.test_share, data.test_seed);
     let notes = splitter.notes(all);
-    // One label for each class is then no mistake.
-    if test.is_empty() && (goes_on || data.unlabelled.is_some()) {
+    // Each of them is then worth more as a label than as a test.
+    if spreads && (test.is_empty() || all.len() < FEW_LABELS) {
         control.note("there are too few labels to hold any out, so give --test to have it tested");
-        return Ok((Arc::new(train), Arc::new(test)));
+        return Ok((
+            Arc::new(all.select(&Vec::from_iter(0..all.len()))),
+            Arc::new(all.select(&[])),
+        ));
     }
     if test.is_empty() {
         let cause = match &notes[..] {

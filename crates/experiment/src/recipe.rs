@@ -51,6 +51,12 @@ impl Recipe {
             (None, Some(model), Some(_)) => {
                 // It has learned its own data already.
                 let mut config = Model::load(model, 1)?.config().clone();
+                let has_links = config.network.layers.iter().any(|it| it.lateral.is_some());
+                if self.unlabelled.is_some() && !has_links {
+                    let problem = "it has no lateral links, so unlabelled data could only \
+                                   unsettle it; give --unlabelled to a new run instead";
+                    return Err(Error::in_file(model, problem));
+                }
                 let data = &mut config.data;
                 (data.unlabelled, data.labels_per_class, config.train.unlabelled_frames) =
                     Default::default();

@@ -57,6 +57,7 @@ impl Imagine {
             require_not_input(&self.out, self.given.iter().chain([&Model::file_at(&self.model)]))?;
         }
         let model = Model::load(&self.model, 1)?;
+        model.require_classes()?;
         let drawings = self.draw(&model)?;
         let label = |drawing: &Drawing| &model.classes()[drawing.class as usize];
         if self.json {

@@ -269,7 +269,7 @@ impl Encoding {
     }
 
     /// Whether the training data had numbers in this column of features.
-    pub(crate) fn takes_number(&self, column: usize) -> bool {
+    pub fn takes_number(&self, column: usize) -> bool {
         match &self.0.method {
             Method::Pictures(_) => true,
             Method::Table(table) => table.takes_number(column),

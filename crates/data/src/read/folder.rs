@@ -212,7 +212,8 @@ fn mark_frames(items: &mut [Item], depth: usize, clips: Option<bool>, notes: &mu
         let frames: Vec<_> = folder.iter().flat_map(|item| item.shown.pictures()).collect();
         let is_clip = clips.unwrap_or_else(|| motion::is_clip(&frames));
         folder.iter_mut().for_each(|item| item.is_frame = is_clip);
-        (folder[0].entry.folders().join("/"), is_clip)
+        let name = folder[0].entry.folders().join("/");
+        (if name.is_empty() { ".".into() } else { name }, is_clip)
     };
     let folders = items.par_chunk_by_mut(go_together).filter(|folder| may_be_frame(&folder[0]));
     let folders: Vec<_> = folders.map(mark).collect();

@@ -77,16 +77,6 @@ impl<'a> ClipList<'a> {
     }
 }
 
-/// A long clip in short pieces that share their end frames, so that no step is lost. Shuffled, they
-/// show a network a little of every video before its neurons are all taken.
-pub(super) fn pieces(clip: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    const LONGEST_WHOLE: usize = 8;
-    const STEPS: usize = 3;
-    let steps = if clip.len() <= LONGEST_WHOLE { LONGEST_WHOLE } else { STEPS };
-    let starts = (clip.start..(clip.end - 1).max(clip.start + 1)).step_by(steps);
-    starts.map(move |start| start..clip.end.min(start + steps + 1))
-}
-
 /// The clips that the data came with, each with its class: that of its first labelled frame.
 pub(super) fn clips_of(data: &Frames) -> impl Iterator<Item = (Range<usize>, Option<u32>)> {
     let starts = &data.clip_starts;

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::clips::{ClipList, clips_of, pieces};
+use super::clips::{ClipList, clips_of};
+use super::pieces::pieces;
 use super::weights::repeated;
 use super::{Phase, Sources, StreamConfig, StreamError};
 use crate::Frames;
@@ -39,7 +40,8 @@ impl<'a> Layout<'a> {
     pub fn new(config: &StreamConfig, sources: &Sources<'a>) -> Result<Self, StreamError> {
         let mut layout = Self { lists: Vec::new(), segments: Vec::new(), unlabelled_frames: 0 };
         if let Some(data) = sources.unlabelled {
-            let pieces = clips_of(stills_if_chained(data, config)?).flat_map(|it| pieces(it.0));
+            let pieces =
+                clips_of(stills_if_chained(data, config)?).flat_map(|it| pieces(data, it.0));
             let list = ClipList::new(data, pieces, config, sources.cache.as_deref());
             let frames = config.unlabelled_frames.unwrap_or(list.frames());
             layout.push(Content::Clips { list: 0, offset: 0 }, frames, config);

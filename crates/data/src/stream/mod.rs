@@ -9,6 +9,7 @@ mod config;
 mod cursor;
 mod layout;
 mod paint;
+mod pieces;
 mod preview;
 mod reader;
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! What the pixels of a few items say of unlabelled data, before anything is learned from it.
 
-use areanet_data::{Dataset, Encoding};
+use areanet_data::{Dataset, Encoding, Kind};
 
 use crate::Result;
 
@@ -25,7 +25,8 @@ pub(super) fn lies_among(
     labelled: &Dataset,
     unlabelled: &Dataset,
 ) -> Result<bool> {
-    const FURTHER: u64 = 2;
+    // Among few columns, the distance to a neighbour varies far more.
+    let further = if encoding.kind() == Kind::Table { 50 } else { 2 };
     let some = |data: &Dataset, count| {
         pixels(encoding, data, &spread(&Vec::from_iter(0..data.len()), count))
     };
@@ -38,7 +39,7 @@ pub(super) fn lies_among(
         distances.sort_unstable();
         distances.get(distances.len().saturating_sub(1) / 2).copied().unwrap_or(0)
     };
-    Ok(median(&some(labelled, 64)?) <= FURTHER * median(&some(unlabelled, 64)?))
+    Ok(median(&some(labelled, 64)?) <= further * median(&some(unlabelled, 64)?))
 }
 
 /// At most `count` of `items`, from all over.

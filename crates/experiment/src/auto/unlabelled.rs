@@ -1,11 +1,12 @@
 //! The config for data that comes with unlabelled items, and whether those help.
 
+use areanet_data::stream::Splitter;
 use areanet_data::{Dataset, Encoding, Kind, Shape};
 use areanet_network::kernels::MAX_WHITENED;
 use areanet_network::*;
 
 use super::likeness::{is_in_order, lies_among};
-use super::{MOST_BYTE_VALUES, Search, splits};
+use super::{MOST_BYTE_VALUES, Search, VALIDATION_SHARE, splits};
 use crate::model::Occasion;
 use crate::{Config, Control, Error, Model, Result, Setting};
 
@@ -14,6 +15,8 @@ const PROTOTYPES: std::ops::RangeInclusive<usize> = 16..=2048;
 /// The frames that the kernels learn from, and the most that the whitener then does.
 const KERNEL_FRAMES: usize = 1000;
 const WHITENER_FRAMES: usize = 4000;
+/// Fewer unlabelled frames say less than the labelled ones do.
+const FEWEST_FRAMES: usize = 32;
 /// A trial looks at no more than so many unlabelled frames, and so many labelled ones.
 const TRIAL_FRAMES: usize = 4000;
 const TRIAL_ITEMS: usize = 3000;
@@ -57,7 +60,10 @@ pub(super) fn choose(
     };
     let (own, mut verdict) = (train.without_unlabelled(), String::new());
     let noting = if train.unlabelled().is_some() { control.silent() } else { control };
-    let splits = splits(base, &own, TRIAL_ITEMS, noting);
+    let mut splits = splits(base, &own, TRIAL_ITEMS, noting);
+    if splits.is_empty() && train.unlabelled().is_some() {
+        splits = small_splits(base, &own);
+    }
     let alone = || {
         let mut base = Config { description: String::new(), ..base.clone() };
         base.train.unlabelled_frames = Some(0);
@@ -72,13 +78,20 @@ pub(super) fn choose(
     };
     match train.unlabelled() {
         None if splits.is_empty() => return without_links(alone()?, "they cannot be validated"),
-        // What clips teach carries over to other things, but links between stills do not.
-        Some(stills)
-            if !data.has_clips
-                && data.kind == Kind::Pictures
-                && !lies_among(&encoding, train, stills)? =>
+        Some(few) if few.len() < FEWEST_FRAMES && !train.is_empty() => {
+            return without_links(alone()?, "there are too few unlabelled items");
+        }
+        // A category parts the links for good, whether or not it has to do with the classes.
+        Some(_)
+            if splits.is_empty()
+                && !train.is_empty()
+                && (0..encoding.input_width()).any(|it| !encoding.takes_number(it)) =>
         {
-            return without_links(alone()?, "the unlabelled pictures are unlike the labelled ones");
+            return without_links(alone()?, "columns of text need two labels for some class");
+        }
+        // What clips teach carries over to other things, but links between stills do not.
+        Some(stills) if !data.has_clips && !lies_among(&encoding, train, stills)? => {
+            return without_links(alone()?, "the unlabelled items are unlike the labelled ones");
         }
         _ => {}
     }
@@ -98,7 +111,8 @@ pub(super) fn choose(
         };
         let theirs = refusable(search.validate(&search.shortened(&alone)))?.unwrap_or(0.0);
         let [ours_shown, theirs_shown] = [ours, theirs].map(|it| format!("{:.1}%", 100.0 * it));
-        if theirs >= ours {
+        // Few labels make both figures chance, and then the safe choice is to do without.
+        if ours <= theirs + 0.25 / (own.len() as f64).sqrt() {
             return without_links(alone, &format!("they gave {ours_shown} against {theirs_shown}"));
         }
         verdict = format!(": {ours_shown} in validation, and {theirs_shown} from the labels alone");
@@ -110,6 +124,17 @@ pub(super) fn choose(
         false => "links between the two that match each item best",
     };
     described(config, format!("Chose {prototypes} prototypes, with {how}{verdict}."))
+}
+
+/// Splits of labels that are too few to choose among networks by. They still show whether the
+/// unlabelled data helps or harms, which is seldom close.
+fn small_splits(base: &Config, labelled: &Dataset) -> Vec<(Dataset<'static>, Dataset<'static>)> {
+    if labelled.classes().len() < 2 {
+        return Vec::new();
+    }
+    let splitter = Splitter::new(labelled, base.data.split);
+    let split = |index| splitter.split(labelled, VALIDATION_SHARE, base.seed.wrapping_add(index));
+    (0..8).map(split).filter(|(_, held)| !held.is_empty()).collect()
 }
 
 /// `config` for a trial, which has its own validation.

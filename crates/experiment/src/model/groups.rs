@@ -16,7 +16,8 @@ const BATCH: usize = 1024;
 /// How a model groups some items.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Groups {
-    /// Each item's group, numbered from 0 by falling size. An item that matches nothing has none.
+    /// Each item's group, numbered from 0 by how much of the training data it won. An item that
+    /// matches nothing has none.
     pub of_items: Vec<Option<u32>>,
     /// The items worth labelling, the most useful first.
     pub worth_labelling: Vec<usize>,
@@ -36,7 +37,7 @@ pub(crate) struct Member {
 impl Groups {
     /// How many groups have items.
     pub fn count(&self) -> usize {
-        self.neurons.len()
+        self.neurons.iter().filter(|group| !group.is_empty()).count()
     }
 
     /// `item,group,ask` for each of `items`, where `ask` is its rank among those worth labelling.
@@ -77,10 +78,16 @@ impl Model {
             }
         }
         let communities = lateral.groups();
-        let mut neurons = vec![Vec::new(); lateral.neurons()];
-        members.into_iter().flatten().for_each(|it| neurons[communities[it.neuron]].push(it));
-        neurons.retain(|group| !group.is_empty());
-        neurons.sort_by_key(|group| Reverse(size(group)));
+        // The model alone numbers them, so an item's group does not hang on the other items.
+        let mut ranked = vec![(0, Vec::new()); lateral.neurons()];
+        for ((&group, &wins), member) in
+            communities.iter().zip(&engine.counters(layer).wins).zip(members)
+        {
+            ranked[group].0 += u64::from(wins);
+            ranked[group].1.extend(member);
+        }
+        ranked.sort_by_key(|&(wins, _)| Reverse(wins));
+        let mut neurons = Vec::from_iter(ranked.into_iter().map(|(_, members)| members));
         let mut groups = vec![None; lateral.neurons()];
         for (group, number) in neurons.iter_mut().zip(0..) {
             group.sort_by(|a, b| lateral.degree(b.neuron).total_cmp(&lateral.degree(a.neuron)));
@@ -94,7 +101,7 @@ impl Model {
 
 /// The highest layer that has lateral links.
 pub(crate) fn linked_layer(engine: &Engine) -> Result<LayerId> {
-    let problem = "the model has no lateral links to group items by; train one with --unlabelled";
+    let problem = "the model has no lateral links to group items by; a run with --unlabelled and no --train has them";
     let found = engine.graph().laterals().next_back();
     found.map(|(layer, _)| layer).ok_or_else(|| Error::Input(problem.into()))
 }

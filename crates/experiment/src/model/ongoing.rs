@@ -276,7 +276,7 @@ impl Model {
     }
 
     /// Fails for a model whose stream had no label.
-    pub(super) fn require_classes(&self) -> Result<()> {
+    pub fn require_classes(&self) -> Result<()> {
         self.require_no_trace()?;
         match self.classes.is_empty() {
             true => {

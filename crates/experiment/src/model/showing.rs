@@ -67,6 +67,7 @@ impl Model {
 
     fn draw(&self, given: &[Option<f32>], class: Option<u32>) -> Result<Drawing> {
         let refuse = |problem: &str| Err(Error::Input(problem.into()));
+        self.require_classes()?;
         let engine = self.engine()?;
         if self.encoding.kind() == Kind::Table {
             return refuse("the model was trained on a table, and only pictures can be imagined");

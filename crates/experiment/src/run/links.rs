@@ -32,8 +32,8 @@ pub(super) fn of(model: &mut Model, train: &Dataset, control: Control) -> Result
     let sample = has_labels.then(|| all.select(&spread()));
     let data = sample.as_ref().unwrap_or(all);
     let groups = model.groups(data, control)?;
-    let drawn =
-        groups.neurons.iter().take(GROUPS).map(|it| draw(model, (data, &groups), it, control));
+    let drawn = groups.neurons.iter().take(GROUPS).take_while(|it| !it.is_empty());
+    let drawn = drawn.map(|it| draw(model, (data, &groups), it, control));
     let drawn = drawn.collect::<Result<_>>()?;
     let csv = || (groups.count(), groups.csv(data, 0..data.len()));
     Ok(Links { drawn, groups: (!has_labels).then(csv) })

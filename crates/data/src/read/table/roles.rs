@@ -87,6 +87,17 @@ impl Choices {
         };
         let value = value.filter(is_full);
         let is_free = |column: &usize| !taken.contains(column);
+        if let Some(model) =
+            request.model.filter(|_| request.is_for_training && !request.is_unlabelled)
+            && let Some(Column::Heading(name)) = &options.label_column
+            && model.headings().iter().any(|it| folded(it) == folded(name))
+        {
+            return Err(format!(
+                "the model takes column {} as a feature, so it cannot be the label; learn the \
+                 unlabelled data again with that column as --label, which leaves it out",
+                quoted(name)
+            ));
+        }
         let lacks_label = request.model.is_some_and(|model| model.input_width() == dialect.width);
         let label = match &options.label_column {
             _ if options.value_column.is_some() => Some(None),
