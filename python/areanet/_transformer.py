@@ -75,7 +75,7 @@ class AreaNetTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         return by_item(features, items, self._n_features_out)
 
     def groups(self, X: ArrayLike) -> NDArray[np.int64]:
-        """Each item's group, numbered from 0 by its size in training, or -1 if it matches nothing."""
+        """Each item's group, from 0 for the largest in training, or -1 if it matches nothing."""
         items = fitted_items(self, X)
         groups, _ = self._model.groups(items, count_threads(self.n_jobs))
         return by_item(groups, items, 1)[:, 0]
