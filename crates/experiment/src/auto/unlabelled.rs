@@ -112,7 +112,9 @@ pub(super) fn choose(
         let theirs = refusable(search.validate(&search.shortened(&alone)))?.unwrap_or(0.0);
         let [ours_shown, theirs_shown] = [ours, theirs].map(|it| format!("{:.1}%", 100.0 * it));
         // Few labels make both figures chance, and then the safe choice is to do without.
-        if ours <= theirs + 0.25 / (own.len() as f64).sqrt() {
+        // A trial of pictures understates the links already, as it watches only some of them.
+        let doubt = if data.kind == Kind::Table { 0.5 } else { 0.25 };
+        if ours <= theirs + doubt / (own.len() as f64).sqrt() {
             return without_links(alone, &format!("they gave {ours_shown} against {theirs_shown}"));
         }
         verdict = format!(": {ours_shown} in validation, and {theirs_shown} from the labels alone");
