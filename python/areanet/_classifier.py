@@ -11,7 +11,6 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import (
-    BaseEstimator,
     ClassifierMixin,
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
@@ -22,7 +21,7 @@ from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._estimator import by_item, fitted_items, note_inputs, request_of
+from ._estimator import Estimator, by_item, fitted_items, note_inputs, request_of
 from ._items import to_items
 from ._labels import (
     Labels,
@@ -54,7 +53,7 @@ _FEWEST_FIRST_ROWS = 10
 
 
 class AreaNetClassifier(
-    ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, BaseEstimator
+    ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, Estimator
 ):
     """A network of competing areas that learns one item at a time, with no backpropagation.
 
@@ -293,13 +292,8 @@ class AreaNetClassifier(
     def _n_features_out(self) -> int:
         return self.network_._model.feature_count()
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.input_tags.sparse = True
         tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags

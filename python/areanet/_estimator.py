@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
@@ -17,6 +17,19 @@ from ._request import Config, Request, to_request
 
 #: How a note starts that the user must not miss.
 _WARNING = "warning: "
+
+
+class Estimator(BaseEstimator):
+    """Is fitted once it has a `_model`, and takes sparse tables and empty cells."""
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        return tags
 
 
 def request_of(

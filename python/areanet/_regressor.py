@@ -7,17 +7,17 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import Tags, check_array, column_or_1d
+from sklearn.base import RegressorMixin
+from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._estimator import fitted_items, note_headings, request_of
+from ._estimator import Estimator, fitted_items, note_headings, request_of
 from ._items import to_items
 from ._request import count_threads
 
 
-class AreaNetRegressor(RegressorMixin, BaseEstimator):
+class AreaNetRegressor(RegressorMixin, Estimator):
     """Areas of prototypes under a least-squares head: the learner of `areanet run --value`.
 
     `X` is a table. It may be sparse, or a data frame with text, categories, dates and empty cells,
@@ -102,15 +102,6 @@ class AreaNetRegressor(RegressorMixin, BaseEstimator):
     def digest_(self) -> str:
         check_is_fitted(self)
         return self._model.digest()
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.input_tags.sparse = True
-        return tags
 
     def _adopt(self, model: _native.Regressor) -> None:
         self._model = model

@@ -7,17 +7,17 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._estimator import by_item, fitted_items, note_inputs, request_of
+from ._estimator import Estimator, by_item, fitted_items, note_inputs, request_of
 from ._items import to_items
 from ._request import Config, count_threads
 
 
-class AreaNetTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class AreaNetTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Features and groups from data with no labels: the learner of `areanet run --unlabelled`.
 
     `X` is a table, pictures as `(n, height, width)` or `(n, height, width, channels)`, or clips as
@@ -96,13 +96,8 @@ class AreaNetTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     def _n_features_out(self) -> int:
         return self._model.feature_count()
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.input_tags.sparse = True
         tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags

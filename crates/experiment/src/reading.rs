@@ -7,7 +7,7 @@ use areanet_data::named::{self, Split};
 use areanet_data::{Dataset, Encoding, ReadOptions};
 
 use crate::cache::Cache;
-use crate::{Control, Result};
+use crate::{Config, Control, Result, Setting};
 
 /// The named data sets that have been loaded so far.
 #[derive(Default)]
@@ -44,6 +44,18 @@ pub(crate) fn read(
     }?;
     pass_on_notes(&data, control);
     Ok(data)
+}
+
+/// Reads data for a trained model as its training data was read, but for `settings`.
+pub(crate) fn read_for_model(
+    path: &Path,
+    (config, encoding): (&Config, &Encoding),
+    settings: &[Setting],
+    control: Control,
+) -> Result<Dataset<'static>> {
+    let mut config = config.clone();
+    config.data.read = config.data.read.for_testing();
+    read(path, Split::Test, Some(encoding), &config.with(settings)?.data.read, control)
 }
 
 /// Reads a file or a folder to learn with no labels, or a named set's training part.

@@ -234,13 +234,18 @@ impl Search<'_> {
         trial
     }
 
-    /// The mean accuracy over the splits, with each item counted by its weight.
     fn validate(&self, trial: &Config) -> Result<f64> {
-        let (mut sum, control) = (0.0, self.control.silent());
+        let control = self.control.silent();
+        self.mean_accuracy(|kept| {
+            Ok(Model::fit_as(trial, kept, self.threads, control, Occasion::Trial)?.0)
+        })
+    }
+
+    /// The mean accuracy over the splits of what `train` gives, with each item counted by its weight.
+    fn mean_accuracy(&self, train: impl Fn(&Dataset) -> Result<Model>) -> Result<f64> {
+        let mut sum = 0.0;
         for (kept, held) in &self.splits {
-            let (mut model, _) =
-                Model::fit_as(trial, kept, self.threads, control, Occasion::Trial)?;
-            let score = model.evaluate(held, control)?.score;
+            let score = train(kept)?.evaluate(held, self.control.silent())?.score;
             sum += score.weighted_accuracy.unwrap_or(score.accuracy);
         }
         Ok(sum / self.splits.len() as f64)

@@ -159,14 +159,11 @@ impl Search<'_> {
         let (control, nothing) = (self.control.silent(), train.select(&[]));
         let mut watched = Model::new(&plain(trial.clone()), train, self.threads)?;
         watched.learn_as(&nothing, control, Occasion::Trial)?;
-        let (watched, mut sum) = (watched.to_bytes()?, 0.0);
-        for (kept, held) in &self.splits {
+        let watched = watched.to_bytes()?;
+        self.mean_accuracy(|kept| {
             let mut model = Model::from_bytes(&watched, self.threads)?;
-            model.learn_as(kept, control, Occasion::Trial)?;
-            let score = model.evaluate(held, control)?.score;
-            sum += score.weighted_accuracy.unwrap_or(score.accuracy);
-        }
-        Ok(sum / self.splits.len() as f64)
+            model.learn_as(kept, control, Occasion::Trial).map(|_| model)
+        })
     }
 }
 

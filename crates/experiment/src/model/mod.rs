@@ -22,7 +22,6 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use areanet_data::named::Split;
 use areanet_data::stream::StreamConfig;
 use areanet_data::{Dataset, Encoding, Frame, Row};
 
@@ -248,10 +247,7 @@ impl Model {
         settings: &[Setting],
         control: Control,
     ) -> Result<Dataset<'static>> {
-        let mut config = self.config.clone();
-        config.data.read = config.data.read.for_testing();
-        let options = config.with(settings)?.data.read;
-        reading::read(path, Split::Test, Some(&self.encoding), &options, control)
+        reading::read_for_model(path, (&self.config, &self.encoding), settings, control)
     }
 
     /// Reads data as `--unlabelled` does, but for `settings` of the paths under `data.read`.

@@ -10,7 +10,6 @@ mod series;
 
 use std::path::Path;
 
-use areanet_data::named::Split;
 use areanet_data::stream::Splitter;
 use areanet_data::{Column, Dataset, Encoding, Record, Row, room};
 use rand::SeedableRng;
@@ -136,9 +135,14 @@ impl Regressor {
 
     /// Scores the model on the rows of `data` that have a value.
     pub fn evaluate(&mut self, data: &Dataset, control: Control) -> Result<ValueScore> {
+        Self::score(&self.predict(data, control)?, data)
+    }
+
+    /// The same, given the `estimates` for its rows.
+    pub(crate) fn score(estimates: &[Estimate], data: &Dataset) -> Result<ValueScore> {
         let mut errors = Errors::default();
-        let pairs = self.predict(data, control)?.into_iter().zip(data.targets());
-        pairs.for_each(|(estimate, &value)| errors.add(estimate, value));
+        let pairs = estimates.iter().zip(data.targets());
+        pairs.for_each(|(&estimate, &value)| errors.add(estimate, value));
         errors.score().ok_or_else(|| {
             let remedy = "--value names its column";
             Error::Input(format!("{}: no row has a value to compare with; {remedy}", data.origin()))
@@ -179,10 +183,7 @@ impl Regressor {
         settings: &[Setting],
         control: Control,
     ) -> Result<Dataset<'static>> {
-        let mut config = self.config.clone();
-        config.data.read = config.data.read.for_testing();
-        let options = config.with(settings)?.data.read;
-        reading::read(path, Split::Test, Some(&self.encoding), &options, control)
+        reading::read_for_model(path, (&self.config, &self.encoding), settings, control)
     }
 
     /// The config that it learned under.

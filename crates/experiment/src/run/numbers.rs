@@ -33,7 +33,9 @@ impl Work<'_> {
         let (bytes, train_seconds) = (model.to_bytes()?, training.elapsed().as_secs_f64());
 
         let testing = Instant::now();
-        let errors = (!data.test.is_empty()).then(|| model.evaluate(&data.test, control));
+        let estimates = (!data.test.is_empty()).then(|| model.predict(&data.test, control));
+        let estimates = estimates.transpose()?;
+        let errors = estimates.as_ref().map(|it| Regressor::score(it, &data.test));
         let size = model.size();
         let summary = Summary {
             test: None,
@@ -60,8 +62,8 @@ impl Work<'_> {
         if self.keep == Keep::Everything {
             folder.write(MODEL, &bytes, Outlast::PowerCut)?;
             let mut details = Details::default();
-            if !data.test.is_empty() {
-                let rows = model.predict(&data.test, control)?.into_iter().zip(data.test.targets());
+            if let Some(estimates) = estimates {
+                let rows = estimates.into_iter().zip(data.test.targets());
                 let rows = rows.enumerate().filter(|(_, (_, value))| !value.is_nan());
                 let answered = rows.map(|(at, (estimate, &value))| Answered {
                     item: data.test.item_name(at),
