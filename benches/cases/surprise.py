@@ -19,7 +19,7 @@ from harness.table import figure, heading, row
 from sklearn.metrics import roc_auc_score
 
 #: The rows after an alarm that raise none, as in areanet.
-QUIET = 30
+QUIET = 32
 #: Pictures to learn and their labels, then known and unknown pictures.
 Task = tuple[Any, Any, Any, Any]
 

@@ -14,27 +14,31 @@ fn assert_close(found: f32, expected: f64, what: &str) {
     assert!((f64::from(found) - expected).abs() < allowed, "{what}: {found}, not {expected}");
 }
 
-/// An area under `recruit: when_novel`. Each neuron has its weights, its wins and its last frame.
+/// An area under `recruit: when_novel`. Each neuron has its weights, its wins, its last frame
+/// and its first.
 #[derive(Default)]
-struct VigilantArea(Vec<(Vec<f64>, f64, usize)>);
+struct VigilantArea(Vec<(Vec<f64>, f64, usize, usize)>);
 
 impl VigilantArea {
-    const SIZE: usize = 6;
+    const SIZE: usize = 24;
     const VIGILANCE: f64 = 0.25;
     const MIN_RATE: f64 = 0.1;
 
-    /// The winner's distance in vigilances, from before the frame is learned.
-    fn step(&mut self, frame: &[f64], number: usize) -> f64 {
+    /// The distances in vigilances to the winner and to the nearest neuron outside the exclusion zone,
+    /// from before the frame is learned.
+    fn step(&mut self, frame: &[f64], number: usize) -> [f64; 2] {
         let distance = |weights: &[f64]| {
             let squares = weights.iter().zip(frame).map(|(w, a)| (w - a) * (w - a));
             squares.sum::<f64>().sqrt() / Self::VIGILANCE
         };
         let distances = self.0.iter().map(|neuron| distance(&neuron.0)).enumerate();
         let winner = distances.min_by(|one, other| one.1.total_cmp(&other.1));
-        let recruit = (frame.to_vec(), 1.0, number);
+        let known = self.0.iter().filter(|neuron| neuron.3 + Novelty::EXCLUSION <= number);
+        let known = known.map(|neuron| distance(&neuron.0)).reduce(f64::min);
+        let recruit = (frame.to_vec(), 1.0, number, number);
         match winner {
             Some((winner, distance)) if distance <= 1.0 => {
-                let (weights, wins, last) = &mut self.0[winner];
+                let (weights, wins, last, _) = &mut self.0[winner];
                 (*wins, *last) = (*wins + 1.0, number);
                 let rate = Self::MIN_RATE.max(1.0 / *wins);
                 weights.iter_mut().zip(frame).for_each(|(w, a)| *w += rate * (a - *w));
@@ -42,7 +46,7 @@ impl VigilantArea {
             _ if self.0.len() < Self::SIZE => self.0.push(recruit),
             _ => *self.0.iter_mut().min_by_key(|neuron| neuron.2).unwrap() = recruit,
         }
-        winner.map_or(0.0, |it| it.1)
+        [winner.map_or(0.0, |it| it.1), known.filter(|_| number >= 50).unwrap_or(0.0)]
     }
 }
 
@@ -69,14 +73,18 @@ fn each_vigilant_area_learns_its_own_position_as_the_formulas_say() {
         let input = Grid { height: 1, width: areas, size: slots };
         let mut engine = Engine::new(&config, input, 0, 0, 1, isa).unwrap();
         let mut plain: Vec<_> = (0..areas).map(|_| VigilantArea::default()).collect();
-        let mut dice = Dice::new(slots as u64);
+        let (mut dice, mut heads) = (Dice::new(slots as u64), vec![Novelty::default(); areas]);
         for number in 0..300 {
             let frame: Vec<_> = (0..areas * slots).map(|_| dice.real(0.1..=0.9)).collect();
             engine.learn(&still(&frame, None), &mut []);
             let seen =
                 frame.chunks(slots).map(|it| it.iter().map(|&it| it.into()).collect::<Vec<_>>());
-            for ((found, area), seen) in engine.distances().zip(&mut plain).zip(seen) {
-                assert_close(found, area.step(&seen, number), "a distance");
+            let found = engine.distances().zip(engine.outcomes()).zip(&mut heads);
+            for ((((found, outcome), head), area), seen) in found.zip(&mut plain).zip(seen) {
+                let [to_winner, to_known] = area.step(&seen, number);
+                assert_close(found, to_winner, "a distance");
+                assert_close(head.distance(outcome), to_known, "a distance to what is known");
+                head.learn(found, outcome.recruit);
             }
         }
         engine.check().unwrap();
@@ -88,13 +96,14 @@ fn novelty_is_a_distance_over_its_fading_record() {
     let (mut dice, mut head, mut past) = (Dice::new(0), Novelty::default(), Vec::<f64>::new());
     for frame in 1..=600 {
         let distance = dice.real(0.0..=3.0) * if frame % 170 == 0 { 20.0 } else { 1.0 };
-        let before = past.len().max(1) as f64;
-        let record =
-            past.iter().zip(1..).map(|(it, at)| it * f64::from(at) / before).fold(0.0, f64::max);
-        let rms = (past.iter().map(|it| it * it).sum::<f64>() / before).sqrt();
-        past.push(if frame > 50 { distance.into() } else { 0.0 });
-        let expected = past[frame - 1] / (record.powf(0.75) * (5.0 * rms).powf(0.25) + 1.43);
-        assert_close(head.judge(distance, true), expected, "novelty");
+        let known = &past[..past.len().saturating_sub(Novelty::EXCLUSION - 1)];
+        let before = known.len().max(1) as f64;
+        let faded = known.iter().zip(1..).map(|(it, at)| it * (f64::from(at) / before).powi(3));
+        let rms = (known.iter().map(|it| it * it).sum::<f64>() / before).sqrt();
+        let usual = (faded.fold(0.0, f64::max) * 5.0 * rms).sqrt();
+        assert_close(head.judge(distance), f64::from(distance) / (usual + 1.0), "novelty");
+        head.learn(distance, None);
+        past.push(distance.into());
     }
 }
 

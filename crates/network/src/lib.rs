@@ -35,7 +35,7 @@ pub use engine::Engine;
 pub use error::{Error, Result, within};
 pub use frame::{Input, Values};
 pub use heads::{ArrayNames, Head, HeadSetup, NewHead, Sample, Voters};
-pub use heads::{Expectation, LeastSquares, Novelty, Signs, Winners};
+pub use heads::{Expectation, LeastSquares, Novelty, Outcome, Signs, Winners};
 pub use imagine::Imagined;
 pub use inventory::submit as register;
 pub use monitor::{HeadProfile, LayerProfile, ProjectionProfile};

@@ -1,60 +1,34 @@
 //! One column of numbers, watched as a series.
 
-use std::collections::VecDeque;
-
 use areanet_network::{Engine, Novelty};
 use serde::{Deserialize, Serialize};
 
 use super::lookout::{Layout, novelties};
 
-/// What an area sees: so many means of so many rows each, and a clock of this radius.
-struct View {
-    lags: usize,
-    rows: usize,
-    clock: f32,
-}
-
-const fn view(lags: usize, rows: usize, clock: f32) -> View {
-    View { lags, rows, clock }
-}
-
-const VIEWS: [View; 9] = [
-    view(1, 1, 0.0),
-    view(2, 1, 0.0),
-    view(4, 1, 0.0),
-    view(2, 4, 0.0),
-    view(4, 4, 0.0),
-    view(2, 8, 0.0),
-    view(1, 32, 0.0),
-    view(1, 8, 1.0),
-    view(1, 4, 2.0),
-];
+const AREAS: usize = 8;
+/// The last so many see the time of day too.
+const CLOCKED_AREAS: usize = 2;
 const SLOTS: usize = 4;
-const RECENT_ROWS: usize = 32;
 /// The deviations that the range of an input spans.
-const SPAN: f64 = 320.0;
+const SPAN: f32 = 64.0;
 pub(super) const LAYOUT: Layout =
-    Layout { areas: VIEWS.len(), slots: SLOTS, neurons: 256, vigilance: 0.07 / SPAN as f32 };
+    Layout { areas: AREAS, slots: SLOTS, neurons: 256, vigilance: 0.07 / SPAN };
+/// The rows that each running mean spans.
+const MEAN_ROWS: [f32; 4] = [8.0, 16.0, 32.0, 128.0];
+const ROUGHNESS_ROWS: f32 = 32.0;
+/// The clock's radius, in deviations.
+const CLOCK: f32 = 2.0;
+/// Values are squashed by `asinh` from about the inverse of so many deviations on.
+const SQUASH: f64 = 1.5;
 
 /// A value counts as at most so many deviations out, or one wild value would dwarf all later ones.
 const REACH: f64 = 60.0;
 /// The scale remembers about so many rows, and the extremes up to twice as many.
 const MEMORY: u64 = 20_000;
 const SETTLED_ROWS: u64 = 50;
-/// The scale in use follows the estimate once they are this share of a deviation apart.
-const SLACK: f64 = 0.1;
 /// An area with a clock counts once that has gone round, or after so many rows.
 const FULL_TURN: f32 = 6.4;
 const LONGEST_DAY: u64 = 1500;
-
-impl View {
-    /// What turns deviations into this area's input. Means of many rows vary less, so they are
-    /// looked at more closely.
-    fn gain(&self) -> f64 {
-        let rows = if self.clock > 0.0 { 1.0 } else { self.rows as f64 };
-        (rows.sqrt() / self.lags as f64).sqrt() / SPAN
-    }
-}
 
 /// The mean, the variance and the extremes of a column.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -100,19 +74,27 @@ impl Range {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Views {
-    /// The latest values, the last first.
-    recent: VecDeque<f64>,
-    /// The mean and the deviation that the prototypes are coded by.
-    scale: (f64, f64),
+    past: Past,
+    heads: [Novelty; AREAS],
+}
+
+/// A series' latest rows, squashed.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Past {
+    /// The last comes first.
+    values: [f32; SLOTS],
+    means: [f32; MEAN_ROWS.len()],
+    /// The running mean of the root of each step's size.
+    roughness: f32,
     /// The latest time of day, and how far the clock's hand has gone in all.
     clock: Option<[f32; 2]>,
     turned: f32,
-    heads: [Novelty; VIEWS.len()],
 }
 
 impl Views {
-    /// The areas' novelty in all, in which each counts up to 1, and the greatest.
-    /// Unless it `learns`, `engine` stays as it is.
+    /// The areas' mean novelty, in which each counts up to 2, and the greatest.
+    /// Unless it `learns`, nothing changes.
     pub fn novelty(
         &mut self,
         engine: &mut Engine,
@@ -120,57 +102,61 @@ impl Views {
         clock: Option<[f32; 2]>,
         learns: bool,
     ) -> (f32, f32) {
-        self.recent.truncate(RECENT_ROWS - 1);
-        self.recent.push_front(value);
-        self.recent.resize(RECENT_ROWS, value);
+        let past = self.past.followed_by(value, range, clock);
+        if learns {
+            self.past = past;
+        }
+        let knows_the_day = [0.0, FULL_TURN].contains(&past.turned) || range.rows > LONGEST_DAY;
+        let trusts = |area: usize| knows_the_day || area < AREAS - CLOCKED_AREAS;
+        let frame = past.frame();
+        let each = novelties(engine, &mut self.heads, (frame.as_flattened(), learns), trusts);
+        let (sum, most) =
+            each.fold((0.0, 0.0), |(sum, most), it| (sum + it.min(2.0), it.max(most)));
+        (sum / AREAS as f32, most)
+    }
+}
+
+impl Past {
+    fn followed_by(mut self, value: f64, range: &Range, clock: Option<[f32; 2]>) -> Self {
+        let deviations = (value - range.mean) / range.variance.sqrt();
+        let value = if deviations.is_finite() { libm::asinh(SQUASH * deviations) } else { 0.0 };
+        let value = (value / SQUASH) as f32;
+        let follow = |mean: &mut f32, rows: f32, value: f32| {
+            *mean += (2.0 / (rows + 1.0)).max(1.0 / range.rows as f32) * (value - *mean);
+            // A long rest must not leave it in the slow subnormal range.
+            *mean = if mean.abs() > 1e-12 { *mean } else { 0.0 };
+        };
+        follow(&mut self.roughness, ROUGHNESS_ROWS, (value - self.values[0]).abs().sqrt());
+        self.means.iter_mut().zip(MEAN_ROWS).for_each(|(mean, rows)| follow(mean, rows, value));
+        self.values.rotate_right(1);
+        self.values[0] = value;
         if let Some((from, to)) = self.clock.zip(clock) {
             let [across, up] = [0, 1].map(|at| to[at] - from[at]);
             self.turned = (self.turned + (across * across + up * up).sqrt()).min(FULL_TURN);
         }
         self.clock = clock.or(self.clock);
-        if learns {
-            self.follow(engine, (range.mean, range.variance.sqrt()));
-        }
-        let knows_the_day = [0.0, FULL_TURN].contains(&self.turned) || range.rows > LONGEST_DAY;
-        let frame = self.frame();
-        let trusts = |area: usize| knows_the_day || VIEWS[area].clock == 0.0;
-        let each = novelties(engine, &mut self.heads, (&frame, learns), trusts);
-        let (sum, most) =
-            each.fold((0.0, 0.0), |(sum, most), it| (sum + it.min(1.0), it.max(most)));
-        (0.9 * sum / VIEWS.len() as f32 + 0.1 * most.min(1.0), most)
+        self
     }
 
-    fn frame(&mut self) -> [f32; VIEWS.len() * SLOTS] {
-        let (mut frame, (centre, deviation)) = ([0.5; _], self.scale);
-        let recent = self.recent.make_contiguous();
-        for (view, inputs) in VIEWS.iter().zip(frame.as_chunks_mut::<SLOTS>().0) {
-            let gain = if deviation > 0.0 { view.gain() / deviation } else { 0.0 };
-            for (input, rows) in inputs[..view.lags].iter_mut().zip(recent.chunks(view.rows)) {
-                let mean = rows.iter().sum::<f64>() / view.rows as f64;
-                *input += (gain * (mean - centre)).clamp(-0.499, 0.499) as f32;
-            }
-            for (input, hand) in inputs[view.lags..].iter_mut().zip(self.clock.unwrap_or_default())
-            {
-                *input += view.clock * hand.clamp(-1.0, 1.0) / SPAN as f32;
-            }
-        }
-        frame
-    }
-
-    /// Takes on a new scale once the old one is off, and recodes what was learned under that.
-    fn follow(&mut self, engine: &mut Engine, (centre, deviation): (f64, f64)) {
-        let (old_centre, old) = self.scale;
-        let moved = (centre - old_centre).abs().max((deviation - old).abs());
-        if deviation > 0.0 && moved > SLACK * old {
-            engine.recode_areas(|area, slot, code| {
-                let view = &VIEWS[area];
-                let value = (f64::from(code) - 0.5) * old + view.gain() * (old_centre - centre);
-                if slot < view.lags { (0.5 + value / deviation) as f32 } else { code }
-            });
-            self.heads.iter_mut().for_each(|head| head.rescale((old / deviation) as f32));
-            self.scale = (centre, deviation);
-        } else if old == 0.0 {
-            self.scale.0 = centre;
-        }
+    /// The inputs of each area.
+    fn frame(&self) -> [[f32; SLOTS]; AREAS] {
+        // Means of many rows vary less, so they are looked at more closely.
+        let view = |rows: f32, values: &[f32]| {
+            let gain = (rows.sqrt() / values.len() as f32).sqrt();
+            std::array::from_fn(|slot| values.get(slot).map_or(0.0, |value| gain * value))
+        };
+        let [across, up] = self.clock.unwrap_or_default().map(|hand| CLOCK * hand);
+        let ([of_8, of_16, of_32, of_128], values) = (self.means, self.values);
+        let areas = [
+            view(1.0, &values[..1]),
+            view(1.0, &values[..2]),
+            view(1.0, &values),
+            view(8.0, &[of_8, of_32]),
+            view(128.0, &[of_128]),
+            view(ROUGHNESS_ROWS, &[self.roughness]),
+            [values[0], across, up, 0.0],
+            [of_16, across, up, 0.0],
+        ];
+        areas.map(|area| area.map(|input| 0.5 + (input / SPAN).clamp(-0.499, 0.499)))
     }
 }

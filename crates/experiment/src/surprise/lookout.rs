@@ -55,9 +55,12 @@ pub(super) fn novelties<'a>(
     } else {
         engine.predict(&input, &mut [])
     }
-    let areas = engine.distances().zip(heads).enumerate();
-    areas.map(move |(area, (distance, head))| match learns {
-        true => head.judge(distance, trusts(area)),
-        false => { *head }.judge(distance, trusts(area)),
+    engine.outcomes().zip(heads).enumerate().map(move |(area, (outcome, head))| {
+        let distance = if trusts(area) { head.distance(outcome) } else { 0.0 };
+        let novelty = head.judge(distance);
+        if learns {
+            head.learn(distance, outcome.recruit);
+        }
+        novelty
     })
 }

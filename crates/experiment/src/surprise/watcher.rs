@@ -16,11 +16,10 @@ use crate::parts::{damaged, put_json, put_part, take_json, take_part};
 
 /// The first frames are all new, and raise no alarm.
 const WARM_UP: u64 = 100;
-/// The frames after an alarm that raise none.
-const QUIET: u64 = 30;
+/// The frames after an alarm that raise none, as its cause is still new in them.
+const QUIET: u64 = Novelty::EXCLUSION as u64;
 const ALARM: f32 = 0.5;
-/// What makes a surprise of 1: the novelty and the excess of a column together, or one area's novelty.
-const FULL: f32 = 1.1;
+/// One area's novelty that makes a surprise of 1.
 const FULL_ALONE: f32 = 4.0;
 /// The excess that counts in full, in a lone series and at most.
 const MARGINS: (f32, f32) = (0.02, 0.25);
@@ -136,7 +135,7 @@ impl Watcher {
         Ok(())
     }
 
-    /// `max((novelty + min(1, excess / margin)) / 1.1, greatest novelty / 4)`. Many series would
+    /// `max(mean novelty + min(1, excess / margin), greatest novelty / 4)`. Many series would
     /// raise many false alarms, so each counts for less among them.
     fn watch_number(
         &mut self,
@@ -160,16 +159,13 @@ impl Watcher {
         }
         let series = views.len();
         let Some(views) = views.get_mut(&column) else {
-            return Ok((excess / MARGINS.1).min(1.0) / FULL);
+            return Ok((excess / MARGINS.1).min(1.0));
         };
         let engine = network(&mut self.networks, Post::Series(column), 0)?;
-        let (novelty, greatest) = match learns {
-            true => views.novelty(engine, (number, range), clock, true),
-            false => views.clone().novelty(engine, (number, range), clock, false),
-        };
+        let (novelty, greatest) = views.novelty(engine, (number, range), clock, learns);
         let margin = (MARGINS.0 * series as f32).min(MARGINS.1);
         let crowd = 1.0 + 0.1 * series.ilog2() as f32;
-        let together = (novelty / crowd + (excess / margin).min(1.0)) / FULL;
+        let together = novelty / crowd + (excess / margin).min(1.0);
         Ok(together.max(greatest / crowd / FULL_ALONE))
     }
 

@@ -1,11 +1,11 @@
 //! What the heads of surprise and of numbers read, and the aspects of distance areas.
 
-use areanet_graph::{Grid, LayerId, valid_weight};
+use areanet_graph::{Grid, LayerId};
 use areanet_kernels::Match;
 
 use super::Engine;
 use crate::frame::Input;
-use crate::heads::{Expectation, Signs, Winners, distance};
+use crate::heads::{Expectation, Outcome, Signs, Winners, distance};
 use crate::plan::Plan;
 use crate::state::State;
 
@@ -45,6 +45,24 @@ impl Engine {
         self.top_winners().each().map(|(_, score)| distance(score))
     }
 
+    /// Where the top layer is untied and has `recruit: when_novel`: what each area made of the
+    /// latest frame that was learned or, but for the recruits, predicted.
+    pub fn outcomes(&self) -> impl Iterator<Item = Outcome<'_>> {
+        let (network, state) = (&self.network, self.states.latest());
+        top_of(&network.plan).into_iter().flat_map(move |(layer, _)| {
+            let (own, counters) = (&state.layers[layer], &network.layers[layer].counters);
+            let counters = counters.wins.chunks(own.size).zip(counters.idle.chunks(own.size));
+            counters.zip(&own.free.winners).enumerate().map(|(area, ((wins, idle), &winner))| {
+                let scores = &own.part(&own.free.scores, area)[..own.size];
+                let has_learned = |&it: &usize| idle[it] == 0;
+                let learner = winner.map(|it| it as usize).filter(has_learned);
+                let learner = learner.or_else(|| (0..idle.len()).find(has_learned));
+                let recruit = learner.filter(|&it| wins[it] == 1).map(|it| it as u32);
+                Outcome { scores, winner, recruit }
+            })
+        })
+    }
+
     /// Where the top layer is one distance area on the whole input: by input, the square of its
     /// difference from the latest winner's weight.
     pub fn deviations(&self) -> Vec<f32> {
@@ -64,24 +82,6 @@ impl Engine {
         for link in &mut self.network.links {
             let slots = self.network.graph.projections[link.id].fields.slots();
             link.relevances.chunks_mut(slots).for_each(&mut set);
-        }
-    }
-
-    /// As [`recode`](Self::recode), for all inputs at once: `new` takes an area, a slot of its field
-    /// and the old value there.
-    pub fn recode_areas(&mut self, new: impl Fn(usize, usize, f32) -> f32) {
-        let network = &mut self.network;
-        for link in network.links.iter_mut().filter(|link| !link.relevances.is_empty()) {
-            for area in 0..link.tiles.len() {
-                let bank = network.graph.bank_mut(link.id, area);
-                for neuron in 0..bank.neurons() {
-                    let weights = bank.weights_mut(neuron).iter_mut().enumerate();
-                    for (slot, weight) in weights.filter(|it| *it.1 > 0.0) {
-                        *weight = valid_weight(new(area, slot, *weight).clamp(1e-6, 1.0));
-                    }
-                }
-            }
-            link.refresh_tiles(network.isa, &network.graph);
         }
     }
 }

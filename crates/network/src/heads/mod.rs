@@ -24,4 +24,4 @@ pub(crate) use expectation::distance;
 pub use expectation::{Expectation, Signs, Winners};
 pub use head::{ArrayNames, Head, HeadSetup, NewHead, Sample, Voters};
 pub use least_squares::LeastSquares;
-pub use novelty::Novelty;
+pub use novelty::{Novelty, Outcome};
