@@ -82,6 +82,16 @@ fn a_spike_and_a_change_of_rhythm_raise_alarms_in_any_unit() {
 }
 
 #[test]
+fn a_change_in_small_steps_raises_an_alarm() {
+    // The wave slows down within its old range, so that each row is close to the last.
+    let value = |at: usize| wave(at.min(1200), 40.0) - 0.004 * at.saturating_sub(1200) as f64;
+    let rows: String = (0..1350).map(|at| format!("{}\n", value(at))).collect();
+    let found = alarms(&Bench::new(), "", format!("load\n{rows}"));
+    let late: Vec<_> = found.iter().map(|it| it.0).filter(|&at| at > 400).collect();
+    assert!(late.first().is_some_and(|at| (1200..1240).contains(at)), "{late:?}");
+}
+
+#[test]
 fn a_wild_value_does_not_hide_later_anomalies() {
     let rows = table("load", 3000, |at, noise| match at {
         500 => "-1e30".into(),

@@ -41,3 +41,23 @@ fn a_weekend_is_learned_from_dates() {
     });
     assert!(found > 0.97, "{found}");
 }
+
+#[test]
+fn classes_that_are_added_beyond_the_old_scales_are_told_apart_and_known() {
+    let (bench, mut rng) = (Bench::new(), Xoshiro256PlusPlus::seed_from_u64(1));
+    for (name, classes) in [("old", 0..2), ("new", 2..4), ("all", 0..4)] {
+        let row = |_| {
+            let class = rng.random_range(classes.clone());
+            let size = f64::from(class) + 0.8 * rng.random::<f64>();
+            format!("{size},{},c{class}\n", rng.random::<f64>())
+        };
+        let rows: String = (0..600).map(row).collect();
+        bench.write(&format!("{name}.csv"), format!("size,noise,label\n{rows}"));
+    }
+    bench.json("run --train old.csv --out old");
+    let both = bench.json("run --from old --train new.csv --test all.csv --out both");
+    assert!(number(&both, "accuracy") > 0.97, "{both}");
+    let answers = crate::surprise::lines(&bench, "predict both all.csv --json");
+    let doubted = answers.iter().filter(|it| it["unknown"] == true).count();
+    assert!(doubted <= 30, "{doubted} of 600 are unknown");
+}

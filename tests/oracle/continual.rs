@@ -431,8 +431,8 @@ fn once_a_table_gains_a_class_gaussians_and_centres_vote() {
         });
         let ours = [0, 1, 2].map(|class| {
             without[class]
-                + 12.0 / (4.0 + surprises[class] - least)
-                + 2.0 * (closest / distances[class]).powi(2)
+                + 6.0 / (4.0 + surprises[class] - least)
+                + (closest / distances[class]).powi(2)
         });
         assert_same_leads(&ours, &theirs, 5e-3, number);
     }

@@ -172,7 +172,7 @@ fn inputs_that_come_late_or_are_recoded_change_no_answer() {
     engine.predict(&[input(&values, 0)], &mut after);
     assert_eq!(before, after);
 
-    engine.recode(3, &|code| 1.0 - code);
+    engine.recode(3, |code| 1.0 - code);
     values[3] = 1.0 - values[3];
     engine.predict(&[input(&values, 0)], &mut after);
     assert!(

@@ -1,6 +1,6 @@
 //! The distance match, for sources whose values are coordinates and not strengths.
 
-use areanet_graph::Bank;
+use areanet_graph::{Bank, valid_weight};
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, u32x16};
@@ -72,11 +72,25 @@ pub fn longest_idle(isa: Isa, idle: &[u32]) -> usize {
     })
 }
 
-/// Rewrites one slot of such a tile, after its weights changed and none became or ceased to be zero.
-pub fn refresh_slot(tile: &mut Tile, bank: &Bank, slot: usize) {
+/// Replaces each weight in one slot of a bank and of such a tile by a `new` one above zero, unless it is zero.
+pub fn recode_slot(
+    isa: Isa,
+    tile: &mut Tile,
+    bank: &mut Bank,
+    slot: usize,
+    new: impl Fn(f32) -> f32,
+) {
     let lines: &mut [Vector] = cast_slice_mut(&mut tile.lines);
-    for neuron in 0..bank.neurons() {
-        lines[neuron / LANES * bank.slots() + slot][neuron % LANES] =
-            bank.kernel(neuron).weights[slot];
-    }
+    let (slots, neurons) = (bank.slots(), bank.neurons());
+    dispatch!(isa, _simd => {
+        for (block, line) in lines[slot..].iter_mut().step_by(slots).enumerate() {
+            for weight in line.iter_mut() {
+                let recoded = valid_weight(new(*weight).max(1e-6));
+                *weight = if *weight > 0.0 { recoded } else { 0.0 };
+            }
+            for (neuron, &weight) in (block * LANES..neurons).zip(&*line) {
+                bank.weights_mut(neuron)[slot] = weight;
+            }
+        }
+    });
 }

@@ -1,6 +1,7 @@
 //! `areanet stream`.
 
 mod output;
+mod read_ahead;
 mod status;
 
 use std::cell::RefCell;
@@ -14,13 +15,14 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use areanet_experiment::MOST_AHEAD;
-use areanet_experiment::live::{Feed, FeedOptions, Session, SessionOptions};
+use areanet_experiment::live::{Entry, Feed, FeedOptions, Session, SessionOptions};
 use areanet_report::StreamReport;
 use clap::{ArgGroup, Args};
 use parking_lot::FairMutex;
 use serde_json::json;
 
 use self::output::{FlushingReader, Output};
+use self::read_ahead::read_ahead;
 use self::status::Status;
 use crate::console;
 use crate::failure::{Failure, Outcome};
@@ -240,23 +242,35 @@ impl Stream {
 impl Answering {
     /// Writes a line for each frame of the input, until that ends or a signal has come.
     fn run(self) -> Outcome {
-        let input: Box<dyn Read> = match &self.input {
-            None => Box::new(io::stdin().lock()),
-            Some(path) => Box::new(
-                File::open(path)
-                    .map_err(|cause| Failure::BadInput(format!("{}: {cause}", self.origin)))?,
-            ),
+        let open = |path| {
+            File::open(path).map_err(|cause| Failure::BadInput(format!("{}: {cause}", self.origin)))
         };
         let output = RefCell::new(Output::new(&self.status.bar, self.options.has_values));
-        let outcome = self.answer(FlushingReader { input, output: &output }, &output);
+        let flushing = |input: Box<dyn Read>| self.feed(FlushingReader { input, output: &output });
+        let outcome = match self.input.as_ref().map(open).transpose()? {
+            // A file never waits for an answer, as the other end of a pipe may.
+            Some(file) if file.metadata()?.is_file() => {
+                self.answer(read_ahead(self.feed(file)?), &output)
+            }
+            Some(pipe) => self.answer(flushing(Box::new(pipe))?, &output),
+            None => self.answer(flushing(Box::new(io::stdin().lock()))?, &output),
+        };
         output.borrow_mut().flush()?;
         outcome
     }
 
-    fn answer(&self, input: impl Read, output: &RefCell<Output>) -> Outcome {
+    fn feed<R: Read>(&self, input: R) -> Outcome<Feed<BufReader<R>>> {
         let input = BufReader::with_capacity(READ_BYTES, input);
+        Ok(Feed::new(input, &self.origin, self.options.clone())?)
+    }
+
+    fn answer(
+        &self,
+        entries: impl Iterator<Item = areanet_experiment::Result<Entry>>,
+        output: &RefCell<Output>,
+    ) -> Outcome {
         let mut has_told_why = false;
-        for entry in Feed::new(input, &self.origin, self.options.clone())? {
+        for entry in entries {
             let (entry, mut output) = (entry?, output.borrow_mut());
             entry.notes.iter().for_each(|note| self.status.say(note));
             let (mut session, mut alarm) = (self.session.lock(), None);

@@ -318,6 +318,16 @@ impl Encoding {
         Ok((0..dataset.len()).map(of_frame).collect())
     }
 
+    /// Says that a model has gone on to learn `dataset`, whose numbers are then
+    /// [familiar](Self::familiarity) too. No item's frame changes.
+    pub fn admit(&mut self, dataset: &Dataset) -> Result<()> {
+        let Content::Array(array) = &dataset.content else { return Ok(()) };
+        let columns = self.columns_in(array);
+        let Method::Table(table) = &mut self.0.method else { return Ok(()) };
+        let admitted = columns.and_then(|columns| table.admit(array, columns));
+        admitted.map_err(|problem| Error::bad_input(&dataset.origin, problem))
+    }
+
     fn one_item<'a>(&self, input: Input<'a>) -> Result<Dataset<'a>> {
         const ORIGIN: &str = "the frame";
         let of_one = |content| Dataset::new(ORIGIN, content, Labels::none(1));

@@ -25,6 +25,8 @@ pub(super) struct Scale {
     extent: Option<[f64; 2]>,
     /// The same of strays that are common, such as −9999 for "not measured", below or above.
     strays: Vec<[f64; 2]>,
+    /// The same of all that was learned later, where that lay outside.
+    later: Option<[f64; 2]>,
 }
 
 /// A very wide table has room in a model's header for the knots alone.
@@ -32,22 +34,30 @@ pub(super) struct Scale {
 #[serde(untagged)]
 enum Stored {
     Knots(Vec<[f64; 2]>),
-    Whole { knots: Vec<[f64; 2]>, extent: [f64; 2], strays: Vec<[f64; 2]> },
+    Whole {
+        knots: Vec<[f64; 2]>,
+        extent: [f64; 2],
+        strays: Vec<[f64; 2]>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        later: Option<[f64; 2]>,
+    },
 }
 
 impl From<Stored> for Scale {
     fn from(stored: Stored) -> Self {
         match stored {
-            Stored::Knots(knots) => Self { knots, extent: None, strays: Vec::new() },
-            Stored::Whole { knots, extent, strays } => Self { knots, extent: Some(extent), strays },
+            Stored::Knots(knots) => Self { knots, extent: None, strays: Vec::new(), later: None },
+            Stored::Whole { knots, extent, strays, later } => {
+                Self { knots, extent: Some(extent), strays, later }
+            }
         }
     }
 }
 
 impl From<Scale> for Stored {
-    fn from(Scale { knots, extent, strays }: Scale) -> Self {
+    fn from(Scale { knots, extent, strays, later }: Scale) -> Self {
         match extent {
-            Some(extent) => Self::Whole { knots, extent, strays },
+            Some(extent) => Self::Whole { knots, extent, strays, later },
             None => Self::Knots(knots),
         }
     }
@@ -75,6 +85,7 @@ impl Scale {
             knots,
             extent: Some(ends(&cells[core])),
             strays: strays.into_iter().flatten().collect(),
+            later: None,
         }
     }
 
@@ -101,6 +112,26 @@ impl Scale {
         }
     }
 
+    /// `e / √(e² + ¼)`, for a value that lies `e` spans above the training data, and the like below
+    /// it. Classes that are added later may lie there.
+    pub fn overshoot(&self, value: f64) -> f32 {
+        let is_beyond = |&[low, high]: &[f64; 2]| low < high && !(low..=high).contains(&value);
+        let Some([low, high]) = self.extent.filter(|it| is_beyond(it) && !self.is_stray(value))
+        else {
+            return 0.0;
+        };
+        let excess = ((value - value.clamp(low, high)) / (high - low)).clamp(-1e6, 1e6);
+        (excess / (excess * excess + 0.25).sqrt()) as f32
+    }
+
+    /// Takes note that `value` was learned. That changes its [`distance`](Self::distance), and no place.
+    pub fn admit(&mut self, value: f64) {
+        if self.distance(value) > 0.0 && !self.is_stray(value) {
+            let [low, high] = self.later.unwrap_or(self.extent());
+            self.later = Some([low.min(value), high.max(value)]);
+        }
+    }
+
     /// Like [`place`](Self::place), but linear in the value unless the column is skewed, since sums
     /// of columns and Gaussians fit raw values best. It reaches a little past 0..1. NaN and strays
     /// count as the middle.
@@ -119,9 +150,7 @@ impl Scale {
     /// column has no span, and counts for nothing.
     pub fn distance(&self, value: f64) -> f32 {
         let extent @ [low, high] = self.extent();
-        let least = self
-            .strays
-            .iter()
+        let least = (self.strays.iter().chain(&self.later))
             .fold(outside(value, extent), |least, &it| least.min(outside(value, it)));
         if low < high { (least / (high - low)) as f32 } else { 0.0 }
     }

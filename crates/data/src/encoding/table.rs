@@ -323,7 +323,8 @@ impl TableEncoding {
             match attribute {
                 _ if value.is_nan() => {}
                 Attribute::Number(scale) => {
-                    self.bump(scale.place(value), self.strength(at), channels)
+                    let place = scale.place(value) + self.headroom() * scale.overshoot(value);
+                    self.bump(place, self.strength(at), channels)
                 }
                 Attribute::Category(_) => {
                     channels[value as usize] = to_byte(255.0 * self.strength(at))
@@ -374,6 +375,19 @@ impl TableEncoding {
         Ok((0..array.len()).into_par_iter().with_min_len(64).map_init(Vec::new, of_row).collect())
     }
 
+    /// Makes the numbers of these rows familiar. `columns` is as for [`encode`](Self::encode).
+    pub fn admit(&mut self, array: &Array, columns: Option<Vec<usize>>) -> Result<(), String> {
+        let (rows, mut codes) = (self.rows(array, columns)?, self.columns.clone());
+        for (code, (_, column, reader)) in codes.iter_mut().zip(rows.columns) {
+            if let Code::Number(scale) = code {
+                let cells = (0..array.len()).map(|row| array.number(row, column));
+                cells.filter(|cell| !cell.is_nan()).for_each(|cell| scale.admit(reader(cell)));
+            }
+        }
+        self.columns = codes;
+        Ok(())
+    }
+
     /// The share of the attributes that a row has, each by how much it tells.
     fn fill(&self, attributes: &[Attribute], values: &[f64]) -> f32 {
         let used = (0..values.len()).filter(|&at| self.positions(&attributes[at]) > 0);
@@ -418,6 +432,11 @@ impl TableEncoding {
             Attribute::Number(_) => 1,
             Attribute::Category(count) => count.div_ceil(self.channels),
         }
+    }
+
+    /// How far a bump may lie past the end of its scale, and still light two channels.
+    fn headroom(&self) -> f32 {
+        0.85 * (self.reach - 1.0 / (self.channels - 1) as f32).max(0.0)
     }
 
     /// `(1 − (distance / reach)²)²` at each channel's centre, scaled to length `strength`.

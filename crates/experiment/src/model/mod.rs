@@ -352,6 +352,9 @@ impl Model {
         if protects {
             self.protect();
         }
+        if protects || self.config.from.is_some() {
+            self.encoding.admit(data)?;
+        }
         if self.config.from.is_some() {
             let is_kept = |class| self.learner.engine().is_some_and(|engine| engine.keeps(class));
             encoded.warn_of_forgetting((0..self.classes.len()).filter(|&it| !is_kept(it)), control);

@@ -158,6 +158,9 @@ impl Model {
         self.observe(record, !is_habituated)?;
         let (values, familiarity) = self.encoding.encode_record(record)?;
         self.watch_row(record, &values, true)?;
+        if familiarity < 1.0 && label.is_some() && self.encoding.kind() == Kind::Table {
+            self.encoding.admit_record(record)?;
+        }
         self.learn_frame(unlabelled(&values, reset), label, familiarity)
     }
 
@@ -238,6 +241,7 @@ impl Model {
         let total = data.len() as u64;
         if let Some(frames) = frames {
             self.require_classes()?;
+            self.encoding.admit(data)?;
             let (mut done, mut pace) = (0, Pace::new(self.classes.len()));
             while done < frames.len() {
                 control.check()?;
@@ -299,7 +303,7 @@ impl Model {
         if width > before {
             engine.widen(width)?;
         }
-        recodings.iter().for_each(|it| engine.recode(it.input, &|old| it.apply(old)));
+        recodings.iter().for_each(|it| engine.recode(it.input, |old| it.apply(old)));
         Ok(())
     }
 

@@ -36,6 +36,14 @@ impl Yardstick {
         yardstick
     }
 
+    /// Takes in this `share` of the items of an `earlier` one, whose classes its own may lack.
+    pub fn take_in(&mut self, earlier: &Self, share: f32) {
+        let count = earlier.known.len().min((share * MOST_ITEMS as f32) as usize);
+        self.known.truncate(MOST_ITEMS - count);
+        self.known.extend(earlier.known.iter().rev().take(count));
+        self.fit();
+    }
+
     /// Takes the signs of an item that was not yet learned, and now and then fits the scale.
     pub fn add(&mut self, signs: Signs) {
         self.known.drain(..self.known.len().saturating_sub(MOST_ITEMS - 1));

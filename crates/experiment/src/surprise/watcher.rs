@@ -234,7 +234,7 @@ impl Watcher {
     pub fn recode(&mut self, recodings: &[Recoding]) {
         let Some(engine) = self.networks.get_mut(&Post::Rows) else { return };
         for recoding in recodings.iter().filter(|it| it.input < self.state.rows.0) {
-            engine.recode(recoding.input, &|old| recoding.apply(old));
+            engine.recode(recoding.input, |old| recoding.apply(old));
         }
     }
 

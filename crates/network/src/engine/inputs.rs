@@ -1,6 +1,6 @@
 //! Changing the inputs of a network that reads a table's columns as they come.
 
-use areanet_graph::{Fields, Grid, LayerId, valid_weight};
+use areanet_graph::{Fields, Grid, LayerId};
 use areanet_kernels::{Match, distance};
 
 use super::Engine;
@@ -60,18 +60,12 @@ impl Engine {
 
     /// Says that an input is coded differently from now on: `new` takes an old value to the one
     /// that means the same, which must be above zero. The prototypes of distance layers follow.
-    pub fn recode(&mut self, input: usize, new: &dyn Fn(f32) -> f32) {
+    pub fn recode(&mut self, input: usize, new: impl Fn(f32) -> f32) {
         let network = &mut self.network;
         for link in network.links.iter_mut().filter(|link| !link.relevances.is_empty()) {
             for (area, tile) in link.tiles.iter_mut().enumerate() {
                 let bank = network.graph.bank_mut(link.id, area);
-                for neuron in 0..bank.neurons() {
-                    let weight = &mut bank.weights_mut(neuron)[input];
-                    if *weight > 0.0 {
-                        *weight = valid_weight(new(*weight).max(1e-6));
-                    }
-                }
-                distance::refresh_slot(tile, bank, input);
+                distance::recode_slot(network.isa, tile, bank, input, &new);
             }
         }
     }

@@ -12,8 +12,8 @@ use crate::error::Result;
 /// With more classes there are no votes, as each fit takes in all of them.
 pub(super) const MOST_CLASSES: usize = 256;
 /// The most that a class gets for its Gaussian and for its centres, in margins.
-const FOR_GAUSSIAN: f32 = 3.0;
-const FOR_CENTRES: f32 = 2.0;
+const FOR_GAUSSIAN: f32 = 1.5;
+const FOR_CENTRES: f32 = 1.0;
 /// A class that is so many nats behind the likeliest gets half of the Gaussians' vote.
 const CLEAR_LEAD: f32 = 4.0;
 /// The most frames of one class between two fits.
@@ -62,7 +62,7 @@ impl Votes {
         frames.any(|(then, now)| now.abs_diff(then) > (then / 4).min(LONGEST_INTERVAL))
     }
 
-    /// Adds `3·4 / (4 + g) + 2·(d₀ / d)²`. A class is `g` nats behind the likeliest, its nearest
+    /// Adds `1.5·4 / (4 + g) + (d₀ / d)²`. A class is `g` nats behind the likeliest, its nearest
     /// centre lies `d` away, and the nearest of all `d₀`.
     pub fn add(&self, input: &Codes, scores: &mut [f32]) {
         let (isa, mut row, mut scratch) = (self.isa, Vec::new(), [Vec::new()]);

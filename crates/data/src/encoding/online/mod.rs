@@ -121,6 +121,13 @@ impl Encoding {
         }
     }
 
+    /// [`admit`](Self::admit) for a row.
+    pub fn admit_record(&mut self, record: Record) -> Result<()> {
+        let cells = self.in_own_order(record).map_err(|it| Error::bad_input(ORIGIN, it))?;
+        let text: Vec<_> = cells.iter().map(|cell| cell.text().into_owned()).collect();
+        self.admit(&self.one_item(Input::Cells(&text))?)
+    }
+
     fn in_own_order<'a>(&self, record: Record<'a>) -> Result<Vec<&'a Cell<'a>>, String> {
         let (own, given) = (self.headings(), record.headings);
         if own.is_empty() || given.is_empty() || own == given {
