@@ -20,6 +20,7 @@
 //! | train and predict | [`Model::fit`], [`Model::learn_part`], [`Model::predict`] |
 //! | feed one frame | [`Model::encode`], then [`Model::step`] |
 //! | read or clamp a layer | [`Model::engine`] and [`Model::engine_mut`] give the [`Engine`] |
+//! | experiment on a trained model | [`Model::set`], [`Model::silence`], [`Model::cut`], [`Model::set_weights`] |
 //! | add a rule, an activation or a head | [`register!`] a [`Named`] one |
 //! | watch or stop long work | [`Control`] |
 //! | fill a run's folder | [`Recipe`] and [`Run`] |

@@ -5,6 +5,7 @@ mod auto;
 mod bench;
 mod configs;
 mod depth;
+mod experiments;
 mod idle_keys;
 mod inspect;
 mod live;

@@ -103,8 +103,7 @@ pub const READING: &str = "data.read";
 pub fn setting_in(sections: &'static [&'static str]) -> impl Fn(&str) -> Result<Setting> + Clone {
     move |text| {
         let setting = text.parse::<Setting>()?;
-        let path = format!("{}.", setting.path);
-        if sections.iter().any(|section| path.starts_with(&format!("{section}."))) {
+        if setting.is_under(sections) {
             return Ok(setting);
         }
         Err(Error::Input(format!(

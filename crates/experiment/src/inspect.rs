@@ -120,14 +120,10 @@ fn layers(engine: &Engine, config: &areanet_network::NetworkConfig) -> Vec<Layer
 
 fn projections(engine: &Engine) -> Vec<Weights> {
     let graph = engine.graph();
-    let projections = graph.projections.iter().enumerate().map(|(index, link)| {
-        let (layer, sources) = (&graph.layers[link.destination], link.fields.source().size);
-        let shape = [layer.areas.len(), layer.grid.size, link.fields.slots() / sources, sources];
-        Weights {
-            name: engine.projection_name(index),
-            shape: shape.map(|side| side as u64).into(),
-            live: graph.banks(index).map(|bank| bank.live()).sum(),
-        }
+    let projections = (0..graph.projections.len()).map(|index| Weights {
+        name: engine.projection_name(index),
+        shape: engine.weights_shape(index).map(|side| side as u64).into(),
+        live: graph.banks(index).map(|bank| bank.live()).sum(),
     });
     projections.collect()
 }
@@ -182,7 +178,7 @@ impl Export {
             match model.learner().engine() {
                 Some(engine) => {
                     projections(engine).iter().zip(0..).try_for_each(|(it, link)| {
-                        add(&it.name, &it.shape, &mut dense_weights(engine.graph(), link, 0.0))
+                        add(&it.name, &it.shape, &mut engine.weights(link, 0.0))
                     })?
                 }
                 None => baseline_arrays(model).try_for_each(|(name, values)| {
@@ -267,17 +263,6 @@ pub fn connections(
         let kernel = graph.bank(projection, area).kernel(neuron % grid.size);
         kernel.weights.iter().enumerate().map(move |(place, &weight)| {
             (fields.source_neuron(area, fields.home_move(), kernel.slot(place)), neuron, weight)
-        })
-    })
-}
-
-/// Each distinct kernel of a projection in full, with `cut` in place of a connection that is gone.
-pub fn dense_weights(graph: &Graph, projection: usize, cut: f32) -> impl Iterator<Item = f32> {
-    graph.banks(projection).flat_map(move |bank| {
-        (0..bank.neurons()).flat_map(move |neuron| {
-            let (kernel, mut dense) = (bank.kernel(neuron), vec![cut; bank.slots()]);
-            kernel.for_each_slot(|place, slot| dense[slot] = kernel.weights[place]);
-            dense
         })
     })
 }

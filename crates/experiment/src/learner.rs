@@ -1,7 +1,7 @@
 //! The one trait through which a run drives a network, so every kind shares every command.
 
 use areanet_data::Frame;
-pub use areanet_network::{Array, Arrays, Engine};
+pub use areanet_network::{Array, Arrays, Connection, Cut, Drives, Engine};
 
 use crate::Result;
 use crate::record::{KernelSheet, LayerWins, Profile};

@@ -3,6 +3,7 @@
 //! A [`Model`] learns from a data set and predicts. A [`Run`] does so in a folder, with checkpoints
 //! and figures, and a [`sweep::Sweep`] makes many runs.
 
+pub mod architecture;
 mod auto;
 mod cache;
 mod config;
@@ -33,8 +34,8 @@ pub use control::{Control, Event, Stage, available_threads};
 pub use error::{Error, Result};
 pub use files::{Outlast, replace_file};
 pub use model::{
-    ClassScore, Drawing, Evaluation, FORMAT_VERSION, Groups, Half, History, Interval, Learned,
-    Model, Prediction, Score,
+    Areas, ClassScore, Cutting, Drawing, Evaluation, FORMAT_VERSION, Groups, Half, History,
+    Interval, Learned, Model, Prediction, Score,
 };
 pub use numbers::{AnyModel, Estimate, Forecast, MOST_AHEAD, Regressor, ValueScore};
 pub use recipe::Recipe;

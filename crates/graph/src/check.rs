@@ -26,8 +26,8 @@ impl Bank {
             lengths.iter().all(|&length| length as usize <= slots) && listed == live as u64,
             || format!("its neurons list {listed} connections, but it has {live} weights"),
         )?;
-        let mut fan_outs =
-            vec![if parts.slots.is_empty() { lengths.len() as u32 } else { 0 }; slots];
+        let is_full = parts.slots.is_empty() && live > 0;
+        let mut fan_outs = vec![if is_full { lengths.len() as u32 } else { 0 }; slots];
         for slot in parts.slots.iter(0..parts.slots.len()) {
             require(slot < slots, || format!("slot {slot} is not in its field"))?;
             fan_outs[slot] += 1;

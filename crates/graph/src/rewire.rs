@@ -20,6 +20,14 @@ impl Bank {
         })
     }
 
+    /// The bank with only the connections that `keeps(neuron, slot)`. O(neurons · slots).
+    #[must_use]
+    pub fn retain(&self, keeps: impl Fn(usize, usize) -> bool) -> Self {
+        self.rewire(self.neurons(), self.slots(), |neuron, list| {
+            list.retain(|&(slot, _)| keeps(neuron, slot));
+        })
+    }
+
     /// The bank with a neuron connected to the `(slot, weight)`s, at the tail of both ends' lists.
     /// The slots must be distinct and cut. O(neurons · slots).
     #[must_use]

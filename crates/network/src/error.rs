@@ -29,13 +29,16 @@ pub enum Error {
     /// No layer or head has this name.
     #[error("there is no {kind} `{name}`; the {kind}s are {}", known.join(", "))]
     Unknown {
-        /// `layer` or `head`.
+        /// `layer`, `projection` or `head`.
         kind: &'static str,
         /// The name that was asked for.
         name: String,
         /// The names that there are.
         known: Vec<String>,
     },
+    /// An experiment cannot be made on this network. The message says why.
+    #[error("{0}")]
+    Experiment(String),
     /// The input layer was to be clamped.
     #[error("the input is set by each frame, and cannot be clamped")]
     ClampedInput,

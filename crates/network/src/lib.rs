@@ -31,7 +31,7 @@ pub use areanet_kernels::{Activation, Codes, Isa, Levels, Match, Precision, Read
 pub use arrays::{Array, Arrays, Element, Store};
 pub use config::*;
 pub use counters::Counters;
-pub use engine::Engine;
+pub use engine::{Connection, Cut, Drives, Engine};
 pub use error::{Error, Result, within};
 pub use frame::{Input, Values};
 pub use heads::{ArrayNames, Head, HeadSetup, NewHead, Sample, Voters};

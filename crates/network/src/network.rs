@@ -34,7 +34,7 @@ pub(crate) struct Network {
     pub isa: Isa,
     /// The least cost at which a layer's waves are shared between threads.
     pub worth_sharing: usize,
-    seed: u64,
+    pub seed: u64,
 }
 
 /// What a layer has beside its connections.
@@ -44,6 +44,14 @@ pub(crate) struct Layer {
     /// By area, `(rank, count)` among the areas with the same field.
     pub twins: Vec<(u32, u32)>,
     pub linking: Linking,
+    /// The areas that are silenced, ascending.
+    pub silenced: Vec<u32>,
+}
+
+impl Layer {
+    fn new(counters: Counters, rule: Arc<dyn LearningRule>, twins: Vec<(u32, u32)>) -> Self {
+        Self { counters, rule, twins, linking: Linking::default(), silenced: Vec::new() }
+    }
 }
 
 /// What a layer keeps beside its lateral links.
@@ -101,7 +109,7 @@ impl Network {
         let mut network = Self {
             graph: Graph::new(plan.layers[0].grid),
             retina,
-            layers: vec![Layer { counters, rule, twins: Vec::new(), linking: Linking::default() }],
+            layers: vec![Layer::new(counters, rule, Vec::new())],
             links: Vec::new(),
             heads: Vec::new(),
             schedule: plan.schedule(seed),
@@ -139,7 +147,7 @@ impl Network {
                 }
             }
             let (rule, twins) = (layer.settings.new_rule()?, twins(graph, id));
-            self.layers.push(Layer { counters, rule, twins, linking: Linking::default() });
+            self.layers.push(Layer::new(counters, rule, twins));
             graph.layers[id].lateral =
                 layer.settings.lateral.map(|_| Lateral::new(layer.grid.size));
             self.links.extend(

@@ -192,6 +192,18 @@ impl LayerState {
         self.version += 1;
     }
 
+    /// Leaves these areas with no score, no activation and no winner in `phase`.
+    #[inline]
+    pub fn silence(&mut self, silenced: &[u32], phase: Phase) {
+        for &index in silenced {
+            let mut areas = self.areas_mut(phase);
+            let mut area = areas.get(index as usize).expect("the layer has it");
+            area.scores.fill(0.0);
+            area.activations.clear();
+            *area.winner = None;
+        }
+    }
+
     /// Brings [`LayerState::activations`] up to date with areas that were written.
     pub fn pack(&mut self, areas: impl Iterator<Item = usize>) {
         if let Some(packed) = &mut self.packed {

@@ -2,8 +2,8 @@
 
 use areanet_data::{Frame, Row, Values};
 use areanet_experiment::{Error, inspect};
-use areanet_network::Engine;
-use areanet_network::graph::{Field, Graph, Grid, NeuronId, WeightId};
+use areanet_network::graph::{Field, Grid};
+use areanet_network::{Connection, Engine};
 use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 
@@ -53,21 +53,18 @@ impl Probe {
         &self,
         py: Python,
         (name, index): (&str, usize),
-        list: fn(&Graph, NeuronId) -> Vec<(NeuronId, WeightId)>,
+        list: fn(&Engine, usize, usize) -> Vec<Connection>,
     ) -> PyResult<Vec<Neighbour>> {
         self.with_layer(py, name, |engine, layer| {
-            let graph = engine.graph();
-            let neurons = graph.layers[layer].grid.neurons();
+            let neurons = engine.graph().layers[layer].grid.neurons();
             if index >= neurons {
                 let problem = format!("{name} has neurons 0 to {}, not {index}", neurons - 1);
                 return Err(Error::Input(problem));
             }
-            let describe = |(other, weight)| {
-                let (layer, index) = graph.locate(other)?;
-                Some((engine.layer_name(layer), index, graph.weight(weight)?))
+            let describe = |Connection { neuron, weight }| {
+                neuron.map(|(layer, index)| (engine.layer_name(layer), index, weight))
             };
-            let neighbours = list(graph, graph.neuron_id(layer, index));
-            Ok(neighbours.into_iter().filter_map(describe).collect())
+            Ok(list(engine, layer, index).into_iter().filter_map(describe).collect())
         })
     }
 
@@ -75,18 +72,11 @@ impl Probe {
         &self,
         py: Python,
         name: &str,
-        work: impl FnOnce(&Graph, usize) -> T + Send,
+        work: impl FnOnce(&Engine, usize) -> T + Send,
     ) -> PyResult<T> {
         self.0.with(py, |model| {
             let engine = model.engine()?;
-            let names = projection_names(engine);
-            match names.iter().position(|known| known == name) {
-                Some(projection) => Ok(work(engine.graph(), projection)),
-                None => Err(Error::Input(format!(
-                    "there is no projection `{name}`; the projections are {}",
-                    names.join(", ")
-                ))),
-            }
+            Ok(work(engine, engine.projection_index(name)?))
         })
     }
 }
@@ -164,17 +154,18 @@ impl Probe {
     }
 
     fn sources(&self, py: Python, layer: &str, neuron: usize) -> PyResult<Vec<Neighbour>> {
-        self.neighbours(py, (layer, neuron), |graph, neuron| graph.sources(neuron).collect())
+        self.neighbours(py, (layer, neuron), Engine::sources)
     }
 
     fn destinations(&self, py: Python, layer: &str, neuron: usize) -> PyResult<Vec<Neighbour>> {
-        self.neighbours(py, (layer, neuron), |graph, neuron| graph.destinations(neuron).collect())
+        self.neighbours(py, (layer, neuron), Engine::destinations)
     }
 
     /// The live connections, each kernel at its home move: a row for each destination neuron.
     fn connections<'py>(&self, py: Python<'py>, projection: &str) -> PyResult<Entries<'py>> {
         let (mut rows, mut columns, mut weights) = (Vec::new(), Vec::new(), Vec::new());
-        let size = self.with_projection(py, projection, |graph, projection| {
+        let size = self.with_projection(py, projection, |engine, projection| {
+            let graph = engine.graph();
             let link = &graph.projections[projection];
             for (source, destination, weight) in inspect::connections(graph, projection) {
                 if let Some(source) = source {
@@ -195,7 +186,8 @@ impl Probe {
         py: Python<'py>,
         projection: &str,
     ) -> PyResult<Bound<'py, PyArrayDyn<f32>>> {
-        let (weights, dims) = self.with_projection(py, projection, |graph, projection| {
+        let (weights, dims) = self.with_projection(py, projection, |engine, projection| {
+            let graph = engine.graph();
             let link = &graph.projections[projection];
             let (layer, source) = (&graph.layers[link.destination], link.fields.source());
             let [height, width] = match link.fields.field() {
@@ -203,7 +195,7 @@ impl Probe {
                 Field::All => [source.height, source.width],
                 _ => [1, link.fields.slots() / source.size],
             };
-            let weights = inspect::dense_weights(graph, projection, f32::NAN).collect();
+            let weights = engine.weights(projection, f32::NAN).collect();
             (weights, vec![layer.areas.len(), layer.grid.size, height, width, source.size])
         })?;
         PyArray1::from_vec(py, weights).reshape(dims)

@@ -5,6 +5,7 @@
 
 mod chart;
 mod course;
+mod diagram;
 mod error;
 mod files;
 mod page;
@@ -18,6 +19,7 @@ mod text;
 
 use std::path::{Path, PathBuf};
 
+pub use diagram::diagram_svg;
 pub use error::Error;
 pub use run::kernels::kernels_png;
 pub use sheet::sheet_png;

@@ -32,7 +32,8 @@ impl Setting {
         serde_json::from_str(text).unwrap_or_else(|_| text.trim().into())
     }
 
-    fn is_under(&self, sections: &[&str]) -> bool {
+    /// Whether its path is one of `sections`, or lies in one.
+    pub fn is_under(&self, sections: &[&str]) -> bool {
         let rest = |section: &&str| self.path.strip_prefix(section);
         sections.iter().filter_map(rest).any(|rest| rest.is_empty() || rest.starts_with('.'))
     }

@@ -71,6 +71,24 @@ impl NetworkConfig {
         self.label.check().map_err(inside("label"))?;
         self.pruning.check().map_err(inside("pruning"))
     }
+
+    /// Whether `other` differs only in settings that a trained network can take on.
+    pub fn can_become(&self, other: &Self) -> bool {
+        let layer = |(own, new): (&LayerConfig, &LayerConfig)| {
+            // These decide which weights there are, or what they mean.
+            let shape = |it: &LayerConfig| {
+                let links = (it.field.clone(), it.more_fields.clone(), it.lateral.is_some());
+                let rest = (it.tied, it.matching, it.pooling, it.recruit, it.random_kernels);
+                (it.areas, it.area_size, links, rest)
+            };
+            shape(own) == shape(new)
+        };
+        let LabelConfig { enough, solo, carry, threshold, min_rate, .. } = other.label;
+        let label = LabelConfig { enough, solo, carry, threshold, min_rate, ..self.label.clone() };
+        (self.retina, self.precision, self.layers.len(), &label, &self.heads)
+            == (other.retina, other.precision, other.layers.len(), &other.label, &other.heads)
+            && self.layers.iter().zip(&other.layers).all(layer)
+    }
 }
 
 /// How activations and weights are read when drive is computed. Weights are learned as floats.

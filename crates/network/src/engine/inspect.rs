@@ -1,7 +1,7 @@
 //! Reading the engine's network and the state of its latest frame, and clamping layers.
 //! Layers count from the input, which is 0.
 
-use areanet_graph::{Graph, LayerId};
+use areanet_graph::{Graph, LayerId, NeuronId, WeightId};
 use areanet_kernels::{Isa, winner};
 
 use super::Engine;
@@ -9,8 +9,26 @@ use crate::counters::Counters;
 use crate::error::{Error, Result};
 use crate::frame::Input;
 use crate::plan::Role;
-use crate::stages::pass_down;
+use crate::stages::{from_above, pass_down};
 use crate::state::Phase;
+
+/// What drove each neuron of a layer on the latest frame, area by area.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Drives {
+    /// From below.
+    pub up: Vec<f32>,
+    /// From above, before `expectation` weighs it. None is computed where that is 0.
+    pub down: Option<Vec<f32>>,
+}
+
+/// An entry of a neuron's source list or destination list.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Connection {
+    /// The layer of the other neuron and its index there. A source in the padding has none.
+    pub neuron: Option<(usize, usize)>,
+    /// Its weight.
+    pub weight: f32,
+}
 
 impl Engine {
     /// The structure, and its weights.
@@ -56,6 +74,44 @@ impl Engine {
     /// The index of the layer with this name.
     pub fn layer_index(&self, name: &str) -> Result<usize> {
         find("layer", name, self.network.plan.layers.iter().map(|it| it.name.clone()).collect())
+    }
+
+    /// The index of the projection with this name.
+    pub fn projection_index(&self, name: &str) -> Result<usize> {
+        find("projection", name, self.network.plan.links.iter().map(|it| it.name.clone()).collect())
+    }
+
+    /// The source lists of the neuron at `index` in a layer, projection by projection, each in its
+    /// present order. Panics if there is no such neuron.
+    pub fn sources(&self, layer: usize, index: usize) -> Vec<Connection> {
+        self.connections(self.graph().sources(self.neuron_id(layer, index)))
+    }
+
+    /// Likewise its destination lists, one for each area that it feeds.
+    pub fn destinations(&self, layer: usize, index: usize) -> Vec<Connection> {
+        self.connections(self.graph().destinations(self.neuron_id(layer, index)))
+    }
+
+    fn neuron_id(&self, layer: usize, index: usize) -> NeuronId {
+        assert!(index < self.graph().layers[layer].grid.neurons(), "no such neuron");
+        self.graph().neuron_id(layer, index)
+    }
+
+    fn connections(&self, list: impl Iterator<Item = (NeuronId, WeightId)>) -> Vec<Connection> {
+        let graph = self.graph();
+        let connection = |(other, weight)| {
+            Some(Connection { neuron: graph.locate(other), weight: graph.weight(weight)? })
+        };
+        list.filter_map(connection).collect()
+    }
+
+    /// What drove a layer on the latest frame. The input has no drive. It changes no state.
+    pub fn drives(&mut self, layer: usize) -> Drives {
+        let (plan, state) = (&self.network.plan.layers[layer], self.states.latest_mut());
+        let own = &state.layers[layer];
+        let up = own.unpadded(&own.up).collect();
+        let expects = plan.settings.expectation > 0.0 && !plan.outgoing.is_empty();
+        Drives { up, down: expects.then(|| from_above(&self.network, state, layer.into())) }
     }
 
     /// Checks the graph's invariants, and that every tile equals the graph.

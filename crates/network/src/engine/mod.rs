@@ -3,6 +3,7 @@
 mod expecting;
 mod inputs;
 mod inspect;
+mod operate;
 mod profile;
 
 use std::borrow::Cow;
@@ -13,6 +14,8 @@ use areanet_graph::Grid;
 use areanet_kernels::Isa;
 use areanet_scheduler::{States, ThreadPool};
 
+pub use self::inspect::{Connection, Drives};
+pub use self::operate::Cut;
 use crate::arrays::{Arrays, Store};
 use crate::config::NetworkConfig;
 use crate::error::Result;

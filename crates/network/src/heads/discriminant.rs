@@ -209,6 +209,10 @@ impl Head for Discriminant {
         self.heirs = presence.heirs();
     }
 
+    fn answers_by(&self, _: usize) -> bool {
+        false
+    }
+
     fn keeps(&self, _: usize) -> bool {
         true
     }

@@ -97,6 +97,11 @@ pub trait Head: Send + Sync {
     /// Says that connections of the bank at `port` were cut or regrown.
     fn rewired(&mut self, port: usize, before: &Bank, after: &Bank) {}
 
+    /// Whether its answers come from the bank at `port`. If not, that can be neither written nor cut.
+    fn answers_by(&self, port: usize) -> bool {
+        true
+    }
+
     /// Says that the `lateral` links of the first layer that it reads have had a round of cuts.
     fn relinked(&mut self, banks: &mut [Bank], lateral: &Lateral) {}
 

@@ -259,6 +259,10 @@ impl Head for Trust {
         Some(Voters { classes, neurons, resting: &self.recency.resting })
     }
 
+    fn answers_by(&self, port: usize) -> bool {
+        self.voters(port).is_some()
+    }
+
     fn grow(&mut self, banks: &mut [Bank], classes: usize) {
         grow_with_zeros(banks, classes);
         self.layers.iter_mut().for_each(|layer| layer.neurons.resize(classes, 0));

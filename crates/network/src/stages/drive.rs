@@ -257,3 +257,23 @@ pub(crate) fn pass_down(network: &Network, state: &mut State, phase: Phase) -> b
     expected.drain(..known);
     changed
 }
+
+/// Each neuron's `down` in a layer that expects, as the settled layers above give it.
+pub(crate) fn from_above(network: &Network, state: &mut State, layer: LayerId) -> Vec<f32> {
+    let (around, own) =
+        Surroundings::of(network, layer, &mut state.layers, &state.links, &state.expected[0]);
+    let (Scratch { sums, down, part, .. }, mut all) = (&mut state.scratch[0], Vec::new());
+    for area in 0..around.plan.grid.areas() {
+        let part = &mut part[..own.stride];
+        part.fill(0.0);
+        match around.drive_down(area, Phase::Free, sums, down) {
+            Above::Label { readout, expected, first } => {
+                readout.add_down(network.isa, expected, first, 1.0, part);
+            }
+            Above::Summed(down) => part.copy_from_slice(down),
+            Above::Nothing => {}
+        }
+        all.extend_from_slice(&part[..own.size]);
+    }
+    all
+}

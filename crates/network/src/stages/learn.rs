@@ -111,6 +111,7 @@ fn guide(
                 around.compete(&mut area, Some((down, plan.guidance)), &mut scratch.part);
             }
         });
+        own.silence(&network.layers[layer].silenced, Phase::Guided);
         own.is_guided = true;
         if plan.outgoing.iter().any(|&link| !network.links[link].source_wins.is_empty()) {
             winners[layer.index()].clone_from(&own.guided.winners);

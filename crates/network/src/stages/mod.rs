@@ -21,7 +21,7 @@ mod relevance;
 mod winners;
 
 pub(crate) use answer::{accumulate, answer};
-pub(crate) use drive::pass_down;
+pub(crate) use drive::{from_above, pass_down};
 pub(crate) use learn::learn;
 pub(crate) use observe::observe;
 pub(crate) use prune::prune;

@@ -159,6 +159,7 @@ fn update_due(
             }
         });
     });
+    own.silence(&network.layers[layer].silenced, Phase::Free);
     own.pack(due.iter().map(|due| due.area as usize));
     // A confident head passes down the same as before, and then the layers below can rest.
     if !plan.has_head || pass_down(network, state, Phase::Free) {

@@ -58,7 +58,7 @@ pub(super) fn learn_winners(
     let (projections, areas) = (&network.graph.projections, &mut network.graph.layers[layer].areas);
     let links = network.links[plan.incoming.clone()].iter_mut();
     let mut tiles: SmallVec<_, 2> = few(links.map(|link| link.tiles.chunks_mut(size)));
-    let crate::network::Layer { counters, rule, twins, .. } = &mut network.layers[layer];
+    let crate::network::Layer { counters, rule, twins, silenced, .. } = &mut network.layers[layer];
     let (mut counters, fairness) = (counters.by_area(), plan.settings.fairness);
     let learned = areas.chunks_mut(size).map(|areas| {
         let kernels: Kernels = (areas, few(tiles.iter_mut().flat_map(Iterator::next)));
@@ -75,6 +75,9 @@ pub(super) fn learn_winners(
         let items = (winners.len(), plan.is_crowded() && !is_tied);
         memory::visit(&mut kernels, items, fetch, |(areas, tiles), row| {
             let (index, owner) = (share * size + row, if is_tied { 0 } else { row });
+            if silenced.binary_search(&(index as u32)).is_ok() {
+                return;
+            }
             let ports = areas[owner].iter_mut().zip(tiles).zip(plan.incoming.clone());
             let ports = ports.enumerate().map(|(port, ((bank, tiles), link))| Port {
                 fields: &projections[link].fields,

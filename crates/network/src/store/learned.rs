@@ -21,6 +21,11 @@ pub(crate) fn save(network: &Network, arrays: &mut Arrays) {
         arrays.put(name, "win_rates", counters.win_rates.clone());
         arrays.put(name, "idle", counters.idle.clone());
         arrays.put(name, "passes", counters.passes.clone());
+        if let silenced @ [_, ..] = &network.layers[layer].silenced[..] {
+            let areas = 0..network.plan.layers[layer].grid.areas() as u32;
+            let flags = areas.map(|area| u8::from(silenced.binary_search(&area).is_ok()));
+            arrays.put(name, "silenced", flags.collect());
+        }
     }
     for link in &network.links {
         let name = &link.plan.name;
@@ -107,6 +112,14 @@ pub(crate) fn load(network: &mut Network, arrays: &mut Arrays) -> Result<()> {
         if !plan.has_head || arrays.has(name, "win_rates") {
             counters.win_rates =
                 arrays.take(name, "win_rates", len, |it| (0.0..=1.0).contains(&it))?;
+        }
+    }
+    for layer in network.plan.hidden() {
+        let (plan, silenced) = (&network.plan.layers[layer], &mut network.layers[layer].silenced);
+        silenced.clear();
+        if arrays.has(&plan.name, "silenced") {
+            let flags = arrays.take(&plan.name, "silenced", plan.grid.areas(), |it: u8| it <= 1)?;
+            silenced.extend((0..).zip(flags).filter(|it| it.1 == 1).map(|it| it.0));
         }
     }
     Ok(())
