@@ -170,12 +170,15 @@ impl Plan {
     fn add_heads(&mut self, label: LayerId) -> Result<()> {
         let sources = self.head_sources(&self.config.label.from, label)?;
         let reads_only = |layer| sources.iter().all(|&source| source == layer);
-        let (classes, enough) = (self.classes(), self.config.label.enough);
+        let (classes, LabelConfig { standardise, enough, .. }) =
+            (self.classes(), &self.config.label);
         let probed = self.hidden().filter(|&layer| {
             let fits = self.layers[layer].grid.neurons() * classes <= MOST_PROBE_WEIGHTS;
             self.config.label.solo && fits && !reads_only(layer)
         });
-        let config = HeadConfig { standardise: true, enough, ..HeadConfig::default() };
+        // A probe learns as the label does. Standardised, it could not favour a common class.
+        let config =
+            HeadConfig { standardise: *standardise, enough: *enough, ..Default::default() };
         let probe = |layer| HeadPlan {
             role: Role::Probe(layer),
             sources: vec![layer],

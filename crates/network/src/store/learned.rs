@@ -3,7 +3,7 @@
 use areanet_graph::{Bank, BankParts, Graph, Indices, LARGEST_WEIGHT, ProjectionId};
 use areanet_kernels::Whitener;
 
-use crate::arrays::{Arrays, Store, any, is_count, take_indices};
+use crate::arrays::{Array, Arrays, Store, any, is_count, take_indices};
 use crate::error::{Error, Result};
 use crate::heads::ArrayNames;
 use crate::network::{HeadSlot, Network};
@@ -138,14 +138,21 @@ fn names(plan: &Plan, slot: &HeadSlot) -> ArrayNames {
     ArrayNames { banks: (0..slot.sources.len()).map(bank).collect(), head }
 }
 
-/// A probe only measures, so one that was not saved starts anew, and one that is no longer wanted
-/// is dropped.
+fn was_standardised(probe: &ArrayNames, arrays: &Arrays) -> bool {
+    let moments = arrays.get(&format!("{}.moments", probe.head));
+    matches!(moments, Some(Array::F32(moments)) if !moments.is_empty())
+}
+
+/// A probe only measures, so one that was not saved, or learned in another way, starts anew. One that
+/// is no longer wanted is dropped.
 fn load_heads(network: &mut Network, arrays: &mut Arrays) -> Result<()> {
+    let standardises = network.plan.config.label.standardise;
     for slot in &mut network.heads {
         let names = names(&network.plan, slot);
         slot.samples = match slot.role {
             Role::Label => network.samples,
             Role::Probe(_) if !arrays.has(&names.head, "lessons") => continue,
+            Role::Probe(_) if was_standardised(&names, arrays) != standardises => continue,
             _ => arrays.take(&names.head, "lessons", 1, is_count)?[0],
         };
         for (bank, name) in slot.own_banks.iter_mut().zip(&names.banks) {
