@@ -8,7 +8,7 @@ from ._native import VERSION as __version__
 if TYPE_CHECKING:
     from ._classifier import AreaNetClassifier
     from ._items import load_data
-    from ._network import Neighbour, Network, Picture
+    from ._network import Drives, Neighbour, Network, Picture
     from ._regressor import AreaNetRegressor
     from ._transformer import AreaNetTransformer
 
@@ -16,6 +16,7 @@ __all__ = [
     "AreaNetClassifier",
     "AreaNetRegressor",
     "AreaNetTransformer",
+    "Drives",
     "Neighbour",
     "Network",
     "Picture",
@@ -27,6 +28,7 @@ _MODULES = {
     "AreaNetClassifier": "._classifier",
     "AreaNetRegressor": "._regressor",
     "AreaNetTransformer": "._transformer",
+    "Drives": "._network",
     "Neighbour": "._network",
     "Network": "._network",
     "Picture": "._network",

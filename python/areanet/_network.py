@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from os import PathLike
@@ -28,6 +28,13 @@ class Neighbour(NamedTuple):
     layer: str
     neuron: int
     weight: float
+
+
+class Drives(NamedTuple):
+    """What drove each neuron of a layer, as `(areas, area_size)`: from below and from above."""
+
+    up: NDArray[np.float32]
+    down: NDArray[np.float32] | None
 
 
 @dataclass(frozen=True)
@@ -170,6 +177,12 @@ class Network:
         """The latest frame's free activations, as `(areas, area_size)`."""
         return self._probe.activations(layer)
 
+    def drives(self, layer: str) -> Drives:
+        """The latest frame's drives. `down` is None where the layer's `expectation` is 0."""
+        up, down = self._probe.drives(layer)
+        shape = -1, self.layers[layer][2]
+        return Drives(up.reshape(shape), None if down is None else down.reshape(shape))
+
     def answer(self, head: str) -> NDArray[np.float32]:
         """The scores that one of the config's `heads`, such as `head0`, gave the latest frame."""
         return self._probe.answer(head)
@@ -194,6 +207,38 @@ class Network:
         """Lets a clamped layer settle again."""
         self._probe.release(layer)
 
+    def set(self, settings: Mapping[str, Any] | None = None, /, **short: Any) -> None:
+        """Changes settings from the next frame on, and keeps all that was learned.
+
+        `settings` has paths of the config, as in `{"layers.0.hold": 0.5}`. The keywords
+        `expectation`, `guidance`, `hold` and `threshold` set every hidden layer's, and `order` and
+        `sweeps` the schedule's. One that decides the network's shape is refused, and then nothing
+        changes.
+        """
+        self._probe.set(to_request(None, {**(settings or {}), **short})[1])
+
+    def silence(self, layer: str, areas: Iterable[int] | None = None) -> None:
+        """Silences a hidden layer, or those of its areas with these numbers, counted row by row.
+
+        They pass nothing on and learn nothing, until `unsilence`.
+        """
+        numbers = None if areas is None else list(areas)
+        for area in numbers or []:
+            if isinstance(area, bool) or not (isinstance(area, _WHOLE) and 0 <= area < 2**32):
+                raise ValueError(f"there is no area {area!r}; give their numbers, counted from 0")
+        self._probe.silence(layer, numbers)
+
+    def unsilence(self) -> None:
+        """Lets every silenced area take part again."""
+        self._probe.unsilence()
+
+    def cut(self, share: float, projection: str | None = None, *, at_random: bool = False) -> int:
+        """Cuts the weakest `share` of each neuron's connections for good, and returns how many.
+
+        By default it cuts every projection. `at_random` cuts as many at random, as a control.
+        """
+        return self._probe.cut(share, projection, at_random)
+
     def sources(self, layer: str, neuron: int) -> list[Neighbour]:
         """A neuron's incoming connections in the order of its lists, less those over padding."""
         return [Neighbour(*it) for it in self._probe.sources(layer, _unsigned(neuron))]
@@ -217,6 +262,16 @@ class Network:
         The positions of a `random` or `gaussian` field come as one row. Tied areas count as one.
         """
         return self._probe.kernels(projection)
+
+    def set_kernels(self, weights: ArrayLike, projection: str = "input-layer0") -> None:
+        """Replaces the weights by an array of the shape that `kernels` gives.
+
+        None may be negative. NaN cuts its connection, and one that is cut stays so.
+        """
+        values, shape = np.asarray(weights, np.float32), self.kernels(projection).shape
+        if values.shape != shape:
+            raise ValueError(f"the weights are {values.shape}, but {projection} takes {shape}")
+        self._probe.set_kernels(projection, values.ravel())
 
     def draw_kernels(self) -> Picture:
         """A sheet of the kernels that look at the input, as a run's report has it."""

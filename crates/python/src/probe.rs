@@ -1,9 +1,9 @@
 //! A model's engine, as `Network` steps and reads it. Layers and projections go by their names.
 
 use areanet_data::{Frame, Row, Values};
-use areanet_experiment::{Error, inspect};
+use areanet_experiment::{Areas, Cutting, Error, Setting, inspect};
 use areanet_network::graph::{Field, Grid};
-use areanet_network::{Connection, Engine};
+use areanet_network::{Connection, Drives, Engine};
 use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 
@@ -151,6 +151,56 @@ impl Probe {
             engine.release(layer);
             Ok(())
         })
+    }
+
+    /// `settings` is JSON: a list of paths with their values.
+    fn set(&self, py: Python, settings: &str) -> PyResult<()> {
+        self.0.with(py, |model| {
+            let settings: Vec<Setting> = serde_json::from_str(settings).map_err(|problem| {
+                Error::Input(format!("the settings cannot be read: {problem}"))
+            })?;
+            model.set(&settings)
+        })
+    }
+
+    fn silence(&self, py: Python, layer: String, areas: Option<Vec<u32>>) -> PyResult<()> {
+        let runs = areas.map(|areas| areas.into_iter().map(|area| (area, area)).collect());
+        self.0.with(py, |model| model.silence(&Areas { layer, runs }))
+    }
+
+    fn unsilence(&self, py: Python) -> PyResult<()> {
+        self.0.with(py, |model| model.unsilence())
+    }
+
+    fn cut(
+        &self,
+        py: Python,
+        share: f32,
+        projection: Option<String>,
+        at_random: bool,
+    ) -> PyResult<u64> {
+        self.0.with(py, |model| model.cut(&Cutting { projection, share, at_random }))
+    }
+
+    fn set_kernels(
+        &self,
+        py: Python,
+        projection: &str,
+        weights: PyReadonlyArray1<f32>,
+    ) -> PyResult<()> {
+        let weights = weights.as_slice()?;
+        self.0.with(py, |model| model.set_weights(projection, weights))
+    }
+
+    /// From below, and from above where the layer expects.
+    fn drives<'py>(
+        &self,
+        py: Python<'py>,
+        layer: &str,
+    ) -> PyResult<(Vector<'py, f32>, Option<Vector<'py, f32>>)> {
+        let Drives { up, down } =
+            self.with_layer(py, layer, |engine, layer| Ok(engine.drives(layer)))?;
+        Ok((PyArray1::from_vec(py, up), down.map(|down| PyArray1::from_vec(py, down))))
     }
 
     fn sources(&self, py: Python, layer: &str, neuron: usize) -> PyResult<Vec<Neighbour>> {
