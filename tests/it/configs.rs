@@ -12,7 +12,9 @@ fn every_built_in_config_survives_being_printed_and_read() {
         assert_ne!(listed["description"], "", "{name}");
         let printed = bench.ok(&format!("init {name}"));
         bench.write("copy.json", &printed);
-        assert_eq!(bench.ok("init copy.json"), printed);
+        let whole = bench.ok(&format!("init {name} --full"));
+        assert_eq!(bench.ok("init copy.json --full"), whole);
+        assert!(2 * printed.lines().count() < whole.lines().count(), "{printed}");
     }
 }
 
@@ -20,7 +22,7 @@ fn every_built_in_config_survives_being_printed_and_read() {
 fn the_schema_has_every_top_level_key() {
     let bench = Bench::new();
     let schema = bench.json("schema");
-    for key in bench.json("init").as_object().unwrap().keys() {
+    for key in bench.json("init --full").as_object().unwrap().keys() {
         assert!(schema["properties"][key].is_object(), "{key}");
     }
 }

@@ -3,6 +3,7 @@
 mod accuracy;
 mod auto;
 mod bench;
+mod compare;
 mod configs;
 mod depth;
 mod experiments;
@@ -18,6 +19,7 @@ mod own_data;
 mod pictures;
 #[cfg(unix)]
 mod resume;
+mod run_reports;
 mod runs;
 mod safety;
 mod showing;

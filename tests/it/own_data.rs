@@ -15,7 +15,10 @@ fn a_share_is_held_out_and_the_config_runs_again_from_anywhere() {
     assert!((40.0..=80.0).contains(&number(&summary, "test_items")));
     assert!(number(&summary, "accuracy") > 0.95);
     assert_eq!(bench.json("run runs/bars/config.json")["model_digest"], summary["model_digest"]);
-    assert_eq!(bench.json("init --train bars.csv"), bench.read_json("runs/bars/config.json"));
+    assert_eq!(
+        bench.json("init --train bars.csv --full"),
+        bench.read_json("runs/bars/config.json")
+    );
 
     bench.write("elsewhere/config.json", r#"{"data": {"train": "../bars.csv"}}"#);
     assert_eq!(bench.json("run elsewhere/config.json")["test_items"], summary["test_items"]);

@@ -9,7 +9,9 @@ use clap::Args;
 #[derive(Args)]
 #[group(id = "recipe")]
 pub(crate) struct RecipeOptions {
-    /// A config file, or the name of a built-in config (`areanet configs` lists them)
+    /// Data to learn, as with --train; or a config file, or the name of a built-in config (`areanet
+    /// configs` lists them)
+    #[arg(value_name = "DATA|CONFIG")]
     config: Option<PathBuf>,
     /// Your own training data: a file, or a folder with a subfolder for each class
     #[arg(long, value_name = "PATH")]

@@ -39,6 +39,6 @@ pub use model::{
 };
 pub use numbers::{AnyModel, Estimate, Forecast, MOST_AHEAD, Regressor, ValueScore};
 pub use recipe::Recipe;
-pub use run::{Change, OldClasses, Run, Summary};
+pub use run::{Change, OldClasses, Run, Summary, Unfinished};
 pub use surprise::{Surprise, Unfamiliarity};
 pub use table::{Figures, Mean, plain, text_cell};

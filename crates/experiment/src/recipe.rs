@@ -1,5 +1,7 @@
 //! From what a user asked for to a whole config.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use areanet_data::Dataset;
@@ -7,12 +9,14 @@ use areanet_data::named::SAMPLE;
 use serde::{Deserialize, Serialize};
 
 use crate::library::Library;
+use crate::run::folder::PLAN;
 use crate::{Config, Control, DataConfig, Error, Model, Result, Setting, auto, files};
 
 /// What to run, as a command line says it. The default is the built-in sample.
 #[derive(Clone, Debug, Default)]
 pub struct Recipe {
-    /// A config file, or the name of a built-in config.
+    /// A config file, or the name of a built-in config. With no `train`, a folder or a file that is
+    /// no JSON stands for that.
     pub config: Option<PathBuf>,
     /// Training data, in place of the config's. With no config, one is chosen to suit it.
     pub train: Option<PathBuf>,
@@ -45,6 +49,14 @@ impl Recipe {
     }
 
     pub(crate) fn request(&self) -> Result<Request> {
+        if let Some(path) = self.config.as_ref().filter(|it| self.train.is_none() && is_data(it)) {
+            if path.join(PLAN).exists() {
+                let problem = "it is a run's folder; give its config.json to run it again, or \
+                               continue it with --resume";
+                return Err(Error::in_file(path, problem));
+            }
+            return Self { config: None, train: Some(path.clone()), ..self.clone() }.request();
+        }
         let own_data = self.train.as_ref().or(self.unlabelled.as_ref());
         let mut config = match (&self.config, &self.from, own_data) {
             (Some(source), ..) => Config::load(source)?,
@@ -139,6 +151,24 @@ impl Config {
             control,
         )
     }
+}
+
+/// Whether what was given in place of a config is data. A built-in name wins over a folder.
+fn is_data(path: &Path) -> bool {
+    if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")) {
+        return false;
+    }
+    if path.is_dir() {
+        return Config::built_in(&path.to_string_lossy()).is_err();
+    }
+    if !path.is_file() {
+        // A pipe can be read only once, and a missing `rows.csv` is best named by the reader of data.
+        return !path.exists() && path.extension().is_some();
+    }
+    let mut start = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start));
+    let text = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&start).trim_ascii_start();
+    read.is_ok() && !text.starts_with(b"{")
 }
 
 /// The settings that can be made before a network is chosen. A rule's numbers wait for their rule.

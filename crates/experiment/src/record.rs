@@ -4,6 +4,8 @@ use areanet_data::Shape;
 pub use areanet_network::{HeadProfile, LayerProfile, ProjectionProfile};
 use serde::{Deserialize, Serialize};
 
+use crate::architecture::Architecture;
+
 /// The state of a network at the end of an interval.
 ///
 /// In `metrics.csv` each figure is a column `NAME.FIELD`, such as `input-layer0.live`. The
@@ -96,6 +98,32 @@ pub struct LinkedNeuron {
     pub class: Option<u32>,
 }
 
+/// What the busiest neurons of one area of an upper layer win.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Favourites {
+    /// Such as `layer1`.
+    pub layer: String,
+    /// The area, which is the one in the middle.
+    pub area: usize,
+    /// How many training items it was shown.
+    pub items: usize,
+    /// Each neuron, with the part that the area sees of the items that it won best.
+    pub neurons: Vec<(usize, Vec<Picture>)>,
+}
+
+/// The data of a run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct DataNote {
+    /// A sentence on what the items are, and how they become frames.
+    pub encoding: String,
+    /// How many labelled items were learned, where that is known.
+    pub train_items: Option<usize>,
+    /// How many were held out for validation.
+    pub validation_items: Option<usize>,
+    /// How many were learned with no label.
+    pub unlabelled_items: Option<usize>,
+}
+
 /// `details.json`: what a report shows beyond the summary and the curves.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Details {
@@ -111,6 +139,15 @@ pub struct Details {
     pub kernels_before_pruning: Vec<KernelSheet>,
     /// How evenly neurons won.
     pub wins: Vec<LayerWins>,
+    /// What was learned from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data: Option<DataNote>,
+    /// How the network is built. The baseline and a model of numbers have no such record.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub architecture: Option<Architecture>,
+    /// What the neurons of upper layers win, where the items are pictures.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub favourites: Vec<Favourites>,
     /// The first frames of the test data, where it is made of clips.
     pub clip: Vec<Example>,
     /// The largest groups that lateral links form, where there are any.

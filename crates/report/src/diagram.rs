@@ -37,7 +37,6 @@ pub fn diagram_svg(network: &Architecture) -> String {
 }
 
 /// The same with no element for each cell, which keeps a page light.
-#[allow(dead_code)]
 pub fn drawing(network: &Architecture) -> Drawing {
     draw(network, false)
 }

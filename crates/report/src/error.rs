@@ -6,11 +6,14 @@ use std::path::{Path, PathBuf};
 /// Why a report was not written. An earlier `report.html` is left as it was.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The folder holds neither a finished run nor a sweep.
+    /// The folder holds neither a run nor a sweep.
     #[error(
-        "{0} holds no summary.json and no results.csv; give the folder of a finished run or of a sweep"
+        "{0} holds no run.json, no summary.json and no results.csv; give the folder of a run or of a sweep"
     )]
     NothingToReport(PathBuf),
+    /// Runs cannot be read or compared as they were given. The message says why.
+    #[error("{0}")]
+    Runs(String),
     /// An input is missing or cannot be read.
     #[error("cannot read {path}: {cause}")]
     Read {
@@ -48,5 +51,11 @@ impl Error {
 
     pub(crate) fn damaged(path: &Path, problem: impl ToString) -> Self {
         Self::Damaged { path: path.to_owned(), problem: problem.to_string() }
+    }
+}
+
+impl From<areanet_experiment::Error> for Error {
+    fn from(error: areanet_experiment::Error) -> Self {
+        Self::Runs(error.to_string())
     }
 }

@@ -4,6 +4,7 @@
 //! plot is a function that returns a `page::Figure`, and a line in its section's list.
 
 mod chart;
+mod compare;
 mod course;
 mod diagram;
 mod error;
@@ -19,13 +20,14 @@ mod text;
 
 use std::path::{Path, PathBuf};
 
+pub use compare::Comparison;
 pub use diagram::diagram_svg;
 pub use error::Error;
 pub use run::kernels::kernels_png;
 pub use sheet::sheet_png;
 pub use stream::StreamReport;
 
-/// Writes `report.html` for the run or sweep in `dir`, and returns its path.
+/// Writes `report.html` for the run, finished or not, or the sweep in `dir`, and returns its path.
 ///
 /// Each chart is also saved as `charts/NAME.svg`, and a sweep's main ones together as
 /// `charts/overview.svg`. Every file is replaced in one step, and none before all inputs are read.
@@ -34,7 +36,7 @@ pub fn write(dir: &Path) -> Result<PathBuf, Error> {
     let holds = |name| dir.join(name).exists();
     let report = if holds("results.csv") {
         sweep::report(dir)?
-    } else if holds("summary.json") {
+    } else if run::Folder::is_at(dir) {
         run::report(dir)?
     } else {
         return Err(Error::NothingToReport(dir.to_owned()));

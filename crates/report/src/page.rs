@@ -9,7 +9,7 @@ use crate::text::shorten;
 const CONTENT_POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 
 pub struct Report {
-    /// `run`, `sweep` or `stream`.
+    /// `run`, `sweep`, `stream` or `comparison`.
     pub kind: &'static str,
     pub subtitle: String,
     /// What the reader must know before the figures.
@@ -126,7 +126,7 @@ impl Report {
                             }
                         }
                     }
-                    @if self.kind != "stream" {
+                    @if matches!(self.kind, "run" | "sweep") {
                         footer { "Each chart is also saved as SVG, in the folder charts beside this page." }
                     }
                 }

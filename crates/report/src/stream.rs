@@ -1,7 +1,5 @@
 //! The report of a live stream, as one page.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use areanet_experiment::live::{Counts, Session, StreamSummary, Tally};
@@ -11,9 +9,8 @@ use maud::html;
 use crate::chart::{Axis, Scale, Series, Style, extent, line_chart};
 use crate::page::{Card, Figure, Report, Section};
 use crate::text::{Unit, count, shorten};
-use crate::{Error, course};
+use crate::{Error, course, files};
 
-const PAGE_START: &[u8] = b"<!DOCTYPE html>";
 const MOST_CLASSES: usize = 50;
 /// More drifts than this would hide the curve.
 const MOST_MARKS: usize = 60;
@@ -30,17 +27,7 @@ pub struct StreamReport {
 impl StreamReport {
     /// Fails if `path` is in no folder, or holds anything but an earlier page.
     pub fn at(path: &Path, origin: &str) -> Result<Self, Error> {
-        let mut start = Vec::new();
-        let read = File::open(path)
-            .and_then(|file| file.take(PAGE_START.len() as u64).read_to_end(&mut start));
-        let has_folder =
-            || std::path::absolute(path).is_ok_and(|it| it.with_file_name("").is_dir());
-        match read {
-            Ok(_) if PAGE_START.starts_with(&start) => {}
-            Ok(_) => return Err(Error::InTheWay(path.to_owned())),
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound && has_folder() => {}
-            Err(cause) => return Err(Error::Write { path: path.to_owned(), cause }),
-        }
+        files::require_room_for_page(path)?;
         Ok(Self { path: path.to_owned(), origin: origin.to_owned() })
     }
 

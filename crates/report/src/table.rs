@@ -15,8 +15,12 @@ pub struct Table {
 
 impl Table {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let bytes = files::read(path)?;
-        let mut reader = csv::Reader::from_reader(bytes.as_slice());
+        Self::parse(path, &files::read(path)?)
+    }
+
+    /// The table that `bytes` hold. Errors name `path`.
+    pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
+        let mut reader = csv::Reader::from_reader(bytes);
         let damaged = |problem| Error::damaged(path, problem);
         let header = reader.headers().map_err(damaged)?.clone();
         let rows = reader.records().collect::<Result<_, _>>().map_err(damaged)?;

@@ -13,6 +13,9 @@ pub struct Init {
     recipe: RecipeOptions,
     #[command(flatten)]
     threads: Threads,
+    /// Print every key, and not only what matters
+    #[arg(long)]
+    full: bool,
     /// Changes nothing: a config is always JSON
     #[arg(long, hide = true)]
     json: bool,
@@ -22,6 +25,6 @@ impl Init {
     pub fn execute(self) -> Outcome {
         let recipe = Recipe::from(self.recipe);
         let config = console::watch(|control| recipe.to_config(self.threads.count(), control))?;
-        console::print_json(&config.to_value())
+        console::print_json(&if self.full { config.to_value() } else { config.to_short_value() })
     }
 }

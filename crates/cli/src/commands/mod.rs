@@ -1,5 +1,6 @@
 //! The commands, one to a file.
 
+mod compare;
 mod completions;
 mod configs;
 mod data;
@@ -43,7 +44,9 @@ pub enum Command {
     Preview(preview::Preview),
     /// Run a config with many settings, and write results.csv
     Sweep(sweep::Sweep),
-    /// Write report.html for a run or a sweep
+    /// Set runs side by side: the settings that differ, the figures and the curves
+    Compare(compare::Compare),
+    /// Write report.html for a run, finished or not, or for a sweep
     Report(report::Report),
     /// Show and download the named data sets
     #[command(subcommand)]
@@ -70,6 +73,7 @@ impl Command {
             Self::Imagine(command) => command.execute(),
             Self::Preview(command) => command.execute(),
             Self::Sweep(command) => command.execute(),
+            Self::Compare(command) => command.execute(),
             Self::Report(command) => command.execute(),
             Self::Data(command) => command.execute(),
             Self::Configs(command) => command.execute(),

@@ -1,8 +1,10 @@
 //! `areanet run`.
 
+mod closing;
+
 use std::path::{Path, PathBuf};
 
-use areanet_experiment::{self as experiment, Error, Summary};
+use areanet_experiment::{self as experiment, Config, Error, Summary};
 use clap::Args;
 
 use super::eval::{percent, print_score, warn_of_baseline};
@@ -31,6 +33,8 @@ pub struct Run {
 impl Run {
     pub fn execute(self) -> Outcome {
         let threads = self.threads.count();
+        // An earlier page may be of the run before it was finished.
+        let was_finished = self.resume.as_ref().is_some_and(|it| it.join("summary.json").exists());
         let (folder, summary) = console::watch_until_stopped(|control| -> Outcome<_> {
             let run = match &self.resume {
                 Some(folder) => experiment::Run::resume(folder)?,
@@ -46,10 +50,10 @@ impl Run {
         summary.test.iter().for_each(warn_of_baseline);
         summary.errors.iter().for_each(warn_of_mean);
         let report = match folder.join("report.html") {
-            earlier if earlier.exists() => earlier,
+            earlier if was_finished && earlier.exists() => earlier,
             _ => areanet_report::write(&folder)?,
         };
-        console::say(&format!("the run is in {}; open {}", folder.display(), report.display()));
+        console::say(&closing::words(&summary, &Config::of_run(&folder)?, &folder, &report));
         printed
     }
 }

@@ -5,6 +5,7 @@ mod idle;
 mod keys;
 mod sections;
 mod setting;
+mod short;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -81,7 +82,7 @@ impl Config {
             let names: Vec<_> = Self::built_in_names().collect();
             return Err(Error::Input(format!(
                 "{name}: no config file and no built-in config has this name; the built-in ones are \
-                 {}. To learn your own data, give --train PATH",
+                 {}. To learn your own data, give its file or folder, as in --train PATH",
                 names.join(", ")
             )));
         };

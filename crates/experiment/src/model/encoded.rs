@@ -77,6 +77,16 @@ impl Encoder<'_> {
 impl Encoded<'_> {
     /// The stream that `seed` seeds. Weights repeat its items, except in a test.
     pub fn stream(&self, seed: u64) -> Result<Stream<'_>> {
+        self.shown_as(&self.config, seed)
+    }
+
+    /// The same in an order whose start is a fair sample.
+    pub fn shuffled(&self, seed: u64) -> Result<Stream<'_>> {
+        let config = StreamConfig { shuffle: true, classes_at_a_time: None, ..self.config.clone() };
+        self.shown_as(&config, seed)
+    }
+
+    fn shown_as(&self, config: &StreamConfig, seed: u64) -> Result<Stream<'_>> {
         // A test must not meet the very occlusions and noise that training did.
         let (section, seed) =
             if self.purpose == Purpose::Training { ("train", seed) } else { ("test", !seed) };
@@ -85,7 +95,7 @@ impl Encoded<'_> {
         let unlabelled = self.unlabelled.as_ref();
         let sources =
             Sources { named, weights, unlabelled, ..Sources::new(&self.own, &self.classes) };
-        Stream::new(&self.config, seed, &sources)
+        Stream::new(config, seed, &sources)
             .map_err(|problem| Error::Input(format!("{section}.{problem}")))
     }
 

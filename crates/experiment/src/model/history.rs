@@ -19,6 +19,16 @@ pub struct Interval {
     pub live_connections: u64,
     /// Bytes of the graph when it ended.
     pub graph_bytes: u64,
+    /// Its frames over the time spent on learning them, with no preparation and no validation.
+    #[serde(default)]
+    pub frames_per_second: Option<f64>,
+    /// In a run with `data.validation`, at up to ten intervals: the accuracy on a sample of that share.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub validation_accuracy: Option<f64>,
+    /// In a run without, the same of a twin: a model that learns three quarters of the data, when it
+    /// has come as far in its own stream. There is one only where calibration needs it anyway.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub twin_accuracy: Option<f64>,
     /// Each layer and projection.
     pub profile: Profile,
 }
@@ -56,22 +66,41 @@ pub struct History {
     /// Which layer's activity had vanished or concentrated at the end, and what to change.
     pub health_warning: Option<String>,
     pub(crate) open_interval: Hits,
+    /// The time spent on learning that interval's frames.
+    #[serde(default)]
+    pub(crate) open_seconds: f64,
     pub(crate) kernels_before_pruning: Vec<KernelSheet>,
 }
 
 impl History {
     pub(crate) fn close_interval(&mut self, learner: &mut dyn Learner, pruning: bool) {
         let size = learner.size();
+        let frames = self.frames - self.intervals.last().map_or(0, |last| last.frame);
+        let speed = frames as f64 / std::mem::take(&mut self.open_seconds);
         self.intervals.push(Interval {
             frame: self.frames,
             seconds: self.seconds,
             accuracy: std::mem::take(&mut self.open_interval).accuracy(),
             live_connections: size.live_connections,
             graph_bytes: size.graph_bytes,
+            frames_per_second: speed.is_finite().then(|| speed.round()),
+            validation_accuracy: None,
+            twin_accuracy: None,
             profile: learner.profile(),
         });
         if pruning && !self.has_cut() && size.live_connections >= size.initial_connections {
             self.kernels_before_pruning = learner.kernels();
+        }
+    }
+
+    /// Gives each point of a twin's validation curve to the interval that ends at the nearest share
+    /// of the stream.
+    pub(crate) fn take_curve_of(&mut self, twin: &Self) {
+        let frames = self.frames as f64;
+        for point in twin.intervals.iter().filter(|it| it.validation_accuracy.is_some()) {
+            let frame = (point.frame as f64 / twin.frames as f64 * frames) as u64;
+            let nearest = self.intervals.iter_mut().min_by_key(|it| it.frame.abs_diff(frame));
+            nearest.into_iter().for_each(|it| it.twin_accuracy = point.validation_accuracy);
         }
     }
 
@@ -82,14 +111,9 @@ impl History {
 
     /// `metrics.csv`: a row for each interval.
     pub fn metrics_csv(&self) -> Vec<u8> {
-        let mut before = (0, 0.0);
         let row = |interval: &Interval| {
             let mut row = table::figures(interval);
             row.shift_remove("profile");
-            let (frame, seconds) =
-                std::mem::replace(&mut before, (interval.frame, interval.seconds));
-            let speed = (interval.frame - frame) as f64 / (interval.seconds - seconds);
-            row.insert("frames_per_second".into(), speed.round().into());
             let Profile { projections, layers, heads } = &interval.profile;
             let projections = projections.iter().map(|part| (&part.name, table::figures(part)));
             let layers = layers.iter().map(|part| (&part.name, table::figures(part)));

@@ -18,6 +18,7 @@ mod score;
 mod showing;
 mod training;
 mod training_set;
+mod validation_curve;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -124,10 +125,18 @@ impl Model {
         control: Control,
         occasion: Occasion,
     ) -> Result<(Self, History)> {
+        Self::fit_set(config, threads, control, || TrainingSet::new(config, data).on(occasion))
+    }
+
+    fn fit_set<'a>(
+        config: &Config,
+        threads: usize,
+        control: Control,
+        hold_out: impl FnOnce() -> TrainingSet<'a>,
+    ) -> Result<(Self, History)> {
         config.check()?;
         let began = Instant::now();
-        let mut set = TrainingSet::new(config, data);
-        set.occasion = occasion;
+        let set = hold_out();
         let mut model = Self::begin(config, set.train(), threads)?;
         let mut history = model.learn_set(&set, &config.train, control)?;
         history.seconds = began.elapsed().as_secs_f64();
@@ -152,8 +161,7 @@ impl Model {
             self.config.train.unlabelled_frames = None;
         }
         self.observe_all(data)?;
-        let mut set = TrainingSet::new(&self.config, data);
-        set.occasion = occasion;
+        let set = TrainingSet::new(&self.config, data).on(occasion);
         self.learn_set(&set, &self.config.train.clone(), control)
     }
 

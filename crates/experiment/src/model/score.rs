@@ -120,6 +120,11 @@ impl Score {
         })
     }
 
+    /// Whether the accuracy beats the baseline by more than luck would, if the baseline is known.
+    pub fn beats_baseline(&self) -> Option<bool> {
+        Some(!is_no_better(self.accuracy, self.baseline_accuracy?, self.test_items as f64))
+    }
+
     /// A sentence on each way in which the accuracy may mislead.
     pub fn warnings(&self) -> Vec<String> {
         self.baseline_warning().into_iter().chain(self.coverage_warning()).collect()

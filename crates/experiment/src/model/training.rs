@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use areanet_data::stream::{Stream, StreamConfig};
 
 use super::calibration::{RECENT_FRAMES, winner};
+use super::validation_curve::ValidationCurve;
 use super::{Encoded, History, Model, Occasion, Purpose, TrainingSet};
 use crate::{Control, Error, Event, Result, Stage, learners};
 
@@ -125,6 +126,9 @@ impl Model {
         let validation = validation.as_ref().map(|data| Ok((data, data.stream(self.config.seed)?)));
         let validation =
             validation.transpose().map_err(|error: Error| error.within("validation"))?;
+        let for_curve = validation.as_ref().filter(|_| set.has_curve);
+        let for_curve = for_curve.map(|(data, _)| data.shuffled(self.config.seed)).transpose()?;
+        let curve = for_curve.as_ref().map(|it| ValidationCurve::new(it, stream.len()));
 
         let interval =
             if is_part { usize::MAX } else { self.config.record.interval_of(stream.len()) };
@@ -144,7 +148,7 @@ impl Model {
         let count = if is_spread && is_few { 0 } else { RECENT_FRAMES.min(fresh.div_ceil(2)) };
         let recent = first + fresh - count..first + fresh;
         let outcome = self
-            .feed(&stream, (interval, recent), history, control, &clock, pause)
+            .feed(&stream, (interval, recent, curve), history, control, &clock, pause)
             .and_then(|()| {
                 if is_whole {
                     history.health_warning = self.health_warning(history);
@@ -156,7 +160,8 @@ impl Model {
                     let is_new = is_whole && learned_before == 0 && first == 0;
                     let held_out =
                         if is_new { self.calibration_model(set, control)? } else { None };
-                    let held_out = held_out.and_then(|(model, is_for_confidence)| {
+                    let held_out = held_out.and_then(|(model, its_history, is_for_confidence)| {
+                        history.take_curve_of(&its_history);
                         second = Some(model.familiar);
                         is_for_confidence.then_some(model.temperature)
                     });
@@ -200,7 +205,7 @@ impl Model {
         &self,
         set: &TrainingSet,
         control: Control,
-    ) -> Result<Option<(Self, bool)>> {
+    ) -> Result<Option<(Self, History, bool)>> {
         let encoding = &self.config.data.encoding;
         let is_familiar = self.config.train.passes > 1
             || encoding.weighted == Some(true)
@@ -213,8 +218,10 @@ impl Model {
         let mut config = self.config.clone();
         config.data.validation = Some(0.25);
         let threads = if is_few { 1 } else { self.threads };
-        match Self::fit_as(&config, set.train(), threads, control.silent(), Occasion::Trial) {
-            Ok((calibration_model, _)) => Ok(Some((calibration_model, is_for_confidence))),
+        let hold_out =
+            || TrainingSet::new(&config, set.train()).on(Occasion::Trial).with_curve(set.has_curve);
+        match Self::fit_set(&config, threads, control.silent(), hold_out) {
+            Ok((model, history)) => Ok(Some((model, history, is_for_confidence))),
             // A part may lack what the whole has, such as a column with a repeated word.
             Err(Error::Input(_)) => Ok(None),
             Err(error) => Err(error),
@@ -224,7 +231,7 @@ impl Model {
     fn feed(
         &mut self,
         stream: &Stream,
-        (interval, recent): (usize, Range<usize>),
+        (interval, recent, curve): (usize, Range<usize>, Option<ValidationCurve>),
         history: &mut History,
         control: Control,
         clock: &dyn Fn() -> f64,
@@ -232,6 +239,7 @@ impl Model {
     ) -> Result<()> {
         let total = stream.len();
         let mut pace = Pace::new(self.classes.len());
+        let mut since = clock();
         stream.read(history.frames as usize, |reader| {
             loop {
                 let accuracy = history.intervals.last().and_then(|interval| interval.accuracy);
@@ -257,8 +265,20 @@ impl Model {
                 self.frames_learned = self.frames_learned.saturating_add(frames.len() as u64);
                 history.frames += frames.len() as u64;
                 history.seconds = clock();
+                history.open_seconds +=
+                    history.seconds - std::mem::replace(&mut since, history.seconds);
                 if history.frames == interval_end as u64 {
                     history.close_interval(&mut *self.learner, learners::prunes(&self.config));
+                    let is_due = |it: &&ValidationCurve| {
+                        it.is_due(start / interval * interval, interval_end)
+                    };
+                    if let Some((curve, last)) =
+                        curve.as_ref().filter(is_due).zip(history.intervals.last_mut())
+                    {
+                        last.validation_accuracy =
+                            curve.score(&mut *self.learner, self.classes.len());
+                        since = clock();
+                    }
                 }
                 pause(self, history, Pause::Passing)?;
             }

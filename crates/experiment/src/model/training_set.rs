@@ -29,6 +29,8 @@ pub(crate) struct TrainingSet<'a> {
     /// How the validation share was held out.
     pub notes: Vec<String>,
     pub occasion: Occasion,
+    /// Whether validation is also scored on the way, for a report.
+    pub has_curve: bool,
 }
 
 impl<'a> TrainingSet<'a> {
@@ -57,7 +59,15 @@ impl<'a> TrainingSet<'a> {
         let weights = item_weights(config.data.class_weight.as_ref(), all);
         let present: Vec<_> = (0..weights.len()).filter(|&item| weights[item] > 0.0).collect();
         let kept = (1..weights.len()).contains(&present.len()).then(|| all.select(&present));
-        Self { all, kept, validation: None, notes: Vec::new(), occasion }
+        Self { all, kept, validation: None, notes: Vec::new(), occasion, has_curve: false }
+    }
+
+    pub fn on(self, occasion: Occasion) -> Self {
+        Self { occasion, ..self }
+    }
+
+    pub fn with_curve(self, has_curve: bool) -> Self {
+        Self { has_curve, ..self }
     }
 
     pub fn train(&self) -> &Dataset<'_> {

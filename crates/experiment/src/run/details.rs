@@ -3,7 +3,8 @@
 use areanet_data::stream::Stream;
 use areanet_data::{Dataset, Kind};
 
-use crate::record::{Details, Example, Picture};
+use crate::architecture::Architecture;
+use crate::record::{DataNote, Details, Example, Picture};
 use crate::{Evaluation, History, Model, Prediction};
 
 pub(super) fn of_model(model: &Model, history: History) -> Details {
@@ -18,8 +19,18 @@ pub(super) fn of_model(model: &Model, history: History) -> Details {
             vec![]
         },
         wins: model.learner().wins(),
+        data: Some(DataNote { encoding: model.encoding().describe(), ..DataNote::default() }),
+        architecture: Architecture::of(model),
         ..Details::default()
     }
+}
+
+/// `train` was learned, and `validation` held out of it.
+pub(super) fn add_counts(details: &mut Details, train: &Dataset, validation: Option<&Dataset>) {
+    let note = details.data.get_or_insert_default();
+    note.train_items = Some(train.len()).filter(|&items| items > 0);
+    note.validation_items = validation.map(Dataset::len);
+    note.unlabelled_items = train.unlabelled().map(Dataset::len);
 }
 
 /// `test` is the data that `stream` was made of and `evaluation` was measured on.

@@ -1,10 +1,12 @@
 //! A run: one config trained and tested in a folder, which outlasts a kill at any moment.
 
 mod details;
+mod favourites;
 pub(crate) mod folder;
 mod links;
 mod numbers;
 mod old_classes;
+mod stored;
 mod summary;
 pub(crate) mod work;
 
@@ -20,6 +22,7 @@ use crate::recipe::Request;
 use crate::{Control, Error, Recipe, Result, migration};
 use folder::{CHECKPOINT, Folder, PLAN, SUMMARY, SWEEP_PLAN};
 pub use old_classes::{Change, OldClasses};
+pub use stored::Unfinished;
 pub use summary::Summary;
 use work::{Keep, Work};
 

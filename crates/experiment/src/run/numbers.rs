@@ -8,7 +8,7 @@ use super::Summary;
 use super::folder::{CONFIG, DETAILS, MODEL, SUMMARY};
 use super::work::{Keep, Work};
 use crate::files::Outlast;
-use crate::record::{Answered, Details};
+use crate::record::{Answered, DataNote, Details};
 use crate::{Control, Regressor, Result, learners};
 
 /// How many test rows a report draws, and how many of the worst it lists.
@@ -61,7 +61,9 @@ impl Work<'_> {
         folder.write_json(CONFIG, &config.to_value(), self.outlast())?;
         if self.keep == Keep::Everything {
             folder.write(MODEL, &bytes, Outlast::PowerCut)?;
-            let mut details = Details::default();
+            let note = DataNote { encoding: model.encoding().describe(), ..DataNote::default() };
+            let mut details = Details { data: Some(note), ..Details::default() };
+            super::details::add_counts(&mut details, train, held);
             if let Some(estimates) = estimates {
                 let rows = estimates.into_iter().zip(data.test.targets());
                 let rows = rows.enumerate().filter(|(_, (_, value))| !value.is_nan());

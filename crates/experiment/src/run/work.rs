@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::folder::{
     CHECKPOINT, CONFIG, DETAILS, Folder, GROUPS, HISTOGRAMS, METRICS, MODEL, SUMMARY,
 };
-use super::{OldClasses, Summary, details, links};
+use super::{OldClasses, Summary, details, favourites, links};
 use crate::files::Outlast;
 use crate::library::Library;
 use crate::model::{Pause, TrainingSet, digest};
@@ -50,7 +50,8 @@ impl Work<'_> {
         let resumed_from_frame = checkpoint.as_ref().map(|(_, history)| history.frames);
 
         let preparing = Instant::now();
-        let set = TrainingSet::sharing(config, &data.train, &data.splitter);
+        let draws = self.keep == Keep::Everything;
+        let set = TrainingSet::sharing(config, &data.train, &data.splitter).with_curve(draws);
         let (mut model, mut history) = match checkpoint {
             Some(checkpoint) => checkpoint,
             None => (Model::begin(config, set.train(), self.threads)?, History::default()),
@@ -87,14 +88,20 @@ impl Work<'_> {
                 has_classes.then(compare).transpose()
             };
             let old_classes = config.from.as_ref().map(compare).transpose()?;
-            let draws = self.keep == Keep::Everything;
             let links = draws.then(|| links::of(&mut model, set.train(), control)).transpose()?;
-            Ok((old_classes.flatten(), evaluation, links.unwrap_or_default()))
+            let won =
+                draws.then(|| favourites::of(&mut model, set.train(), control)).transpose()?;
+            Ok((
+                old_classes.flatten(),
+                evaluation,
+                links.unwrap_or_default(),
+                won.unwrap_or_default(),
+            ))
         });
         if matches!(outcome, Err(Error::Stopped)) {
             self.save_checkpoint(&model, &history)?;
         }
-        let (old_classes, evaluation, links) = outcome?;
+        let (old_classes, evaluation, links, favourites) = outcome?;
 
         let summary = Summary {
             test: evaluation.as_ref().map(|evaluation| evaluation.score.clone()),
@@ -125,7 +132,8 @@ impl Work<'_> {
                 folder.write(GROUPS, csv, Outlast::PowerCut)?;
             }
             let mut details = details::of_model(&model, history);
-            details.links = links.drawn;
+            (details.links, details.favourites) = (links.drawn, favourites);
+            details::add_counts(&mut details, set.train(), set.validation.as_ref());
             if let Some((evaluation, stream)) = evaluation.zip(test_stream) {
                 details::add_test(&mut details, &model, evaluation, &data.test, &stream);
             }

@@ -118,6 +118,15 @@ impl Engine {
         self.run(inputs, false, (scores, classes), &read);
     }
 
+    /// Lets `predict` make its predictions from a cleared state, and then puts back the state of the
+    /// stream, so that even a clip goes on as if nothing had been asked.
+    pub fn aside<T>(&mut self, predict: impl FnOnce(&mut Self) -> T) -> T {
+        let own = std::mem::replace(&mut self.states, States::new(State::new(&self.network)));
+        let (carried, outcome) = (self.carried, predict(self));
+        (self.states, self.carried) = (own, carried);
+        outcome
+    }
+
     /// Steps through `inputs` block by block. `read` fills in a row of `width` outputs for each.
     fn run(
         &mut self,

@@ -45,6 +45,10 @@ impl Series {
         Self { name: name.into(), points, style: Style::Line, colour }
     }
 
+    pub fn is_level(&self) -> bool {
+        self.points.iter().all(|point| point.y == self.points[0].y)
+    }
+
     pub fn dashed(self) -> Self {
         Self { style: Style::Dashed, ..self }
     }

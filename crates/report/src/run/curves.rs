@@ -1,9 +1,11 @@
 //! The curves of a run: `metrics.csv` over frames, and how evenly neurons won.
 
 use areanet_experiment::record::Details;
+use serde_json::Value;
 
+use super::words;
 use crate::Error;
-use crate::chart::{Axis, COLOURS, Drawing, Scale, Series, line_chart};
+use crate::chart::{Axis, COLOURS, Drawing, Scale, Series, Style, line_chart};
 use crate::page::Figure;
 use crate::table::Table;
 use crate::text::Unit;
@@ -71,42 +73,86 @@ impl Metrics {
         Ok(Self { frames: table.numbers("frame")?, table })
     }
 
-    pub fn learning_curve(&self, test_accuracy: Option<f64>) -> Result<Option<Figure>, Error> {
-        let training = self.series("accuracy", "training", 0)?;
+    pub fn learning_curve(
+        &self,
+        test_accuracy: Option<f64>,
+        config: &Value,
+    ) -> Result<Option<Figure>, Error> {
+        let (training, (validation, is_of_twin)) =
+            (self.series("accuracy", "training", 0)?, self.validation(2)?);
+        let note = match words::passes(config) {
+            _ if is_of_twin => {
+                "Validation is of a twin, which learned three quarters of the training data and is \
+                 scored on a sample of the rest."
+            }
+            _ if !validation.points.is_empty() => {
+                "Validation is of a sample of the held-out share."
+            }
+            Some(2..) => {
+                "After the first pass the items are known; set data.validation for a curve on others."
+            }
+            _ => "In a single pass each item is new, so this is a validation curve too.",
+        };
+        let note = format!("In training, each frame is predicted before it is learned. {note}");
         let end = training.points.last().map(|point| point.x);
         let test = end.zip(test_accuracy).into_iter().flat_map(|(x, y)| [(0.0, y), (x, y)]);
-        let series = vec![training, Series::line("test, at the end", 1, test).dashed()];
-        let note = "Accuracy over each interval. A frame is predicted before it is learned.";
+        let series = vec![training, validation, Series::line("test, at the end", 1, test).dashed()];
         let drawing = over_frames("accuracy", Unit::Share, Scale::Fitted, series);
-        Ok(drawing.map(|drawing| Figure::new("learning-curve", "Learning curve", note, drawing)))
+        Ok(drawing.map(|drawing| Figure::new("learning-curve", "Learning curve", &note, drawing)))
+    }
+
+    /// The validation curve, and whether it is a twin's.
+    pub fn validation(&self, colour: usize) -> Result<(Series, bool), Error> {
+        let twin = self.series("twin_accuracy", "validation of a twin", colour)?;
+        let is_of_twin = !twin.points.is_empty();
+        let series = if is_of_twin {
+            twin
+        } else {
+            self.series("validation_accuracy", "validation", colour)?
+        };
+        Ok((Series { style: Style::Dotted, ..series }, is_of_twin))
     }
 
     pub fn speed(&self) -> Result<Option<Figure>, Error> {
-        let ends = self.series("seconds", "", 0)?.points;
-        let starts = std::iter::once((0.0, 0.0)).chain(ends.iter().map(|end| (end.x, end.y)));
-        let timed = starts.zip(&ends).filter(|((_, seconds), end)| end.y > *seconds);
-        let speeds =
-            timed.map(|((frame, seconds), end)| (end.x, (end.x - frame) / (end.y - seconds)));
-        let series = vec![Series::line("", 0, speeds)];
-        let note = "Frames learned in a second, over each interval.";
-        let drawing = over_frames("frames a second", Unit::Count, Scale::FromZero, series);
+        let mut speeds = self.series("frames_per_second", "", 0)?;
+        // The first release counted all preparation, and the automatic choice, into the first interval.
+        let elapsed = self.series("seconds", "", 0)?.points;
+        if let ([first, _, ..], [end, ..]) = (&speeds.points[..], &elapsed[..])
+            && (first.y - end.x / end.y).abs() <= 0.5
+        {
+            speeds.points.remove(0);
+        }
+        let note = "Frames learned in a second, over each interval. Choosing a network, preparing \
+                    the data and validating are left out.";
+        let drawing = over_frames("frames a second", Unit::Count, Scale::FromZero, vec![speeds]);
         Ok(drawing.map(|drawing| Figure::new("speed", "Training speed", note, drawing)))
     }
 
-    /// A chart for each figure of the hidden layers' health that the run has.
+    /// A chart for each figure of the hidden layers' health that the run has, unless it repeats another.
     pub fn health(&self) -> Result<Vec<Figure>, Error> {
         let mut figures = Vec::new();
         for (field, id, title, axis, scale, note) in HEALTH {
+            let series = self.each_part(field, "")?;
+            let repeats = match field {
+                "accuracy" => follow(&series, &[self.series("accuracy", "", 0)?], |it| it),
+                "in_use" => follow(&series, &self.each_part("dead", "")?, |dead| 1.0 - dead),
+                _ => false,
+            };
             let unit = if field == "likeness" { Unit::Plain } else { Unit::Share };
-            let drawing = over_frames(axis, unit, scale, self.each_part(field, "")?);
+            let drawing = over_frames(axis, unit, scale, series).filter(|_| !repeats);
             figures.extend(drawing.map(|drawing| Figure::new(id, title, note, drawing)));
         }
         Ok(figures)
     }
 
-    /// Nothing for a learner without projections.
+    /// Nothing for a learner without projections. Where no connection came or went, the diagram and
+    /// the headline figures say all that their number and their memory would.
     pub fn pruning_profile(&self) -> Result<Vec<Figure>, Error> {
-        let figures = [self.live()?, self.turnover()?, self.memory()?, self.order()?];
+        let turnover = self.turnover()?;
+        if turnover.is_none() && self.each_part("live", "")?.iter().all(Series::is_level) {
+            return Ok(self.order()?.into_iter().collect());
+        }
+        let figures = [self.live()?, turnover, self.memory()?, self.order()?];
         Ok(figures.into_iter().flatten().collect())
     }
 
@@ -165,10 +211,20 @@ impl Metrics {
         parts.take(2 * COLOURS.len()).enumerate().map(line).collect()
     }
 
-    fn series(&self, column: &str, name: &str, colour: usize) -> Result<Series, Error> {
+    pub fn series(&self, column: &str, name: &str, colour: usize) -> Result<Series, Error> {
         let cells = self.frames.iter().zip(self.table.numbers(column)?);
         Ok(Series::line(name, colour, cells.filter_map(|(frame, value)| frame.zip(value))))
     }
+}
+
+/// Whether each of `lines` is its counterpart among `others`, by way of `map`.
+fn follow(lines: &[Series], others: &[Series], map: fn(f64) -> f64) -> bool {
+    let is_same = |(line, other): (&Series, &Series)| {
+        let mut pairs = line.points.iter().zip(&other.points);
+        line.points.len() == other.points.len()
+            && pairs.all(|(it, other)| (it.y - map(other.y)).abs() < 1e-9)
+    };
+    lines.len() == others.len() && lines.iter().zip(others).all(is_same)
 }
 
 pub fn wins(details: &Details) -> Option<Figure> {
@@ -188,7 +244,7 @@ pub fn wins(details: &Details) -> Option<Figure> {
     Some(Figure::new("wins", "How evenly neurons win", note, line_chart(&x, &y, series)?))
 }
 
-fn over_frames(title: &str, unit: Unit, scale: Scale, series: Vec<Series>) -> Option<Drawing> {
+pub fn over_frames(title: &str, unit: Unit, scale: Scale, series: Vec<Series>) -> Option<Drawing> {
     let frames = Axis::new("frames", Unit::Count, Scale::FromZero);
     line_chart(&frames, &Axis::new(title, unit, scale), series)
 }

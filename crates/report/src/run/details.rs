@@ -48,6 +48,10 @@ fn check(details: &Details) -> Result<(), String> {
     {
         return Err("`links` has a group that cannot be drawn".into());
     }
+    let mut won = details.favourites.iter().flat_map(|it| &it.neurons).flat_map(|it| &it.1);
+    if !won.all(is_whole) {
+        return Err("`favourites` has a picture that does not fill its shape".into());
+    }
     let mut sheets = details.kernels.iter().chain(&details.kernels_before_pruning);
     match sheets.find(|sheet| !is_uniform(sheet)) {
         Some(sheet) => {

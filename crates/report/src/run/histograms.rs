@@ -1,7 +1,6 @@
 //! How each projection's weights are spread, over time.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use crate::Error;
 use crate::chart::{Cell, HeatMap, thin};
@@ -16,12 +15,7 @@ const MOST_BINS: usize = 32;
 /// The counts at each frame, from the weakest bin to the strongest.
 type History = BTreeMap<u64, Vec<f64>>;
 
-/// Nothing if there is no such file, as for a learner without projections.
-pub fn figures(path: &Path) -> Result<Vec<Figure>, Error> {
-    if !path.exists() {
-        return Ok(Vec::new());
-    }
-    let table = Table::read(path)?;
+pub fn figures(table: &Table) -> Result<Vec<Figure>, Error> {
     if table.row_count() > 0 {
         ["frame", "projection", "count"].into_iter().try_for_each(|name| table.require(name))?;
     }

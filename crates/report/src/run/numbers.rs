@@ -2,14 +2,14 @@
 
 use areanet_experiment::record::Details;
 use maud::html;
-use serde_json::Value;
 
-use super::summary::Summary;
+use super::{Folder, words};
 use crate::chart::{Axis, Scale, Series, Style, extent, line_chart};
 use crate::page::{Card, Figure, Report, Section};
 use crate::text::{Unit, shorten};
 
-pub fn report(summary: &Summary, config: &Value, details: &Details) -> Report {
+pub fn report(run: &Folder) -> Report {
+    let Folder { summary, config, details, .. } = run;
     let cards = [
         ("Test RMSE", "rmse", Unit::Amount, "root mean squared error"),
         ("Baseline", "baseline_rmse", Unit::Amount, "by always answering the mean"),
@@ -29,7 +29,7 @@ pub fn report(summary: &Summary, config: &Value, details: &Details) -> Report {
         subtitle: summary.subtitle(0),
         warnings: warning.into_iter().collect(),
         cards: cards.chain(summary.cards(None)).collect(),
-        sections: vec![errors, worst(details), summary.section(config)],
+        sections: vec![words::section(run), errors, worst(details), summary.section(config)],
         overview: None,
     }
 }

@@ -20,8 +20,12 @@ impl Summary {
         self.0.get(name)?.as_f64()
     }
 
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.0.get(name).filter(|value| !value.is_null())
+    }
+
     pub fn subtitle(&self, classes: usize) -> String {
-        let text = |name| self.0.get(name).filter(|value| !value.is_null()).map(plain);
+        let text = |name| self.get(name).map(plain);
         let parts = [
             (classes > 1).then(|| format!("{} classes", count(classes as u64))),
             text("label_rule").map(|rule| format!("label rule {rule}")),

@@ -27,7 +27,10 @@ fn a_pruned_run_gets_every_chart() {
 #[test]
 fn one_interval_of_a_learner_without_kernels_on_a_table() {
     let run = Folder::run();
-    run.put("metrics.csv", "\u{feff}frame,seconds,accuracy\r\n100,0.1,1\r\n");
+    run.put(
+        "metrics.csv",
+        "\u{feff}frame,seconds,accuracy,frames_per_second\r\n100,0.1,1,1000\r\n",
+    );
     fs::remove_file(run.path().join("histograms.csv")).unwrap();
     let mut details = details(1, 1);
     for name in ["kernels", "kernels_before_pruning", "wins", "clip"] {
@@ -135,4 +138,56 @@ fn missing_files_are_named() {
         fs::remove_file(run.path().join(file)).unwrap();
         assert!(run.error().contains(file));
     }
+}
+
+#[test]
+fn charts_that_repeat_another_are_dropped() {
+    let charts = |rows: &str| {
+        let run = Folder::run();
+        let columns = "frame,accuracy,l.accuracy,l.dead,l.in_use,in-out.live,in-out.bytes";
+        run.put("metrics.csv", format!("{columns}\n{rows}"));
+        run.report();
+        ["layer-accuracy", "neurons-in-use", "live-connections", "memory", "dead-neurons"]
+            .map(|name| run.charts().contains(&name.into()))
+    };
+    assert_eq!(
+        charts("1,.5,.5,.3,.7,9,80\n2,.6,.6,.1,.9,9,80"),
+        [false, false, false, false, true]
+    );
+    assert_eq!(charts("1,.5,.5,.3,.7,9,80\n2,.6,.4,.1,.5,8,70"), [true; 5]);
+}
+
+#[test]
+fn a_first_speed_that_counts_the_preparation_is_left_out() {
+    let dots = |first_speed: u32| {
+        let run = Folder::run();
+        let rows = format!("frame,seconds,frames_per_second\n100,5,{first_speed}\n200,5.1,1000");
+        run.put("metrics.csv", rows);
+        run.report();
+        run.dots("speed").len()
+    };
+    // Only a lone point is drawn as a dot.
+    assert_eq!([dots(20), dots(990)], [1, 0]);
+}
+
+#[test]
+fn the_diagram_has_an_element_for_each_area_and_for_each_neuron_of_a_lone_one() {
+    let layer = |name, areas: [u32; 2], area_size| {
+        json!({
+            "name": name, "areas": areas, "area_size": area_size, "rule": SCRIPT, "tied": false,
+            "lateral": false, "expectation": 0.5, "silenced": [],
+        })
+    };
+    let link = |from, to, delay| json!({"name": SCRIPT, "from": from, "to": to, "field": "", "delay": delay, "initial": 9, "live": 4});
+    let network = json!({
+        "layers": [layer("input", [900, 900], 1), layer(SCRIPT, [2, 3], 8), layer("label", [1, 1], 4)],
+        "links": [link(0, 1, 0), link(1, 1, 1), link(1, 2, 0), link(7, 2, 0)],
+        "heads": [{"name": "head0", "rule": "trust", "from": [1, 9]}],
+    });
+    let svg = areanet_report::diagram_svg(&serde_json::from_value(network).unwrap());
+    let diagram = roxmltree::Document::parse(&svg).unwrap();
+    let count = |name| diagram.descendants().filter(|node| node.has_attribute(name)).count();
+    let names = ["data-layer", "data-area", "data-neuron", "data-link", "data-head"];
+    assert_eq!(names.map(count), [3, 6 + 1, 4, 3, 1]);
+    assert!(!svg.contains(SCRIPT) && !svg.contains("NaN"));
 }
