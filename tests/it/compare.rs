@@ -34,12 +34,14 @@ fn it_gives_what_differs_the_figures_and_the_curves() {
     assert!(page.contains("Learning curves") && page.contains("B &lt;b&gt;"));
 
     // The first release's configs lack keys, and were split at random.
-    let mut config = bench.read_json("a/config.json");
-    config.as_object_mut().unwrap().remove("heads");
-    config["data"].as_object_mut().unwrap().remove("split");
-    bench.write("a/config.json", config.to_string());
+    let mut plan = bench.read_json("a/run.json");
+    plan["config"].as_object_mut().unwrap().remove("heads").unwrap();
+    plan["config"]["data"].as_object_mut().unwrap().remove("split").unwrap();
+    plan["config"]["test"]["noise"] = json!(0.5);
+    bench.write("a/run.json", plan.to_string());
     let (text, said) = bench.expect(0, "compare a <b>");
-    assert!(!text.contains("heads") && said.contains("same test, as data.split differs"), "{said}");
+    assert!(!text.contains("heads") && text.contains("random"), "{text}");
+    assert!(said.contains("same test, as test.noise differs"), "{said}");
 }
 
 #[test]

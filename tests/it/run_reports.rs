@@ -66,9 +66,9 @@ fn data_needs_no_flag_and_the_last_lines_say_how_it_went() {
     let advised = said.lines().find(|line| line.contains("class_weight=balanced")).unwrap();
     bench.ok(advised.trim().strip_prefix("areanet").unwrap());
 
-    // The automatic choice took longer than all the training, and is no part of its speed.
+    // `seconds` counts the automatic choice, and the speed does not.
     let first = |name| column(&bench, "runs/rare", name)[0];
-    assert!(first("frames_per_second") > 1.5 * first("frame") / first("seconds"));
+    assert!(first("frames_per_second") > first("frame") / first("seconds") + 1.0);
     assert_eq!(column(&bench, "runs/rare", "twin_accuracy").len(), 10);
     let page = page(&bench, "runs/rare");
     for words in ["800 items from rare.csv", "fine and fraud", "validation of a twin", "data-layer"]

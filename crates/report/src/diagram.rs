@@ -229,7 +229,7 @@ fn straight(link: &Link, from: &Place, to: &Place, flows_down: bool) -> Html {
 
 /// An arrow around the left of the grids, the wider the more `rows` it spans. A delayed one is dashed.
 fn arc(from: &Place, to: &Place, rows: usize, is_delayed: bool) -> Html {
-    let bend = MIDDLE - ROOM / 2.0 - (16.0 + 12.0 * rows as f64).min(56.0);
+    let bend = MIDDLE - ROOM / 2.0 - (16.0 + 12.0 * rows as f64).clamp(36.0, 56.0);
     let [(x1, y1), (x2, y2)] = [(from, -6.0), (to, 6.0)]
         .map(|(place, shift)| (tenths(place.left() - 4.0), tenths(place.middle() + shift)));
     html! {

@@ -74,7 +74,7 @@ impl Default for DataConfig {
 
 impl DataConfig {
     /// Whether a run takes its test out of the training data.
-    pub(crate) fn holds_test_out(&self) -> bool {
+    pub fn holds_test_out(&self) -> bool {
         self.has_no_test_data() && self.test_share > 0.0
     }
 

@@ -65,9 +65,10 @@ impl Config {
         #[derive(serde::Deserialize)]
         struct Stored(#[serde(deserialize_with = "migration::config")] Config);
 
-        match folder.join(CONFIG) {
-            path if path.exists() => files::read_record(&path).map(|Stored(config)| config),
-            _ => files::read_record(&folder.join(PLAN)).map(|it: RunPlan| it.request.config),
+        // A sweep's job has no plan of its own.
+        match folder.join(PLAN) {
+            plan if plan.exists() => files::read_record(&plan).map(|it: RunPlan| it.request.config),
+            _ => files::read_record(&folder.join(CONFIG)).map(|Stored(config)| config),
         }
     }
 }

@@ -35,20 +35,15 @@ const FIGURES: [(&str, &str, Unit); 16] = [
     ("model_digest", "digest", Unit::Plain),
 ];
 /// Runs that differ under one of these paths have not met the same test.
-const OF_THE_TEST: [&str; 7] = [
-    "data.name",
-    "data.train",
-    "data.test",
-    "data.test_share",
-    "data.test_seed",
-    "data.split",
-    "test",
-];
+const OF_THE_TEST: [&str; 4] = ["data.name", "data.train", "data.test", "test"];
+/// Nor under these, where the test was held out of the training data.
+const OF_A_HELD_OUT_TEST: [&str; 3] = ["data.test_share", "data.test_seed", "data.split"];
 
 /// Two to eight runs, read from their folders.
 pub struct Comparison {
     runs: Vec<Run>,
     settings: Vec<Difference>,
+    holds_test_out: bool,
 }
 
 struct Run {
@@ -76,7 +71,8 @@ impl Comparison {
         let runs = folders.iter().map(|it| Run::read(it)).collect::<Result<_, _>>()?;
         let configs: Vec<_> =
             folders.iter().map(|it| Config::of_run(it)).collect::<Result<_, _>>()?;
-        Ok(Self { runs, settings: settings::differences(&configs) })
+        let holds_test_out = configs.iter().any(|it| it.data.holds_test_out());
+        Ok(Self { runs, settings: settings::differences(&configs), holds_test_out })
     }
 
     /// A sentence on each way in which the comparison may mislead.
@@ -88,7 +84,9 @@ impl Comparison {
             path.strip_prefix(section).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
         let mut paths = self.settings.iter().map(|it| &*it.path);
-        let path = paths.find(|path| OF_THE_TEST.iter().any(|section| is_under(path, section)));
+        let of_test =
+            OF_THE_TEST.iter().chain(OF_A_HELD_OUT_TEST.iter().filter(|_| self.holds_test_out));
+        let path = paths.find(|path| of_test.clone().any(|section| is_under(path, section)));
         let mut sizes = self.runs.iter().filter_map(|run| run.figures.get("test_items"));
         let sizes_differ = sizes.next().is_some_and(|first| sizes.any(|size| size != first));
         let cause = path.or(sizes_differ.then_some("the number of test items"));

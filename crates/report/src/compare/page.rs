@@ -20,23 +20,23 @@ pub fn report(comparison: &Comparison) -> Report {
         Card { label, value, note: tail(&run.name, 60) }
     };
     let settings = comparison.setting_rows();
-    let tables = html! {
+    let settings = html! {
         div.wide {
-            h3 { "Settings that differ" }
             @if settings.is_empty() { p { "None." } } @else {
                 (table(comparison, &settings[..settings.len().min(MOST_SETTINGS)]))
             }
         }
-        div.wide { h3 { "Figures" } (table(comparison, &comparison.figure_rows())) }
     };
+    let figures = html! { div.wide { (table(comparison, &comparison.figure_rows())) } };
     Report {
         kind: "comparison",
         subtitle: "Each run’s result on its test. Choose between settings by validation.".into(),
         warnings: comparison.warnings(),
         cards: comparison.runs.iter().zip(LETTERS).map(card).collect(),
         sections: vec![
+            Section::new("Settings that differ", []).followed_by(settings),
             Section::new("Curves", curves(comparison).into_iter().flatten()),
-            Section::new("Settings and figures", []).followed_by(tables),
+            Section::new("Figures", []).followed_by(figures),
         ],
         overview: None,
     }
@@ -85,7 +85,7 @@ fn curves(comparison: &Comparison) -> [Option<Figure>; 4] {
 fn table(comparison: &Comparison, rows: &[Row]) -> Html {
     html! {
         div.scroll {
-            table.runs {
+            table.runs style={ "--runs:" (comparison.runs.len()) } {
                 thead { tr {
                     th {}
                     @for (index, run) in comparison.runs.iter().enumerate() {

@@ -3,7 +3,6 @@
 use areanet_experiment::record::Details;
 use serde_json::Value;
 
-use super::words;
 use crate::Error;
 use crate::chart::{Axis, COLOURS, Drawing, Scale, Series, Style, line_chart};
 use crate::page::Figure;
@@ -80,7 +79,9 @@ impl Metrics {
     ) -> Result<Option<Figure>, Error> {
         let (training, (validation, is_of_twin)) =
             (self.series("accuracy", "training", 0)?, self.validation(2)?);
-        let note = match words::passes(config) {
+        let (train, weights) = (&config["train"], &config["data"]["class_weight"]);
+        let is_once = train["passes"] == 1 && train["variations"].is_null() && weights.is_null();
+        let note = match is_once {
             _ if is_of_twin => {
                 "Validation is of a twin, which learned three quarters of the training data and is \
                  scored on a sample of the rest."
@@ -88,10 +89,8 @@ impl Metrics {
             _ if !validation.points.is_empty() => {
                 "Validation is of a sample of the held-out share."
             }
-            Some(2..) => {
-                "After the first pass the items are known; set data.validation for a curve on others."
-            }
-            _ => "In a single pass each item is new, so this is a validation curve too.",
+            false => "Items may come again, so set data.validation for a curve on others.",
+            true => "There is a single pass, so this is accuracy on items that it has not met.",
         };
         let note = format!("In training, each frame is predicted before it is learned. {note}");
         let end = training.points.last().map(|point| point.x);

@@ -12,7 +12,7 @@ const MOST_LAYERS: usize = 3;
 /// Of neurons, and of pictures for each.
 const MOST: usize = 8;
 /// The room for a neuron's number.
-const MARGIN: f64 = 28.0;
+const MARGIN: f64 = 36.0;
 const SIDE: usize = 32;
 
 pub fn figures(details: &Details) -> impl Iterator<Item = Figure> {

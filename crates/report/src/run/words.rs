@@ -23,7 +23,9 @@ pub fn section(run: &Folder) -> Section {
     let figure =
         network.map(|it| Figure::new("diagram", "The network", note, diagram::drawing(it)));
     let description = run.config["description"].as_str().filter(|it| !it.is_empty());
-    let learner = network.map(of_network).or_else(|| of_baseline(&run.config["backprop"]));
+    let learner = network
+        .map(|it| of_network(it, &run.config))
+        .or_else(|| of_baseline(&run.config["backprop"]));
     Section::new("Data and network", figure).followed_by(html! {
         div.double.words {
             h3 { "The data" }
@@ -48,15 +50,15 @@ fn of_data(run: &Folder) -> Vec<String> {
         Some(shorten(&path.file_name().unwrap_or(path.as_os_str()).to_string_lossy(), 80))
     };
     let source = name("train").or(name("name")).or(name("unlabelled"));
-    let source = source.unwrap_or_else(|| "the built-in sample".into());
+    let source = source.filter(|it| it != "sample").unwrap_or_else(|| "the built-in sample".into());
     let items = [(note.train_items, "item"), (note.unlabelled_items, "unlabelled item")];
     let items: Vec<_> = items.iter().filter_map(|&(n, noun)| Some(counted(n?, noun))).collect();
     let mut learned = match &items[..] {
         [] => format!("It learns from {source}"),
-        _ => format!("It learned {} from {source}", items.join(" and ")),
+        _ => format!("It had {} from {source} to learn", items.join(" and ")),
     };
-    if let Some(passes @ 2..) = passes(&run.config) {
-        learned += &format!(", in {} passes", count(passes));
+    if let Some(frames) = run.summary.number("train_frames") {
+        learned += &format!(", and saw {}", counted(frames as usize, "frame"));
     }
     let classes = match &run.details.classes[..] {
         [] => None,
@@ -81,13 +83,8 @@ fn of_data(run: &Folder) -> Vec<String> {
     [encoding, Some(learned + "."), validation, classes, test].into_iter().flatten().collect()
 }
 
-/// How often the training data was shown.
-pub fn passes(config: &Value) -> Option<u64> {
-    config["train"]["passes"].as_u64()
-}
-
 /// A paragraph for each layer above the input.
-fn of_network(network: &Architecture) -> Vec<String> {
+fn of_network(network: &Architecture, config: &Value) -> Vec<String> {
     let name = |layer: usize| match network.layers.get(layer) {
         Some(layer) if layer.name != "input" => shorten(&layer.name, 40),
         _ => "the input".into(),
@@ -105,7 +102,11 @@ fn of_network(network: &Architecture) -> Vec<String> {
             }
         });
         let sources = listed(&sources.collect::<Vec<_>>());
-        if layer.name == "label" { of_label(layer, &sources) } else { of_hidden(layer, &sources) }
+        if layer.name == "label" {
+            of_label(layer, &sources)
+        } else {
+            of_hidden(layer, &sources, &config["layers"][index - 1])
+        }
     });
     let heads = network.heads.iter().map(|head| {
         let sources: Vec<_> = head.from.iter().take(MOST_LAYERS).map(|&it| name(it)).collect();
@@ -121,9 +122,11 @@ fn of_network(network: &Architecture) -> Vec<String> {
     retina.into_iter().chain(layers).chain(heads).collect()
 }
 
-fn of_hidden(layer: &Layer, sources: &str) -> String {
+fn of_hidden(layer: &Layer, sources: &str, config: &Value) -> String {
     let areas = counted(layer.areas[0].saturating_mul(layer.areas[1]), "area");
+    let frames = config["learn_frames"].as_u64();
     let rule = match layer.rule.as_deref().unwrap_or_default() {
+        _ if frames == Some(0) => "keep the weights that they start with".into(),
         "centroid" => {
             "the winner moves its weights towards what it saw, as in online k-means".into()
         }
@@ -134,7 +137,14 @@ fn of_hidden(layer: &Layer, sources: &str) -> String {
         shorten(&layer.name, 40),
         counted(layer.area_size, "neuron")
     );
+    if let Some(frames @ 1..) = frames {
+        words += &format!(
+            " It learns from at most {}, and is then fixed.",
+            counted(frames as usize, "frame")
+        );
+    }
     let traits = [
+        (config["random_kernels"] == true, " Its kernels start at random."),
         (layer.tied, " All its areas share one set of kernels."),
         (layer.lateral, " Links grow between neurons that win together or in turn."),
         (layer.expectation > 0.0, " The layers above it drive it too, towards what they expect."),

@@ -28,7 +28,12 @@ fn learned(summary: &Summary, config: &Config) -> String {
     let file = data.train.as_ref().or(data.unlabelled.as_ref().filter(|_| data.name.is_none()));
     let source = match file.map(|path| path.file_name().unwrap_or(path.as_os_str())) {
         Some(name) => name.to_string_lossy(),
-        None => data.name.as_deref().unwrap_or("sample").into(),
+        None => data
+            .name
+            .as_deref()
+            .filter(|&it| it != "sample")
+            .unwrap_or("the built-in sample")
+            .into(),
     };
     let task = match (&summary.test, summary.groups, &data.read.value_column) {
         (Some(score), ..) => match &classes(score)[..] {
@@ -95,11 +100,14 @@ fn next_steps(summary: &Summary, config: &Config, folder: &Path) -> Vec<(String,
             ),
         ),
         None => {
-            let passes = config.train.passes;
-            let vary = format!("--vary train.passes={passes},{}", passes.saturating_mul(3));
+            let (key, now) = match config.train.max_frames {
+                Some(frames) => ("max_frames", frames),
+                None => ("passes", config.train.passes),
+            };
+            let vary = format!("--vary train.{key}={now},{}", now.saturating_mul(3));
             (
                 format!("sweep {again} {vary}"),
-                "see, on validation data, whether more passes help".into(),
+                "see, on validation data, whether a longer training helps".into(),
             )
         }
     });
