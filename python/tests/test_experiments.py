@@ -15,7 +15,9 @@ def test_python_and_eval_make_the_same_experiment_and_the_file_stays(fitted):
     network.silence("layer0", np.arange(5, 7))
     assert network.cut(0.5, "input-layer0") == 16 * 16 * 25
     options = "--set=threshold=0.5 --set=expectation=0.3 --set=order=layered --silence=layer0:5-6"
-    scored = figures("eval", "model.safetensors", "sample", *options.split(), "--cut=input-layer0=.5")
+    scored = figures(
+        "eval", "model.safetensors", "sample", *options.split(), "--cut=input-layer0=.5"
+    )
     assert whole > fitted.score(*test) == scored["accuracy"]
     assert copy.deepcopy(fitted).score(*test) == scored["accuracy"]
     assert Network.load("model.safetensors").digest == digest

@@ -147,7 +147,8 @@ fn a_shortened_test_leaves_the_validation_share_whole() {
 fn a_setting_that_a_saved_model_would_ignore_is_refused() {
     let bench = Bench::new();
     bench.ok(&format!("run {SMALL} --set train.max_frames=100 --out run"));
-    bench.refuses("eval run sample --set layers.0.hold=0.5", &["layers.0.hold", "data.read, test"]);
+    bench.refuses("eval run sample --set pruning.enabled=true", &["pruning.enabled", "--cut"]);
+    assert!(bench.expect(0, "eval run sample --set hold=0.5").1.contains("nothing on stills"));
     bench.refuses("predict run sample --set test.noise=0.5", &["test.noise", "data.read"]);
     assert_eq!(bench.json("eval run sample --set test.max_frames=7")["test_items"], 7);
 }

@@ -3,18 +3,21 @@
 use std::path::PathBuf;
 
 use areanet_data::stream::StreamConfig;
-use areanet_experiment::{AnyModel, Areas, Cutting, Error, Model, Regressor, Score, Setting};
+use areanet_experiment::{AnyModel, Areas, Cutting, Model, Regressor, Score, Setting};
 use clap::Args;
 
 use super::numbers::{ValueColumn, print_errors, warn_of_mean};
 use crate::console::{self, print};
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::options::{READING, Threads};
 
 /// With more classes, only those of the lowest recall are printed.
 const MOST_CLASSES: usize = 20;
 /// The parts of a config that say how data is read and shown. Any other setting is the network's.
 const OF_THE_DATA: [&str; 3] = [READING, "test", "record.smoothing"];
+/// A setting with one of these keys in its path acts only while a network learns.
+const OF_LEARNING: &str =
+    "pruning guidance rule rule_settings min_rate learn_from learn_frames enough solo carry";
 
 #[derive(Args)]
 pub struct Eval {
@@ -57,7 +60,7 @@ impl Eval {
             AnyModel::Numbers(_) if operates => {
                 let problem = "a model of numbers takes no --silence or --cut, and no --set but \
                                of paths in data.read";
-                return Err(Error::Input(problem.into()).into());
+                return Err(Failure::BadInput(problem.into()));
             }
             AnyModel::Numbers(mut model) => return self.score_numbers(&mut model),
         };
@@ -70,6 +73,14 @@ impl Eval {
         let stream = config.with(&of_data)?.test;
         let score = console::watch(|control| {
             let data = model.read(&self.path, &of_data, control)?;
+            let makes_clips = stream.variations.is_some() || stream.animations.is_some();
+            let are_stills = data.clip_starts().is_empty() && stream.reset && !makes_clips;
+            if are_stills && of_network.iter().any(|it| it.path.rsplit('.').next() == Some("hold"))
+            {
+                console::say(
+                    "warning: `hold` does nothing on stills; add --set test.variations.frames=4",
+                );
+            }
             let evaluation = model.evaluate_stream(&data, &stream, control);
             evaluation.map(|evaluation| evaluation.score)
         })?;
@@ -80,6 +91,13 @@ impl Eval {
 
     fn operate(&self, model: &mut Model, settings: &[Setting]) -> Outcome {
         model.set(settings)?;
+        let is_of_learning = |key: &str| OF_LEARNING.split(' ').any(|it| it == key);
+        if let Some(setting) = settings.iter().find(|it| it.path.split('.').any(is_of_learning)) {
+            return Err(Failure::BadInput(format!(
+                "cannot set {setting}: it acts only in learning, and eval learns nothing; use \
+                 run --from, or --cut to cut connections"
+            )));
+        }
         self.silence.iter().try_for_each(|areas| model.silence(areas))?;
         let before = model.size().live_connections;
         for cutting in &self.cut {

@@ -111,9 +111,15 @@ impl History {
 
     /// `metrics.csv`: a row for each interval.
     pub fn metrics_csv(&self) -> Vec<u8> {
+        let mut before = (0, 0.0);
         let row = |interval: &Interval| {
             let mut row = table::figures(interval);
             row.shift_remove("profile");
+            // The first release's checkpoints hold no speeds.
+            let (frame, seconds) =
+                std::mem::replace(&mut before, (interval.frame, interval.seconds));
+            let speed = interval.frame.saturating_sub(frame) as f64 / (interval.seconds - seconds);
+            row["frames_per_second"] = interval.frames_per_second.unwrap_or(speed.round()).into();
             let Profile { projections, layers, heads } = &interval.profile;
             let projections = projections.iter().map(|part| (&part.name, table::figures(part)));
             let layers = layers.iter().map(|part| (&part.name, table::figures(part)));
