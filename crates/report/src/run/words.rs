@@ -69,8 +69,8 @@ fn of_data(run: &Folder) -> Vec<String> {
         }
     };
     let validation = note.validation_items;
-    let validation =
-        validation.map(|it| format!("Another {} were held out for validation.", count(it as u64)));
+    let validation = validation
+        .map(|it| format!("Another {} items were held out for validation.", count(it as u64)));
     let test = run.summary.number("test_items").map(|items| {
         let origin = match (name("test"), name("train")) {
             (Some(test), _) => format!("from {test}"),
