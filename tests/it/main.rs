@@ -3,8 +3,10 @@
 mod accuracy;
 mod auto;
 mod bench;
+mod compare;
 mod configs;
 mod depth;
+mod experiments;
 mod idle_keys;
 mod inspect;
 mod live;
@@ -17,6 +19,7 @@ mod own_data;
 mod pictures;
 #[cfg(unix)]
 mod resume;
+mod run_reports;
 mod runs;
 mod safety;
 mod showing;

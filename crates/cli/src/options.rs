@@ -9,7 +9,9 @@ use clap::Args;
 #[derive(Args)]
 #[group(id = "recipe")]
 pub(crate) struct RecipeOptions {
-    /// A config file, or the name of a built-in config (`areanet configs` lists them)
+    /// Data to learn, as with --train; or a config file, or the name of a built-in config (`areanet
+    /// configs` lists them)
+    #[arg(value_name = "DATA|CONFIG")]
     config: Option<PathBuf>,
     /// Your own training data: a file, or a folder with a subfolder for each class
     #[arg(long, value_name = "PATH")]
@@ -103,8 +105,7 @@ pub const READING: &str = "data.read";
 pub fn setting_in(sections: &'static [&'static str]) -> impl Fn(&str) -> Result<Setting> + Clone {
     move |text| {
         let setting = text.parse::<Setting>()?;
-        let path = format!("{}.", setting.path);
-        if sections.iter().any(|section| path.starts_with(&format!("{section}."))) {
+        if setting.is_under(sections) {
             return Ok(setting);
         }
         Err(Error::Input(format!(

@@ -1,9 +1,9 @@
 //! A model's engine, as `Network` steps and reads it. Layers and projections go by their names.
 
 use areanet_data::{Frame, Row, Values};
-use areanet_experiment::{Error, inspect};
-use areanet_network::Engine;
-use areanet_network::graph::{Field, Graph, Grid, NeuronId, WeightId};
+use areanet_experiment::{Areas, Cutting, Error, Setting, inspect};
+use areanet_network::graph::{Field, Grid};
+use areanet_network::{Connection, Drives, Engine};
 use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 
@@ -53,21 +53,18 @@ impl Probe {
         &self,
         py: Python,
         (name, index): (&str, usize),
-        list: fn(&Graph, NeuronId) -> Vec<(NeuronId, WeightId)>,
+        list: fn(&Engine, usize, usize) -> Vec<Connection>,
     ) -> PyResult<Vec<Neighbour>> {
         self.with_layer(py, name, |engine, layer| {
-            let graph = engine.graph();
-            let neurons = graph.layers[layer].grid.neurons();
+            let neurons = engine.graph().layers[layer].grid.neurons();
             if index >= neurons {
                 let problem = format!("{name} has neurons 0 to {}, not {index}", neurons - 1);
                 return Err(Error::Input(problem));
             }
-            let describe = |(other, weight)| {
-                let (layer, index) = graph.locate(other)?;
-                Some((engine.layer_name(layer), index, graph.weight(weight)?))
+            let describe = |Connection { neuron, weight }| {
+                neuron.map(|(layer, index)| (engine.layer_name(layer), index, weight))
             };
-            let neighbours = list(graph, graph.neuron_id(layer, index));
-            Ok(neighbours.into_iter().filter_map(describe).collect())
+            Ok(list(engine, layer, index).into_iter().filter_map(describe).collect())
         })
     }
 
@@ -75,18 +72,11 @@ impl Probe {
         &self,
         py: Python,
         name: &str,
-        work: impl FnOnce(&Graph, usize) -> T + Send,
+        work: impl FnOnce(&Engine, usize) -> T + Send,
     ) -> PyResult<T> {
         self.0.with(py, |model| {
             let engine = model.engine()?;
-            let names = projection_names(engine);
-            match names.iter().position(|known| known == name) {
-                Some(projection) => Ok(work(engine.graph(), projection)),
-                None => Err(Error::Input(format!(
-                    "there is no projection `{name}`; the projections are {}",
-                    names.join(", ")
-                ))),
-            }
+            Ok(work(engine, engine.projection_index(name)?))
         })
     }
 }
@@ -163,18 +153,69 @@ impl Probe {
         })
     }
 
+    /// `settings` is JSON: a list of paths with their values.
+    fn set(&self, py: Python, settings: &str) -> PyResult<()> {
+        self.0.with(py, |model| {
+            let settings: Vec<Setting> = serde_json::from_str(settings).map_err(|problem| {
+                Error::Input(format!("the settings cannot be read: {problem}"))
+            })?;
+            model.set(&settings)
+        })
+    }
+
+    fn silence(&self, py: Python, layer: String, areas: Option<Vec<u32>>) -> PyResult<()> {
+        let runs = areas.map(|areas| areas.into_iter().map(|area| (area, area)).collect());
+        self.0.with(py, |model| model.silence(&Areas { layer, runs }))
+    }
+
+    fn unsilence(&self, py: Python) -> PyResult<()> {
+        self.0.with(py, |model| model.unsilence())
+    }
+
+    fn cut(
+        &self,
+        py: Python,
+        share: f32,
+        projection: Option<String>,
+        at_random: bool,
+    ) -> PyResult<u64> {
+        self.0.with(py, |model| model.cut(&Cutting { projection, share, at_random }))
+    }
+
+    fn set_kernels(
+        &self,
+        py: Python,
+        projection: &str,
+        weights: PyReadonlyArray1<f32>,
+    ) -> PyResult<()> {
+        let weights = weights.as_slice()?;
+        self.0.with(py, |model| model.set_weights(projection, weights))
+    }
+
+    /// From below, and from above where the layer expects.
+    fn drives<'py>(
+        &self,
+        py: Python<'py>,
+        layer: &str,
+    ) -> PyResult<(Vector<'py, f32>, Option<Vector<'py, f32>>)> {
+        let Drives { up, down } =
+            self.with_layer(py, layer, |engine, layer| Ok(engine.drives(layer)))?;
+        Ok((PyArray1::from_vec(py, up), down.map(|down| PyArray1::from_vec(py, down))))
+    }
+
     fn sources(&self, py: Python, layer: &str, neuron: usize) -> PyResult<Vec<Neighbour>> {
-        self.neighbours(py, (layer, neuron), |graph, neuron| graph.sources(neuron).collect())
+        self.neighbours(py, (layer, neuron), Engine::sources)
     }
 
     fn destinations(&self, py: Python, layer: &str, neuron: usize) -> PyResult<Vec<Neighbour>> {
-        self.neighbours(py, (layer, neuron), |graph, neuron| graph.destinations(neuron).collect())
+        self.neighbours(py, (layer, neuron), Engine::destinations)
     }
 
     /// The live connections, each kernel at its home move: a row for each destination neuron.
     fn connections<'py>(&self, py: Python<'py>, projection: &str) -> PyResult<Entries<'py>> {
         let (mut rows, mut columns, mut weights) = (Vec::new(), Vec::new(), Vec::new());
-        let size = self.with_projection(py, projection, |graph, projection| {
+        let size = self.with_projection(py, projection, |engine, projection| {
+            let graph = engine.graph();
             let link = &graph.projections[projection];
             for (source, destination, weight) in inspect::connections(graph, projection) {
                 if let Some(source) = source {
@@ -195,7 +236,8 @@ impl Probe {
         py: Python<'py>,
         projection: &str,
     ) -> PyResult<Bound<'py, PyArrayDyn<f32>>> {
-        let (weights, dims) = self.with_projection(py, projection, |graph, projection| {
+        let (weights, dims) = self.with_projection(py, projection, |engine, projection| {
+            let graph = engine.graph();
             let link = &graph.projections[projection];
             let (layer, source) = (&graph.layers[link.destination], link.fields.source());
             let [height, width] = match link.fields.field() {
@@ -203,7 +245,7 @@ impl Probe {
                 Field::All => [source.height, source.width],
                 _ => [1, link.fields.slots() / source.size],
             };
-            let weights = inspect::dense_weights(graph, projection, f32::NAN).collect();
+            let weights = engine.weights(projection, f32::NAN).collect();
             (weights, vec![layer.areas.len(), layer.grid.size, height, width, source.size])
         })?;
         PyArray1::from_vec(py, weights).reshape(dims)

@@ -3,6 +3,7 @@
 mod expecting;
 mod inputs;
 mod inspect;
+mod operate;
 mod profile;
 
 use std::borrow::Cow;
@@ -13,6 +14,8 @@ use areanet_graph::Grid;
 use areanet_kernels::Isa;
 use areanet_scheduler::{States, ThreadPool};
 
+pub use self::inspect::{Connection, Drives};
+pub use self::operate::Cut;
 use crate::arrays::{Arrays, Store};
 use crate::config::NetworkConfig;
 use crate::error::Result;
@@ -113,6 +116,15 @@ impl Engine {
         let (classes, label) = (self.classes(), self.network.plan.label);
         let read = |state: &State, row: &mut [f32]| row.copy_from_slice(state.label_scores(label));
         self.run(inputs, false, (scores, classes), &read);
+    }
+
+    /// Lets `predict` make its predictions from a cleared state, and then puts back the state of the
+    /// stream, so that even a clip goes on as if nothing had been asked.
+    pub fn aside<T>(&mut self, predict: impl FnOnce(&mut Self) -> T) -> T {
+        let own = std::mem::replace(&mut self.states, States::new(State::new(&self.network)));
+        let (carried, outcome) = (self.carried, predict(self));
+        (self.states, self.carried) = (own, carried);
+        outcome
     }
 
     /// Steps through `inputs` block by block. `read` fills in a row of `width` outputs for each.

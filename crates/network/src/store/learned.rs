@@ -3,7 +3,7 @@
 use areanet_graph::{Bank, BankParts, Graph, Indices, LARGEST_WEIGHT, ProjectionId};
 use areanet_kernels::Whitener;
 
-use crate::arrays::{Arrays, Store, any, is_count, take_indices};
+use crate::arrays::{Array, Arrays, Store, any, is_count, take_indices};
 use crate::error::{Error, Result};
 use crate::heads::ArrayNames;
 use crate::network::{HeadSlot, Network};
@@ -21,6 +21,11 @@ pub(crate) fn save(network: &Network, arrays: &mut Arrays) {
         arrays.put(name, "win_rates", counters.win_rates.clone());
         arrays.put(name, "idle", counters.idle.clone());
         arrays.put(name, "passes", counters.passes.clone());
+        if let silenced @ [_, ..] = &network.layers[layer].silenced[..] {
+            let areas = 0..network.plan.layers[layer].grid.areas() as u32;
+            let flags = areas.map(|area| u8::from(silenced.binary_search(&area).is_ok()));
+            arrays.put(name, "silenced", flags.collect());
+        }
     }
     for link in &network.links {
         let name = &link.plan.name;
@@ -109,6 +114,14 @@ pub(crate) fn load(network: &mut Network, arrays: &mut Arrays) -> Result<()> {
                 arrays.take(name, "win_rates", len, |it| (0.0..=1.0).contains(&it))?;
         }
     }
+    for layer in network.plan.hidden() {
+        let (plan, silenced) = (&network.plan.layers[layer], &mut network.layers[layer].silenced);
+        silenced.clear();
+        if arrays.has(&plan.name, "silenced") {
+            let flags = arrays.take(&plan.name, "silenced", plan.grid.areas(), |it: u8| it <= 1)?;
+            silenced.extend((0..).zip(flags).filter(|it| it.1 == 1).map(|it| it.0));
+        }
+    }
     Ok(())
 }
 
@@ -125,14 +138,21 @@ fn names(plan: &Plan, slot: &HeadSlot) -> ArrayNames {
     ArrayNames { banks: (0..slot.sources.len()).map(bank).collect(), head }
 }
 
-/// A probe only measures, so one that was not saved starts anew, and one that is no longer wanted
-/// is dropped.
+fn was_standardised(probe: &ArrayNames, arrays: &Arrays) -> bool {
+    let moments = arrays.get(&format!("{}.moments", probe.head));
+    matches!(moments, Some(Array::F32(moments)) if !moments.is_empty())
+}
+
+/// A probe only measures, so one that was not saved, or learned in another way, starts anew. One that
+/// is no longer wanted is dropped.
 fn load_heads(network: &mut Network, arrays: &mut Arrays) -> Result<()> {
+    let standardises = network.plan.config.label.standardise;
     for slot in &mut network.heads {
         let names = names(&network.plan, slot);
         slot.samples = match slot.role {
             Role::Label => network.samples,
             Role::Probe(_) if !arrays.has(&names.head, "lessons") => continue,
+            Role::Probe(_) if was_standardised(&names, arrays) != standardises => continue,
             _ => arrays.take(&names.head, "lessons", 1, is_count)?[0],
         };
         for (bank, name) in slot.own_banks.iter_mut().zip(&names.banks) {
