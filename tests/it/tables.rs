@@ -61,3 +61,14 @@ fn classes_that_are_added_beyond_the_old_scales_are_told_apart_and_known() {
     let doubted = answers.iter().filter(|it| it["unknown"] == true).count();
     assert!(doubted <= 30, "{doubted} of 600 are unknown");
 }
+
+#[test]
+fn hundreds_of_classes_are_learned_from_a_few_rows_each() {
+    // The corners of a cube in ten dimensions, each blurred by less than half an edge.
+    let found = accuracy("a,b,c,d,e,f,g,h,i,j,label", 5000, |numbers| {
+        let bits = numbers.map(|it| (it * 2.0) as u32);
+        let cells = numbers.iter().zip(bits).map(|(it, bit)| format!("{},", it + f64::from(bit)));
+        format!("{}c{}", cells.collect::<String>(), bits.iter().fold(0, |all, bit| 2 * all + bit))
+    });
+    assert!(found > 0.97, "{found}");
+}

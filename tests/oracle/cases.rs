@@ -280,6 +280,7 @@ fn layer(dice: &mut Dice, scale: &Scale, below: &Below) -> LayerConfig {
         hold: dice.maybe(0.3..=1.0),
         fairness: Fairness {
             counter: dice.maybe(0.01..=1.0),
+            tally: dice.maybe(0.001..=0.05),
             timer: dice.maybe(0.001..=0.05),
             acts_on: dice.pick(&[FairnessTarget::Learning, FairnessTarget::Activation]),
         },

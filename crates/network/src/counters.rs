@@ -50,8 +50,9 @@ impl Counters {
     /// Writes what fairness adds to each score of an area.
     pub(crate) fn bias(&self, isa: Isa, fairness: Fairness, area: usize, bias: &mut [f32]) {
         let own = area * self.size..(area + 1) * self.size;
-        let (rates, idle) = (&self.win_rates[own.clone()], self.idle.get(own).unwrap_or_default());
-        fairness::bias(isa, [fairness.counter, fairness.timer], rates, idle, bias);
+        let (rates, wins) = (&self.win_rates[own.clone()], &self.wins[own.clone()]);
+        let idle = self.idle.get(own).unwrap_or_default();
+        fairness::bias(isa, fairness.strengths(), (rates, wins, idle), bias);
     }
 
     /// The counters that learning writes.

@@ -32,6 +32,7 @@ pub fn run<T: Send>(
     work: impl FnOnce(Control) -> Result<T, Error> + Send,
 ) -> PyResult<T> {
     py.detach(|| {
+        let threads = threads.min(areanet_experiment::available_threads());
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         let pool = pool.map_err(|cause| raise(Error::Other(format!("no threads: {cause}"))))?;
         let stop = AtomicBool::new(false);

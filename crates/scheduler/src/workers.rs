@@ -65,24 +65,34 @@ impl Workers {
 /// The threads that [`Workers`] are made of. They start when first needed.
 pub struct ThreadPool {
     threads: usize,
+    /// How many of them work. A thread with no core of its own could only hold the others up.
+    working: usize,
     /// With the process that started them, as a forked child inherits no threads.
     helpers: Option<(u32, rayon::ThreadPool)>,
 }
 
 impl ThreadPool {
-    /// A pool of so many threads, the caller's among them.
+    /// A pool of so many threads, the caller's among them, or of one for each core if that is fewer.
     pub fn new(threads: usize) -> Self {
-        Self { threads: threads.max(1), helpers: None }
+        let cores = || std::thread::available_parallelism().map_or(threads, usize::from);
+        let mut pool = Self::oversubscribed(threads);
+        pool.working = if threads > 1 { threads.min(cores()) } else { 1 };
+        pool
     }
 
-    /// How many threads it has.
+    /// A pool in which all `threads` work, however few cores there are. It is for tests.
+    pub fn oversubscribed(threads: usize) -> Self {
+        Self { threads: threads.max(1), working: threads.max(1), helpers: None }
+    }
+
+    /// How many threads it was asked for.
     pub fn threads(&self) -> usize {
         self.threads
     }
 
     /// Runs `body` with all threads at hand, or alone if it is too short to be worth waking them.
     pub fn run<R>(&mut self, is_worth_it: bool, body: impl FnOnce(&Workers) -> R) -> R {
-        let count = self.threads - 1;
+        let count = self.working - 1;
         let Some(pool) = (is_worth_it && count > 0).then(|| self.started()).flatten() else {
             return body(&Workers::default());
         };
@@ -101,7 +111,7 @@ impl ThreadPool {
         self.forget_inherited();
         if self.helpers.is_none() {
             let pool =
-                rayon::ThreadPoolBuilder::new().num_threads(self.threads - 1).build().ok()?;
+                rayon::ThreadPoolBuilder::new().num_threads(self.working - 1).build().ok()?;
             self.helpers = Some((std::process::id(), pool));
         }
         self.helpers.as_ref().map(|(_, pool)| pool)

@@ -9,7 +9,7 @@ use areanet_scheduler::{Clipped, Schedule, States, Sweep, ThreadPool, Workers};
 #[test]
 fn every_share_is_done_once() {
     let mut counts = [0_u32; 5];
-    ThreadPool::new(5).run(true, |workers| {
+    ThreadPool::oversubscribed(5).run(true, |workers| {
         (0..2000).for_each(|_| workers.each(counts.iter_mut(), |count| *count += 1));
     });
     assert_eq!(counts, [2000; 5]);
@@ -18,7 +18,7 @@ fn every_share_is_done_once() {
 #[test]
 fn helpers_that_fell_asleep_are_woken() {
     let all_three = Barrier::new(3);
-    ThreadPool::new(3).run(true, |workers| {
+    ThreadPool::oversubscribed(3).run(true, |workers| {
         for _ in 0..3 {
             std::thread::sleep(Duration::from_millis(200));
             // The leader would wait here for ever if it had to do all the shares itself.
@@ -29,7 +29,7 @@ fn helpers_that_fell_asleep_are_woken() {
 
 #[test]
 fn a_panic_in_a_share_reaches_the_caller() {
-    let mut pool = ThreadPool::new(3);
+    let mut pool = ThreadPool::oversubscribed(3);
     let failing = || pool.run(true, |workers| workers.each(0..3, |share| assert_ne!(share, 2)));
     assert!(catch_unwind(AssertUnwindSafe(failing)).is_err());
     assert_eq!(pool.run(true, Workers::count), 3);
@@ -54,7 +54,7 @@ fn clips_stay_whole_across_calls_and_are_handed_over_in_order() {
         *age = if frame.starts_clip() { 0 } else { *age + 1 };
         frame.1 = *age;
     };
-    ThreadPool::new(3).run(true, |workers| {
+    ThreadPool::oversubscribed(3).run(true, |workers| {
         for block in frames.chunks_mut(100) {
             let note = |done: &[Frame]| handed.extend(done.iter().map(|it| (it.0, it.1)));
             states.run((block, 5), workers, || 0, count, note);
@@ -81,4 +81,10 @@ fn waves_keep_the_order_of_neighbours() {
             assert!(!touch || wave_of(early) < wave_of(late));
         }
     }
+}
+
+#[test]
+fn a_pool_has_no_more_threads_than_cores() {
+    let cores = std::thread::available_parallelism().unwrap().get();
+    assert_eq!(ThreadPool::new(4096).run(true, |workers| workers.count()), cores);
 }

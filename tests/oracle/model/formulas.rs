@@ -144,11 +144,12 @@ pub fn weight_code(weight: f64, strongest: f64, is_margin: bool) -> f64 {
     if weight == 0.0 { 0.0 } else { (code + 0.5).floor().into() }
 }
 
-/// `− counter · (K·f − 1) + timer · idle / K`.
+/// `− counter · (K·f − 1) − tally · (wins − fewest wins) + timer · idle / K`.
 pub fn bias(fairness: Fairness, counters: &Counters, neuron: usize) -> f64 {
-    let size = counters.wins.len() as f64;
+    let (size, fewest) = (counters.wins.len() as f64, counters.wins.iter().min().unwrap());
     let idle = counters.idle.get(neuron).copied().unwrap_or(0);
     -f64::from(fairness.counter) * (size * counters.win_rates[neuron] - 1.0)
+        - f64::from(fairness.tally) * f64::from(counters.wins[neuron] - fewest)
         + f64::from(fairness.timer) * f64::from(idle) / size
 }
 

@@ -17,7 +17,7 @@ pub struct EncodingOptions {
     pub size: Option<Size>,
     /// Whether each pixel is also given inverted, which doubles the channels. Off by default.
     pub complement: Option<bool>,
-    /// How many channels encode a number in a table, from 2 to 256.
+    /// How many channels encode a number in a table, from 1 to 256. One holds the plain value.
     pub channels: Option<usize>,
     /// Whether a table's columns are dimmed by how little they tell of the label. Off by default.
     pub weighted: Option<bool>,

@@ -220,8 +220,8 @@ impl TableEncoding {
     }
 
     pub fn check(&self) -> Result<(), String> {
-        if !(2..=256).contains(&self.channels) {
-            return Err(format!("`channels` is {}; expected 2 to 256", self.channels));
+        if !(1..=256).contains(&self.channels) {
+            return Err(format!("`channels` is {}; expected 1 to 256", self.channels));
         }
         let attributes = self.attributes();
         let is_sound =
@@ -269,7 +269,10 @@ impl TableEncoding {
         let parts = [
             (
                 count(|it| matches!(it, Code::Number(_))),
-                format!("numeric, each a bump over {} channels", self.channels),
+                match self.channels {
+                    1 => "numeric, each a plain value".into(),
+                    channels => format!("numeric, each a bump over {channels} channels"),
+                },
             ),
             (
                 count(|it| matches!(it, Code::Words(words) if !words.is_empty())),
@@ -321,6 +324,10 @@ impl TableEncoding {
         for (at, (attribute, &value)) in attributes.iter().zip(values).enumerate() {
             let channels = next(self.positions(attribute));
             match attribute {
+                // A head that weighs its inputs would take silence for the least value.
+                Attribute::Number(scale) if self.channels == 1 => {
+                    self.bump((scale.plain_place(value) + 0.25) / 1.5, self.strength(at), channels)
+                }
                 _ if value.is_nan() => {}
                 Attribute::Number(scale) => {
                     let place = scale.place(value) + self.headroom() * scale.overshoot(value);
@@ -440,8 +447,12 @@ impl TableEncoding {
     }
 
     /// `(1 − (distance / reach)²)²` at each channel's centre, scaled to length `strength`.
-    /// A polynomial gives the same bytes on every machine, which `exp` would not.
+    /// A polynomial gives the same bytes on every machine, which `exp` would not. A lone channel holds
+    /// the place itself.
     fn bump(&self, place: f32, strength: f32, channels: &mut [u8]) {
+        if let [only] = channels {
+            return *only = to_byte(255.0 * strength * place);
+        }
         let height = |channel: usize| {
             let distance = (channel as f32 / (self.channels - 1) as f32 - place) / self.reach;
             let parabola = (1.0 - distance * distance).max(0.0);

@@ -24,6 +24,8 @@ pub(super) struct Candidate {
     pub layers: Vec<LayerConfig>,
     /// Whether the label reads the input, as well as every hidden layer.
     pub reads_input: bool,
+    /// The label's rule, unless it is the default.
+    pub rule: Option<&'static str>,
     /// Whether the label standardises its sources.
     pub standardises: bool,
     pub variations: Option<Variations>,
@@ -45,6 +47,7 @@ impl Candidate {
         let mut config = base.clone();
         let encoding = &mut config.data.encoding;
         encoding.complement = encoding.complement.or(self.encoding.complement);
+        encoding.channels = encoding.channels.or(self.encoding.channels);
         encoding.weighted = encoding.weighted.or(self.encoding.weighted);
         encoding.derived = encoding.derived.or(self.encoding.derived);
         config.network.retina = base.network.retina.or(self.retina);
@@ -52,6 +55,7 @@ impl Candidate {
         let hidden = (0..self.layers.len()).map(|index| format!("layer{index}"));
         let from = self.reads_input.then(|| "input".into()).into_iter().chain(hidden).collect();
         config.network.label = LabelConfig { from, ..base.network.label.clone() };
+        self.rule.inspect(|&rule| config.network.label.rule = rule.into());
         config.network.label.standardise |= self.standardises;
         config.train.passes = self.passes;
         config.train.variations = self.variations;

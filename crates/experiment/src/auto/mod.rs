@@ -156,6 +156,9 @@ impl Search<'_> {
     /// The winner, and why it won.
     fn best_of(&self, candidates: &[Candidate]) -> Result<(Candidate, String)> {
         let mut best = candidates[0].clone();
+        if best.rule.is_some() && candidates.len() == 1 {
+            return Ok((best, "no other suits so many classes".into()));
+        }
         let Some((kept, _)) = self.splits.first() else {
             return Ok((best, "there is too little data to compare others".into()));
         };

@@ -20,7 +20,8 @@ pub fn build(
     threads: usize,
 ) -> Result<Box<dyn Learner>> {
     let input = Grid { height: shape.height, width: shape.width, size: shape.channels };
-    room::require(Engine::memory_needed(config, input, classes, threads)?, "the network")?;
+    let working = if threads > 2 { threads.min(crate::available_threads()) } else { threads };
+    room::require(Engine::memory_needed(config, input, classes, working)?, "the network")?;
     Ok(Box::new(Engine::new(config, input, classes, seed, threads, isa()?)?))
 }
 

@@ -121,6 +121,7 @@ impl LayerConfig {
         within("guidance", self.guidance.unwrap_or(0.0), 0.0..=100.0)?;
         within("hold", self.hold, 0.0..=1.0)?;
         within("fairness.counter", self.fairness.counter, 0.0..=100.0)?;
+        within("fairness.tally", self.fairness.tally, 0.0..=100.0)?;
         within("fairness.timer", self.fairness.timer, 0.0..=100.0)?;
         within("min_rate", self.min_rate, 0.0..=1.0)?;
         within("more_fields: their number", self.more_fields.len(), 0..=MAX_LAYERS)?;
@@ -207,14 +208,23 @@ pub enum FairnessTarget {
 pub struct Fairness {
     /// A neuron with win rate `f` in an area of `K` loses `counter · (K·f − 1)`.
     pub counter: f32,
+    /// A neuron loses this for each win that it has more than its area's least winner. Unlike
+    /// `counter` it never forgets, so it grows until all win alike.
+    pub tally: f32,
     /// A neuron gains `timer · (frames since it last won) / K`. Keep it weak: forced winners learn noise.
     pub timer: f32,
-    /// What the two change.
+    /// What the three change.
     pub acts_on: FairnessTarget,
+}
+
+impl Fairness {
+    pub(crate) fn strengths(self) -> [f32; 3] {
+        [self.counter, self.tally, self.timer]
+    }
 }
 
 impl Default for Fairness {
     fn default() -> Self {
-        Self { counter: 0.02, timer: 0.0, acts_on: FairnessTarget::Learning }
+        Self { counter: 0.02, tally: 0.0, timer: 0.0, acts_on: FairnessTarget::Learning }
     }
 }

@@ -95,10 +95,11 @@ impl Engine {
         }
     }
 
-    /// Wakes the threads for every call and shares every wave between them, however light. That is
-    /// slower, and lets small networks test the threads.
+    /// Wakes all threads for every call and shares every wave between them, however light it is and
+    /// however few cores there are. That is slower, and lets small networks test the threads.
     pub fn share_every_wave(&mut self) {
         self.network.worth_sharing = 0;
+        self.pool = ThreadPool::oversubscribed(self.pool.threads());
     }
 
     /// Predicts each frame with the label free, writing a row of class `scores`, then learns from it.

@@ -119,9 +119,8 @@ pub(super) fn learn_winners(
                 let recruits = (open.clone(), number % u64::from(count) == u64::from(rank));
                 fairness::bias(
                     isa,
-                    [fairness.counter, fairness.timer],
-                    rates,
-                    idle,
+                    fairness.strengths(),
+                    (rates, area.wins, idle),
                     &mut scratch.part,
                 );
                 choose(&mut area, own.part(drives, index), recruits, &mut scratch.part)
