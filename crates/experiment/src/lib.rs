@@ -32,12 +32,15 @@ pub use config::{ClassWeight, Config, DataConfig, RecordConfig, Setting, WeightR
 pub use control::{Control, Event, Stage, available_threads};
 pub use error::{Error, Result};
 pub use files::{Outlast, replace_file};
+pub use learners::kernel_picture;
 pub use model::{
     ClassScore, Drawing, Evaluation, FORMAT_VERSION, Groups, Half, History, Interval, Learned,
     Model, Prediction, Score,
 };
+pub use model::{Glance, Onlooker, RunningSurprise};
 pub use numbers::{AnyModel, Estimate, Forecast, MOST_AHEAD, Regressor, ValueScore};
 pub use recipe::Recipe;
 pub use run::{Change, OldClasses, Run, Summary};
+pub use run::{Follower, Training};
 pub use surprise::{Surprise, Unfamiliarity};
 pub use table::{Figures, Mean, plain, text_cell};

@@ -32,6 +32,7 @@ pub use arrays::{Array, Arrays, Element, Store};
 pub use config::*;
 pub use counters::Counters;
 pub use engine::Engine;
+pub use engine::Preview;
 pub use error::{Error, Result, within};
 pub use frame::{Input, Values};
 pub use heads::{ArrayNames, Head, HeadSetup, NewHead, Sample, Voters};

@@ -16,6 +16,7 @@ mod run;
 mod schema;
 mod stream;
 mod sweep;
+mod watch;
 
 use clap::Subcommand;
 
@@ -25,6 +26,8 @@ use crate::failure::Outcome;
 pub enum Command {
     /// Train, test and write a run folder
     Run(run::Run),
+    /// Watch a network learn in the browser, and teach it by hand
+    Watch(watch::Watch),
     /// Print a config to start from
     Init(init::Init),
     /// Score a saved model on labelled data
@@ -61,6 +64,7 @@ impl Command {
     pub fn execute(self, syntax: fn() -> clap::Command) -> Outcome {
         match self {
             Self::Run(command) => command.execute(),
+            Self::Watch(command) => command.execute(),
             Self::Init(command) => command.execute(),
             Self::Eval(command) => command.execute(),
             Self::Predict(command) => command.execute(),

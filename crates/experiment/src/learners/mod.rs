@@ -8,6 +8,7 @@ use areanet_data::Shape;
 
 use crate::learner::Learner;
 use crate::{Config, Error, Result};
+pub use kernel_sheets::kernel_picture;
 pub(crate) use network::inputs;
 
 /// A new learner for frames of `shape`, or why the config does not fit them.

@@ -41,11 +41,19 @@ impl Model {
         Ok(self.watcher.peek().level)
     }
 
-    /// Writes a row of class scores for each frame, each followed by its signs.
-    pub(super) fn predict_with_signs(&mut self, frames: &[Frame], rows: &mut [f32]) {
+    /// Writes a row of class scores for each frame, each followed by its signs, and gives each
+    /// frame's nearness to its class.
+    pub(super) fn predict_with_signs(&mut self, frames: &[Frame], rows: &mut [f32]) -> Vec<f32> {
         let (head, classes) = (&self.familiar.head, self.classes.len());
         if let Some(engine) = self.learner.engine_mut() {
-            return engine.predict_with_signs(&learners::inputs(frames), head, rows);
+            // Nearness is read from the latest frame's state.
+            let (step, mut nearness) = (if engine.doubts() { 1 } else { frames.len() }, Vec::new());
+            for (frames, rows) in frames.chunks(step).zip(rows.chunks_mut(step * (classes + SIGNS)))
+            {
+                engine.predict_with_signs(&learners::inputs(frames), head, rows);
+                nearness.extend(std::iter::repeat_n(engine.nearness(), step));
+            }
+            return nearness;
         }
         let mut scores = vec![0.0; frames.len() * classes];
         self.learner.predict(frames, &mut scores);
@@ -53,6 +61,7 @@ impl Model {
             row[..classes].copy_from_slice(scores);
             row[classes..].copy_from_slice(&head.signs(scores, Winners::default()));
         }
+        vec![1.0; frames.len()]
     }
 
     /// After a training, shows the expectation head a sample of what was learned. The scale of
@@ -172,7 +181,9 @@ impl Model {
         let (engine, familiar) = (self.learner.engine(), &mut self.familiar);
         let winners = engine.map(|engine| engine.top_winners()).unwrap_or_default();
         let signs = familiar.head.signs(scores, winners);
-        let level = familiar.yardstick.judge(signs, familiarity).map_or(0.0, |it| it.surprise);
+        // A stream that learns is judged by its latest frames alone.
+        let nearness = engine.filter(|_| !learns).map_or(1.0, |engine| engine.nearness());
+        let level = familiar.yardstick.judge(signs, familiarity * nearness).map_or(0.0, |it| it.surprise);
         self.watcher.add(level, ALARM, || match engine.zip(engine.and_then(|it| it.top_grid())) {
             Some((engine, _)) if self.encoding.is_online() => {
                 Watcher::columns_behind(engine, &self.encoding)

@@ -7,10 +7,12 @@ mod drift;
 mod encoded;
 mod evaluation;
 mod expecting;
+mod glance;
 pub(crate) mod groups;
 mod history;
 mod ongoing;
 mod online_calibration;
+mod onlooker;
 mod probing;
 mod saving;
 mod score;
@@ -34,11 +36,13 @@ pub use container::FORMAT_VERSION;
 pub(crate) use drift::DriftDetector;
 pub(crate) use encoded::{Encoded, Encoder, Purpose};
 pub use evaluation::Evaluation;
+pub use glance::{Glance, RunningSurprise};
 pub use groups::Groups;
 pub use history::{History, Interval};
 pub use ongoing::Learned;
 use ongoing::StreamState;
 pub(crate) use ongoing::{Label, unlabelled};
+pub use onlooker::Onlooker;
 pub(crate) use saving::require_savable;
 pub use score::{ClassScore, Score};
 pub use showing::{Drawing, Half};
@@ -205,15 +209,16 @@ impl Model {
         while done < frames.len() && control.check().is_ok() {
             let batch = done..frames.len().min(done + pace.frames());
             let batch: Vec<_> = batch.map(|at| Frame { label: None, ..frames.frame(at) }).collect();
+            let mut nearness = Vec::new();
             let rows = pace.score(batch.len(), |rows| match judges {
-                true => self.predict_with_signs(&batch, rows),
+                true => nearness = self.predict_with_signs(&batch, rows),
                 false => self.learner.predict(&batch, rows),
             });
-            for (row, &familiarity) in rows.zip(&familiarities[done..]) {
+            for (at, (row, &familiarity)) in rows.zip(&familiarities[done..]).enumerate() {
                 let (row, signs) = row.split_at_mut(self.classes.len());
                 let judged = signs
                     .first_chunk()
-                    .and_then(|&it| self.familiar.yardstick.judge(it, familiarity));
+                    .and_then(|&it| self.familiar.yardstick.judge(it, familiarity * nearness[at]));
                 let prediction = self.temper(self.prediction(row), familiarity);
                 row.iter_mut().for_each(|p| *p = flattened(*p, familiarity, self.classes.len()));
                 take(prediction, row, judged);

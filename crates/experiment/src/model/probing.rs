@@ -82,7 +82,7 @@ impl Model {
         outcome.map(|()| rows)
     }
 
-    fn check_frame(&self, frame: Frame) -> std::result::Result<(), String> {
+    pub(super) fn check_frame(&self, frame: Frame) -> std::result::Result<(), String> {
         let (shape, classes) = (self.encoding.shape(), self.classes.len());
         // A fold with no early exit is vectorised.
         let within = |fine, value: &f32| fine & (0.0..=1.0).contains(value);

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use areanet_data::stream::{Stream, StreamConfig};
 
 use super::calibration::{RECENT_FRAMES, winner};
+use super::onlooker::Attendant;
 use super::{Encoded, History, Model, Occasion, Purpose, TrainingSet};
 use crate::{Control, Error, Event, Result, Stage, learners};
 
@@ -85,20 +86,18 @@ impl Model {
         let mut history = History::default();
         let protects = self.frames_learned > 0 || set.occasion == Occasion::Part;
         let encoded = self.encode_training(set.train(), (stream, protects), control)?;
-        self.train(set, &encoded, &mut history, control, &mut |_, _, _| Ok(()))?;
+        self.train(set, &encoded, &mut history, control, &mut ())?;
         Ok(history)
     }
 
     /// Learns `encoded` from where `history` ends, then validates and calibrates.
-    ///
-    /// Between batches, `pause` sees a model and a history from which training can go on exactly.
     pub(crate) fn train(
         &mut self,
         set: &TrainingSet,
         encoded: &Encoded,
         history: &mut History,
         control: Control,
-        pause: &mut dyn FnMut(&Self, &History, Pause) -> Result<()>,
+        attendant: &mut dyn Attendant,
     ) -> Result<()> {
         let (began, before) = (Instant::now(), history.seconds);
         let clock = || before + began.elapsed().as_secs_f64();
@@ -144,7 +143,7 @@ impl Model {
         let count = if is_spread && is_few { 0 } else { RECENT_FRAMES.min(fresh.div_ceil(2)) };
         let recent = first + fresh - count..first + fresh;
         let outcome = self
-            .feed(&stream, (interval, recent), history, control, &clock, pause)
+            .feed(&stream, (interval, recent), history, control, &clock, attendant)
             .and_then(|()| {
                 if is_whole {
                     history.health_warning = self.health_warning(history);
@@ -174,7 +173,7 @@ impl Model {
         }
         history.seconds = clock();
         if matches!(outcome, Err(Error::Stopped)) {
-            pause(self, history, Pause::Stopping)?;
+            attendant.pause(self, history, Pause::Stopping)?;
         }
         self.temperature = outcome?.unwrap_or(self.temperature);
         Ok(())
@@ -228,7 +227,7 @@ impl Model {
         history: &mut History,
         control: Control,
         clock: &dyn Fn() -> f64,
-        pause: &mut dyn FnMut(&Self, &History, Pause) -> Result<()>,
+        attendant: &mut dyn Attendant,
     ) -> Result<()> {
         let total = stream.len();
         let mut pace = Pace::new(self.classes.len());
@@ -245,7 +244,7 @@ impl Model {
                     return Ok(());
                 };
                 let frames = &batch.frames;
-                let rows = pace.score(frames.len(), |scores| self.learner.learn(frames, scores));
+                let rows = pace.score(frames.len(), |it| attendant.learn(self, frames, it, total));
                 for ((scores, frame), at) in rows.zip(frames).zip(start..) {
                     if let Some(label) = frame.label {
                         history.open_interval.add(winner(scores) == label);
@@ -254,13 +253,12 @@ impl Model {
                         self.recent.add(scores, frame.label);
                     }
                 }
-                self.frames_learned = self.frames_learned.saturating_add(frames.len() as u64);
                 history.frames += frames.len() as u64;
                 history.seconds = clock();
                 if history.frames == interval_end as u64 {
                     history.close_interval(&mut *self.learner, learners::prunes(&self.config));
                 }
-                pause(self, history, Pause::Passing)?;
+                attendant.pause(self, history, Pause::Passing)?;
             }
         })
     }

@@ -6,6 +6,7 @@ mod links;
 mod numbers;
 mod old_classes;
 mod summary;
+mod watched;
 pub(crate) mod work;
 
 use std::path::Path;
@@ -21,6 +22,7 @@ use crate::{Control, Error, Recipe, Result, migration};
 use folder::{CHECKPOINT, Folder, PLAN, SUMMARY, SWEEP_PLAN};
 pub use old_classes::{Change, OldClasses};
 pub use summary::Summary;
+pub use watched::{Follower, Training};
 use work::{Keep, Work};
 
 /// `run.json`: written before anything slow is done, so that there is always something to resume.

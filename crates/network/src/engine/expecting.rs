@@ -6,6 +6,7 @@ use areanet_kernels::Match;
 use super::Engine;
 use crate::frame::Input;
 use crate::heads::{Expectation, Signs, Winners, distance};
+use crate::network::Network;
 use crate::plan::Plan;
 use crate::state::State;
 
@@ -25,6 +26,17 @@ impl Engine {
     /// The top hidden layer's winners on the latest frame.
     pub fn top_winners(&self) -> Winners<'_> {
         winners_in(self.states.latest(), top_of(&self.network.plan))
+    }
+
+    /// From 0 to 1, how near the latest frame lay to its predicted class, where the label's head can
+    /// tell. Otherwise it is 1.
+    pub fn nearness(&self) -> f32 {
+        nearness(&self.network, self.states.latest())
+    }
+
+    /// Whether [`nearness`](Self::nearness) can be below 1.
+    pub fn doubts(&self) -> bool {
+        self.network.label_head().is_some_and(|head| head.doubts())
     }
 
     /// As [`predict`](Self::predict), but each row of class scores is followed by its [`Signs`].
@@ -86,12 +98,19 @@ impl Engine {
     }
 }
 
+pub(super) fn nearness(network: &Network, state: &State) -> f32 {
+    let Some(head) = network.label_head().filter(|head| head.doubts()) else { return 1.0 };
+    let sources = network.heads[0].sources.iter().map(|&it| state.layers[it].activations());
+    let class = state.layers.last().and_then(|label| label.free.winners[0]);
+    head.nearness(&sources.collect::<Vec<_>>(), class.unwrap_or(0) as usize)
+}
+
 /// The top hidden layer, and whether it has the `distance` match.
-fn top_of(plan: &Plan) -> Option<(LayerId, bool)> {
+pub(super) fn top_of(plan: &Plan) -> Option<(LayerId, bool)> {
     plan.hidden().next_back().map(|it| (it, plan.layers[it].matching.form == Match::Distance))
 }
 
-fn winners_in(state: &State, top: Option<(LayerId, bool)>) -> Winners<'_> {
+pub(super) fn winners_in(state: &State, top: Option<(LayerId, bool)>) -> Winners<'_> {
     top.map_or_else(Winners::default, |(layer, are_distances)| {
         let (free, stride) = (&state.layers[layer].free, state.layers[layer].stride);
         Winners { neurons: &free.winners, scores: &free.scores, stride, are_distances }

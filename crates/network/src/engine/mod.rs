@@ -3,6 +3,7 @@
 mod expecting;
 mod inputs;
 mod inspect;
+mod preview;
 mod profile;
 
 use std::borrow::Cow;
@@ -27,6 +28,7 @@ use crate::rules::LearningRule;
 use crate::state::State;
 use crate::step::{block_length, step};
 use crate::store;
+pub use preview::Preview;
 
 /// The nanoseconds of work that make waking the threads worthwhile.
 const WORTH_WAKING: usize = 200_000;

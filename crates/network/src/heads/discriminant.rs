@@ -23,6 +23,11 @@ const MEMORY: u32 = 1 << 16;
 const LONGEST_INTERVAL: u32 = 2048;
 /// The lead of a sure answer, in nats.
 const SURE: f32 = 10.0;
+/// A class is young for so many frames. The signs of surprise need more, as they take their scale
+/// from frames that were answered, and a new class's first ones all look strange.
+const YOUNG: u32 = 2048;
+/// With fewer sources, chance alone would often take a known frame past the limit of distance.
+const FEWEST_SOURCES: usize = 256;
 
 inventory::submit!(Named::head(
     "discriminant",
@@ -211,6 +216,31 @@ impl Head for Discriminant {
 
     fn keeps(&self, _: usize) -> bool {
         true
+    }
+
+    fn doubts(&self) -> bool {
+        let Sums { means, count, unfitted, .. } = &*self.sums.lock();
+        let has_young = means.classes.iter().any(|it| (1..YOUNG).contains(&it.count));
+        has_young && count > unfitted && means.sources() >= FEWEST_SOURCES
+    }
+
+    /// With the squared Mahalanobis distance `d` from the class's mean, `S` sources and `n`
+    /// deviations in the fit, it is `1 / (1 + (d / limit)⁸)`, where `limit = 2·S·√(n / (n + 0.4·S))`.
+    fn nearness(&self, sources: &[&Codes], class: usize) -> f32 {
+        let Sums { means, count, unfitted, .. } = &*self.sums.lock();
+        let (mean, mut deviation) = (&means.classes[class], Vec::new());
+        if !(1..YOUNG).contains(&mean.count) {
+            return 1.0;
+        }
+        vectors::gather(self.isa, sources, &mut deviation);
+        vectors::add_scaled(self.isa, &mut deviation, -1.0, &mean.values);
+        let mut solved = [deviation.clone()];
+        self.factor.solve(self.isa, &mut solved);
+        // The floor of a fit on few frames is high, and shortens every distance.
+        let (size, fitted) = (means.sources() as f32, (count - unfitted) as f32);
+        let limit = 2.0 * size * (fitted / (fitted + 0.4 * size)).sqrt();
+        let ratio = vectors::dot(self.isa, &deviation, &solved[0]) / limit;
+        (1.0 / (1.0 + libm::powf(ratio, 8.0))).max(0.0)
     }
 
     fn bytes(&self, port: usize) -> usize {

@@ -94,6 +94,16 @@ pub trait Head: Send + Sync {
         Vec::new()
     }
 
+    /// Whether [`Head::nearness`] can be below 1 for some frame.
+    fn doubts(&self) -> bool {
+        false
+    }
+
+    /// From 0 to 1, how near a frame lies to what it has had of `class`. Under ½ it is unknown.
+    fn nearness(&self, sources: &[&Codes], class: usize) -> f32 {
+        1.0
+    }
+
     /// Says that connections of the bank at `port` were cut or regrown.
     fn rewired(&mut self, port: usize, before: &Bank, after: &Bank) {}
 
