@@ -37,7 +37,11 @@ fn shape(engine: &Engine, projection: usize) -> Option<Shape> {
     };
     // A picture's colours come first; a complement would only cancel them.
     let channels = if source.size.is_multiple_of(3) { 3 } else { 1 };
-    (link.source == LayerId::INPUT && source.height > 1).then_some(Shape { height, width, channels })
+    (link.source == LayerId::INPUT && source.height > 1).then_some(Shape {
+        height,
+        width,
+        channels,
+    })
 }
 
 /// A neuron's kernel in a projection from pictures, scaled to its strongest weight, and which of its

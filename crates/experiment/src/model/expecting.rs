@@ -183,7 +183,8 @@ impl Model {
         let signs = familiar.head.signs(scores, winners);
         // A stream that learns is judged by its latest frames alone.
         let nearness = engine.filter(|_| !learns).map_or(1.0, |engine| engine.nearness());
-        let level = familiar.yardstick.judge(signs, familiarity * nearness).map_or(0.0, |it| it.surprise);
+        let level =
+            familiar.yardstick.judge(signs, familiarity * nearness).map_or(0.0, |it| it.surprise);
         self.watcher.add(level, ALARM, || match engine.zip(engine.and_then(|it| it.top_grid())) {
             Some((engine, _)) if self.encoding.is_online() => {
                 Watcher::columns_behind(engine, &self.encoding)
