@@ -214,6 +214,10 @@ impl Head for Discriminant {
         self.heirs = presence.heirs();
     }
 
+    fn answers_by(&self, _: usize) -> bool {
+        false
+    }
+
     fn keeps(&self, _: usize) -> bool {
         true
     }
