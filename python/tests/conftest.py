@@ -1,7 +1,11 @@
 import json
 import os
 import subprocess
+import time
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -40,3 +44,56 @@ def command(*words, status=0):
 
 def figures(*words):
     return json.loads(command(*words, "--json"))
+
+
+class Watched:
+    """A running `areanet watch`."""
+
+    def __init__(self, *words):
+        started = [BUILT / "areanet", "watch", "--port=0", "--threads=1", *words]
+        self.process = subprocess.Popen(started, stdout=subprocess.PIPE, text=True)
+        self.url = self.process.stdout.readline().strip()
+        self.port, self.query = urlsplit(self.url).port, urlsplit(self.url).query
+
+    def request(self, method, path, body=None, headers=()):
+        with closing(HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+            connection.request(method, path, body, dict(headers))
+            reply = connection.getresponse()
+            return reply.status, reply.read()
+
+    def post(self, order, model="watch", pixels=b""):
+        body = json.dumps(order).encode() + b"\n" + pixels
+        return self.request("POST", f"/{model}?{self.query}", body)
+
+    def ask(self, order, model="watch", pixels=b""):
+        status, body = self.post(order, model, pixels)
+        assert status == 200, body
+        return body if order == "save" else json.loads(body)
+
+    def look(self, **what):
+        return self.ask({"look": what})
+
+    def until(self, is_reached):
+        """The first view whose status is as wanted."""
+        deadline = time.monotonic() + 60
+        while not is_reached((view := self.look())["status"]):
+            assert time.monotonic() < deadline, view["status"]
+            time.sleep(0.02)
+        return view
+
+    def digest(self):
+        """Waits for the end of the training."""
+        return next(line.split()[1] for line in self.process.stdout if line.startswith("digest"))
+
+    def end(self):
+        self.process.kill()
+        self.process.communicate()
+
+
+@pytest.fixture
+def watch():
+    started = []
+    yield lambda *words: started.append(Watched(*words)) or started[-1]
+    for watched in started:
+        if watched.process.returncode is None:
+            watched.end()
