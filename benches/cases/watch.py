@@ -1,4 +1,4 @@
-"""What an open page costs a training at full pace, and how soon a camera frame is answered (2 min)."""
+"""The live page: its cost to a training, its time for a camera frame, and "unknown" (2 min)."""
 
 import json
 import random
@@ -9,8 +9,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
+import numpy as np
 from harness.bench import Bench, Failed, Settings
 from harness.table import heading, row
 
@@ -25,16 +28,16 @@ class Page:
     def __init__(self, url: str) -> None:
         self.address = urlsplit(url)
         self.connection = HTTPConnection(self.address.netloc)
-        self.edition = ""
+        self.view: dict[str, Any] = {"edition": ""}
 
     def look(self, model: str, pixels: bytes = b"", **what: object) -> float:
         """The seconds that the whole reply took."""
-        body = json.dumps({"look": {"diagram": self.edition, **what}}).encode() + b"\n" + pixels
+        body = json.dumps({"look": {"diagram": self.view["edition"], **what}}).encode() + b"\n" + pixels
         start = time.perf_counter()
         self.connection.request("POST", f"/{model}?{self.address.query}", body)
         reply = self.connection.getresponse().read()
         seconds = time.perf_counter() - start
-        self.edition = json.loads(reply)["edition"]
+        self.view = json.loads(reply)
         return seconds
 
 
@@ -79,7 +82,44 @@ def camera(page: Page, names: list[str | None]) -> list[float]:
     return sorted(times)
 
 
+def taught(bench: Bench, views: Any, seed: int) -> list[float]:
+    """Teaches every second view of three objects, and asks for the others and for five objects more."""
+    # The limit of "unknown" was chosen on the objects with even numbers.
+    objects = np.random.default_rng(seed).permutation(range(1, len(views), 2))[:8]
+    rgba = np.full((*views.shape[:-1], 4), 255, np.uint8)
+    rgba[..., :3] = views
+    with watching(bench, "--pace=1") as (page, _):
+
+        def answer(view: Any, name: str | None = None) -> Any:
+            page.look("teach", view.tobytes(), size=view.shape[1::-1], teach=name)
+            return page.view["answer"]
+
+        for number in objects[:3]:
+            for view in rgba[number, ::2]:
+                answer(view, str(number))
+        page.look("teach")
+        known = [(str(it), answer(view)) for it in objects[:3] for view in rgba[it, 1::2]]
+        others = [answer(view) for it in objects[3:] for view in rgba[it, 1::2]]
+    # The control marks as many known views, the least confident ones.
+    marked = sum(it["unknown"] for _, it in known)
+    limit = sorted(max(p for _, p in it["classes"]) for _, it in known)[min(marked, len(known) - 1)]
+    return [
+        statistics.mean(it["label"] == name and not it["unknown"] for name, it in known),
+        statistics.mean(it["unknown"] for it in others),
+        statistics.mean(max(p for _, p in it["classes"]) < limit for it in others),
+    ]
+
+
+def unknown(bench: Bench, path: Path) -> None:
+    heading("Objects", "Taught ones named", "Others marked unknown", "By confidence")
+    views = np.load(path)["views"]
+    shares = 100 * np.array([taught(bench, views, seed) for seed in range(bench.seeds)])
+    row(path.stem, *(f"{it.mean():.0f}% ± {it.std():.0f}" for it in shares.T))
+
+
 def main(bench: Bench) -> None:
+    if bench.coil:
+        unknown(bench, bench.coil)
     heading("Config", "`run`", "`watch`", "Ratio")
     for config in bench.wanted(CONFIGS):
         pairs = []

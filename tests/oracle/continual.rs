@@ -107,7 +107,8 @@ fn solve(matrix: &[Row], right: &[f64]) -> Row {
 
 /// The covariance within classes, with its floor, from the deviations around the final means.
 fn covariance(classes: &[Vec<Row>], count: f64) -> Vec<Row> {
-    let mut matrix = vec![vec![0.0; NEURONS]; NEURONS];
+    let size = classes.iter().flatten().next().map_or(0, Vec::len);
+    let mut matrix = vec![vec![0.0; size]; size];
     for rows in classes.iter().filter(|rows| !rows.is_empty()) {
         let centre = mean(rows, 0);
         for deviation in rows.iter().map(|row| plus(row, -1.0, &centre)) {
@@ -116,9 +117,9 @@ fn covariance(classes: &[Vec<Row>], count: f64) -> Vec<Row> {
             }
         }
     }
-    let variance = (0..NEURONS).map(|at| matrix[at][at]).sum::<f64>() / NEURONS as f64;
-    let floor = (0.01 + 0.1 * NEURONS as f64 / count) * variance + 1e-6;
-    (0..NEURONS).for_each(|at| matrix[at][at] += floor);
+    let variance = (0..size).map(|at| matrix[at][at]).sum::<f64>() / size as f64;
+    let floor = (0.01 + 0.1 * size as f64 / count) * variance + 1e-6;
+    (0..size).for_each(|at| matrix[at][at] += floor);
     matrix
 }
 
@@ -150,6 +151,31 @@ fn the_discriminant_is_linear_discriminant_analysis() {
         }
     }
     assert!(compared > 650 && fitted.1 > 500);
+}
+
+#[test]
+fn a_young_class_is_as_near_as_its_mahalanobis_distance_says() {
+    let (mut config, dice) = (config("discriminant"), &mut Dice::new(0));
+    config.layers[0].area_size = 32;
+    let (mut engine, mut classes) = (engine(&config, 2, 1, Isa::best()), vec![vec![]; 2]);
+    for frame in frames(dice, 0..2, 90, |kind| kind) {
+        let [_, activations] = step(&mut engine, &frame);
+        classes[frame.1 as usize].push(activations);
+    }
+    engine.catch_up();
+    let (matrix, size) = (covariance(&classes, 88.0), 9.0 * 32.0);
+    let limit = size * (2.5 * f64::powf(88.0 / size, 0.4)).min(2.25);
+    let mut found = Vec::new();
+    for kind in 0..4 {
+        engine.predict(&inputs(&frames(dice, kind..kind + 1, 1, |_| 0)), &mut [0.0; 2]);
+        let row: Row = engine.activations(1).into_iter().map(f64::from).collect();
+        let class = engine.winners(2)[0].unwrap() as usize;
+        let deviation = plus(&row, -1.0, &mean(&classes[class], 0));
+        let ours = 1.0 / (1.0 + (dot(&deviation, &solve(&matrix, &deviation)) / limit).powi(12));
+        assert!((f64::from(engine.nearness()) / ours - 1.0).abs() < 0.01, "kind {kind}: {ours}");
+        found.push(ours);
+    }
+    assert!(found[0].min(found[1]) > found[2].max(found[3]), "{found:?}");
 }
 
 /// A protected `margin` head whose first classes are absent for good, and whose others are new.

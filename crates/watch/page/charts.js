@@ -38,7 +38,8 @@ function drawCurve(id, {learning, latest, room}, status, {column, top, tick, for
 
   // A last stretch that has just begun is too short to say much.
   const whole = learning.filter((point, at) => column === CONNECTIONS || !at || 2 * point[FRAMES] >= learning[at - 1][FRAMES] || at < learning.length - 1);
-  const total = Math.max(status.total ?? 0, whole.reduce((sum, point) => sum + point[FRAMES], 0));
+  // The start of a long training would be too small to see on the scale of all of it.
+  const total = Math.max(Math.min(status.total ?? 0, 5000), whole.reduce((sum, point) => sum + point[FRAMES], 0));
   let frames = 0;
   const lines = [
     whole.map(point => [left + (split - left) * (frames += point[FRAMES]) / total, point[column]]),
@@ -60,5 +61,7 @@ function drawCurve(id, {learning, latest, room}, status, {column, top, tick, for
     pen.arc(end, y(value), 2.5, 0, 2 * Math.PI);
     pen.fill();
   }
-  say(`${id}-value`, lines.length ? format(lines.at(-1).at(-1)[1]) : "–");
+  // One stretch of a training is too short for a steady figure.
+  const last = lines.at(-1)?.slice(latest.some(point => point[column] !== null) || column === CONNECTIONS ? -1 : -5);
+  say(`${id}-value`, last ? format(last.reduce((sum, [, value]) => sum + value, 0) / last.length) : "–");
 }

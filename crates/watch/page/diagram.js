@@ -1,4 +1,4 @@
-// The network's diagram, with its areas lit by their activations.
+// The network's diagram, with its areas lit by how well their winners fit.
 
 import {$, bytes} from "./dom.js";
 
@@ -18,6 +18,8 @@ export function drawDiagram({diagram, edition, lights = [], layer}, page) {
   if (diagram) {
     // The command drew this, and it holds no name of a user's.
     $("diagram").innerHTML = diagram;
+    const [svg, {x, width}] = [$("diagram").firstChild, $("diagram").firstChild.getBBox()];
+    Object.assign(svg.viewBox.baseVal, {x: x - 4, width: width + 8});
     page.look.diagram = edition;
     cells = [];
     for (const group of $("diagram").querySelectorAll("[data-layer]")) {
@@ -28,7 +30,7 @@ export function drawDiagram({diagram, edition, lights = [], layer}, page) {
     const levels = bytes(lights[index] ?? "");
     const chosen = index === layer?.index && (layer.areas === 1 ? layer.neuron : layer.area).index;
     own.forEach((cell, at) => {
-      const opacity = (0.15 + 0.85 * (levels[at] ?? 0) / 255).toFixed(2);
+      const opacity = (0.15 + 0.85 * ((levels[at] ?? 0) / 255) ** 4).toFixed(2);
       if (cell.getAttribute("fill-opacity") !== opacity) cell.setAttribute("fill-opacity", opacity);
       cell.classList.toggle("is-chosen", at === chosen);
     });

@@ -59,8 +59,16 @@ function whyEmpty({status, frame}) {
   return `This model has no frames to show: ${status.no_items}. Start areanet watch with --test PATH to give it some.`;
 }
 
+/** When the network was last drawn, and for which edition. */
+let drawn = {time: 0};
+
 function draw(view) {
   page.view = view;
+  showTeaching(page);
+  // A camera's every frame is answered, but the rest of the page is calmer and lighter at a stream's rate.
+  const time = performance.now();
+  if (drawn.edition === page.edition && time - drawn.time < 0.8 * STREAM) return;
+  drawn = {time, edition: page.edition};
   say("empty", whyEmpty(view));
   $("empty").hidden = Boolean(view.frame);
   $("stage").hidden = !view.frame;
@@ -68,7 +76,6 @@ function draw(view) {
   $("curves").hidden = $("network").hidden = !view.curves;
   $("save").disabled = !view.curves || (page.model === "teach" && !view.classes);
   showControls(page);
-  showTeaching(page);
   if (view.curves) drawCurves(view), drawDiagram(view, page);
   if (view.frame) drawStage(view, page);
   if (view.layer) drawNeuron(view.layer, page);
@@ -85,8 +92,8 @@ async function look() {
     page.look = {};
     return RETRY;
   }
-  if (edition === page.edition) draw(view);
   if (edition !== page.edition) return 0;
+  draw(view);
   return teach || sources.isMoving() ? LIVE : STREAM;
 }
 

@@ -10,7 +10,8 @@ export function drawNeuron({neuron, area}, page) {
 
   new Tiles(neuron.kernel).draw(cleared($("kernel")), 0, [8, 8, 224, 224]);
   const isRandom = page.model === "teach" && learned === 1;
-  say("kernel-caption", isRandom ? "Random and fixed." : learned ? `Shaped by ${counted(learned, "win")}.` : "Blank until it first wins.");
+  const origin = isRandom ? "Random and fixed." : learned ? `Shaped by ${counted(learned, "win")}.` : "Blank until it first wins.";
+  say("kernel-caption", neuron.sources.live < neuron.sources.all ? `${origin} Red is cut.` : origin);
 
   const [pen, tiles, grid] = [cleared($("wins")), new Tiles(wins.pictures), new Grid($("wins"), 8, 4)];
   for (let at = 0; at < tiles.count; at++) {

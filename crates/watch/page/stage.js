@@ -68,7 +68,7 @@ function drawLayer({layer, layers}) {
   const [pen, tiles, levels] = [cleared($("layer")), new Tiles(layer.tiles), bytes(layer.levels)];
   winners.forEach((winner, at) => {
     const box = tiles.draw(pen, at, grid.box(at));
-    light(pen, box, winner === null ? 0 : levels[at] / 255, BLUE, winner === null ? 1 : 0.8);
+    light(pen, box, winner === null ? 0 : 0.5 * (levels[at] / 255) ** 2, BLUE, winner === null ? 1 : 0.45);
   });
   if (area.index < grid.count) outline(pen, grid.box(area.index), WHITE);
 
@@ -88,8 +88,8 @@ function drawArea({area, neuron, winners, size}) {
     const at = index - area.first;
     if (at >= 0 && at < grid.count) outline(pen, grid.box(at), colour);
   }
-  const shown = size > grid.count ? `${grid.count} of its ${count(size)}` : `Its ${size}`;
-  say("area-caption", `${shown} neurons compete. ${winner < 0 ? "None matches now." : "The best matches glow."} Click one.`);
+  const shown = size > grid.count ? `, and ${grid.count} are shown` : "";
+  say("area-caption", `Its ${count(size)} neurons compete${shown}. ${winner < 0 ? "None matches now." : "The best matches glow."} Click one.`);
 }
 
 function drawAnswer({answer: {label, truth, unknown, classes}, status}, sweep) {

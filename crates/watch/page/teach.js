@@ -64,10 +64,12 @@ function verdict({classes, answer}, canTeach) {
   if (!classes) return ["nothing yet", "is-blank", `It knows nothing yet.${canTeach ? " Show it something, type a name, and hold the button." : ""}`];
   if (!answer) return ["…", "is-blank", "Show it something."];
   const surprise = answer.surprise === null ? "" : `Surprise ${answer.surprise.toFixed(2)}.`;
-  if (answer.unknown) return ["unknown", "is-unknown", `It is like nothing that it knows. ${surprise}`];
+  if (answer.unknown) return ["unknown", "is-unknown", `It is like nothing that it knows. The nearest is ${answer.label}. ${surprise}`];
   const [, share] = answer.classes.find(([name]) => name === answer.label) ?? [];
   return [answer.label, "", classes > 1 && canTeach ? `${percent(share)} sure. ${surprise}` : surprise];
 }
+
+let listed;
 
 export function showTeaching({view, model}) {
   const [text, className, note] = verdict(view, model === "teach");
@@ -79,6 +81,8 @@ export function showTeaching({view, model}) {
   const advice = sources.isCamera() ? "Let the thing fill the picture, and turn it slowly for a few seconds." : "It varies your picture a little as it learns. More examples help.";
   say("lesson-hint", lesson.problem || advice);
   $("memory").hidden = !view.known?.length;
+  if (JSON.stringify(view.known) === listed) return;
+  listed = JSON.stringify(view.known);
   $("known").replaceChildren(...(view.known ?? []).map(([name, views]) => {
     const item = element("li");
     item.append(element("bdi", name), " ", element("small", views ? counted(views, "view") : ""));

@@ -22,7 +22,7 @@ const STEPS = [
     title: "Only the winner learns",
     text: "It moves its kernel a little towards what it saw, and that is the whole rule. Kernels start blank, and turn into the strokes and edges that occur most. Click a neuron to see what it wins.",
     parts: ["part-area", "neuron"],
-    action: ["See it start", page => page.send({pace: 10}).then(() => page.send("restart"))],
+    action: ["See it start", page => page.send("restart").then(() => page.send({pace: 10}))],
   },
   {
     title: "The label reads the winners",

@@ -104,6 +104,10 @@ impl Curves {
         self.latest.push_back(point);
     }
 
+    pub fn clear_latest(&mut self) {
+        self.latest.clear();
+    }
+
     pub fn view(&self) -> Value {
         let learning: Vec<_> = self.learning.iter().map(Point::row).collect();
         let latest: Vec<_> = self.latest.iter().map(Point::row).collect();

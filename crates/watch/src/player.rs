@@ -26,8 +26,11 @@ const LEARNING_PER_LOOK: u32 = 50;
 const TEST_RATES: [usize; 2] = [2, 30];
 /// How often a run's folder is looked at.
 const POLL: Duration = Duration::from_millis(500);
-/// The points in a training's curves.
+/// A run gets so many times as long as its last checkpoint took to test, before the next is read.
+const RUN_PER_TEST: u32 = 30;
+/// A training's curves get at least so many points, and begin with points of at most so many frames.
 const POINTS: usize = 60;
+const LONGEST_STRETCH: usize = 100;
 /// The test items that show at once what each neuron wins.
 const FIRST_ITEMS: usize = 300;
 
@@ -196,6 +199,7 @@ impl Player {
         phase: Phase,
         later: &mut dyn FnMut() -> Result<Option<Model>>,
     ) -> Result<Option<Model>> {
+        let began = Instant::now();
         (self.status.phase, self.trained) = (phase, Some((model.to_bytes()?, items.clone())));
         self.tune(&mut model, self.dials)?;
         let frames = items.as_deref().map(|items| model.encode(items)).transpose()?;
@@ -208,7 +212,7 @@ impl Player {
         for &frame in frames.iter().take(FIRST_ITEMS) {
             self.sample(&mut model, frame)?;
         }
-        let mut shown = 0;
+        let (mut shown, next_model) = (0, began + RUN_PER_TEST * began.elapsed());
         while !self.restart.load(Relaxed) {
             let frame = frames.get(shown % frames.len().max(1)).copied();
             if self.wait(&mut model, frame, Some(Instant::now() + POLL)) > 0
@@ -223,7 +227,9 @@ impl Player {
                 model.learner_mut().predict(&[frame], &mut scores);
                 shown += 1;
             }
-            if let Some(later) = later()? {
+            if Instant::now() >= next_model
+                && let Some(later) = later()?
+            {
                 return Ok(Some(later));
             }
         }
@@ -339,7 +345,8 @@ impl Player {
 impl Onlooker for Player {
     fn before(&mut self, model: &mut Model, next: Frame, total: usize) -> usize {
         if self.status.frames == 0 {
-            (self.status.total, self.scene.curves.stretch) = (total, total / POINTS);
+            self.status.total = total;
+            self.scene.curves.stretch = LONGEST_STRETCH.min(total / POINTS);
             self.pace.rate = self.rate.unwrap_or(Rate::for_training(total));
         }
         let count = self.wait(model, Some(next), None);

@@ -108,17 +108,19 @@ fn answer(model: &Model, sight: &Sight) -> Value {
     })
 }
 
-/// For each layer, a level for each of the diagram's cells: an area's strongest activation, or each
-/// neuron's where there is one area.
+/// For each layer, a level for each of the diagram's cells: how well an area's winner fits, or each
+/// neuron's activation where there is one area.
 fn lights(engine: &Engine, frame: &Preview) -> impl Iterator<Item = String> {
     engine.graph().layers.iter().enumerate().map(|(index, layer)| {
         let size = if layer.grid.areas() == 1 { 1 } else { layer.grid.size };
-        encoded_levels(&strongest(&frame.activations(index), size, MOST_CELLS))
+        let values =
+            if index == 0 || size == 1 { frame.activations(index) } else { frame.scores(index) };
+        encoded_levels(&strongest(&values, size, MOST_CELLS))
     })
 }
 
-fn strongest(activations: &[f32], size: usize, most: usize) -> Vec<f32> {
-    let areas = activations.chunks(size).take(most);
+fn strongest(values: &[f32], size: usize, most: usize) -> Vec<f32> {
+    let areas = values.chunks(size).take(most);
     areas.map(|area| area.iter().copied().fold(0.0, f32::max)).collect()
 }
 
@@ -148,7 +150,7 @@ fn layer(portraits: &Portraits, frame: &Preview, look: &Look) -> Result<Value> {
         "size": grid.size,
         "are_means": portraits.are_means(layer),
         "winners": winners,
-        "levels": encoded_levels(&strongest(&activations, grid.size, MOST_AREAS)),
+        "levels": encoded_levels(&strongest(&frame.scores(layer), grid.size, MOST_AREAS)),
         "tiles": tiles(best),
         "area": {
             "index": area,

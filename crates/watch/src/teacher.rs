@@ -5,6 +5,7 @@ use std::sync::mpsc::Receiver;
 
 use areanet_data::{Encoding, Kind, Picture, Shape, class_name};
 use areanet_experiment::{Error, Model, Result};
+use areanet_network::Engine;
 use serde_json::json;
 
 use crate::command::{Command, Job, Look, Reply};
@@ -22,6 +23,8 @@ pub struct Teacher {
     scene: Scene,
     /// By class, the frames that the page has taught.
     taught: HashMap<u32, usize>,
+    /// Whether the label's fit may lack the latest frames.
+    is_behind: bool,
     /// Why the latest frame could not be learned, until the page has been told.
     problem: Option<Error>,
 }
@@ -35,7 +38,7 @@ impl Teacher {
         }?;
         let mut scene = Scene::default();
         scene.curves.stretch = STRETCH;
-        Ok(Self { model, scene, taught: HashMap::new(), problem: None })
+        Ok(Self { model, scene, taught: HashMap::new(), is_behind: false, problem: None })
     }
 
     pub fn serve(mut self, jobs: &Receiver<Job>) {
@@ -46,6 +49,9 @@ impl Teacher {
                     // The answer goes first, as learning now and then takes longer than a frame.
                     Ok((view, sight)) => {
                         reply(Ok(view));
+                        if look.teach.is_none() {
+                            self.end_lesson();
+                        }
                         if let Some((sight, picture)) = sight.zip(look.picture) {
                             self.problem = self.take(sight, &picture, look.teach).err();
                         }
@@ -59,9 +65,19 @@ impl Teacher {
                 Command::Save if self.model.classes().is_empty() => {
                     reply(Err(Error::Input("nothing has been taught yet".into())));
                 }
-                Command::Save => reply(self.model.to_bytes().map(Reply::Model)),
+                Command::Save => {
+                    self.end_lesson();
+                    reply(self.model.to_bytes().map(Reply::Model));
+                }
                 _ => reply(Err(Error::Input("a model that is taught has no stream".into()))),
             }
+        }
+    }
+
+    /// No more frames may come to make the next fit due.
+    fn end_lesson(&mut self) {
+        if std::mem::take(&mut self.is_behind) {
+            self.model.engine_mut().into_iter().for_each(Engine::catch_up);
         }
     }
 
@@ -88,6 +104,8 @@ impl Teacher {
             return Ok(());
         };
         let learned = self.model.learn_picture(picture, &name)?;
+        self.is_behind = true;
+        self.scene.curves.clear_latest();
         let is_right = learned.prediction.map(|it| it.class) == learned.label;
         self.scene.curves.learn(Point { accuracy: Mean::of(Some(is_right.into())), ..point });
         learned.label.inspect(|&class| *self.taught.entry(class).or_default() += 1);

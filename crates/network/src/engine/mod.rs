@@ -207,6 +207,15 @@ impl Engine {
         }
     }
 
+    /// Lets the label's answers take in every frame so far, where it would wait for more.
+    pub fn catch_up(&mut self) {
+        let Network { heads, graph, .. } = &mut self.network;
+        if let Some(slot) = heads.first_mut().filter(|slot| slot.role == Role::Label) {
+            let (head, banks) = slot.parts(graph);
+            head.catch_up(banks);
+        }
+    }
+
     /// Whether the label will then keep a class while that is absent.
     pub fn keeps(&self, class: usize) -> bool {
         self.network.label_head().is_some_and(|head| head.keeps(class))

@@ -25,7 +25,7 @@ const LONGEST_INTERVAL: u32 = 2048;
 const SURE: f32 = 10.0;
 /// A class is young for so many frames. The signs of surprise need more, as they take their scale
 /// from frames that were answered, and a new class's first ones all look strange.
-const YOUNG: u32 = 2048;
+const YOUNG: u32 = 1024;
 /// With fewer sources, chance alone would often take a known frame past the limit of distance.
 const FEWEST_SOURCES: usize = 256;
 
@@ -73,6 +73,16 @@ struct Sums {
     scores: Vec<f32>,
 }
 
+impl Sums {
+    fn take_pending(&mut self, isa: Isa) {
+        if let count @ 1.. = (self.pending.len() / self.means.sources()) as u32 {
+            self.scatter.add_outer_products(isa, &self.pending);
+            self.pending.clear();
+            (self.count, self.unfitted) = (self.count + count, self.unfitted + count);
+        }
+    }
+}
+
 impl Discriminant {
     fn new(setup: &HeadSetup, settings: &mut Settings) -> Result<Self> {
         let (&HeadSetup { isa, classes, .. }, floor) =
@@ -110,13 +120,9 @@ impl Discriminant {
         self.heirs.apply(scores);
     }
 
-    /// Fits the factor anew once the deviations have grown by a quarter, and says whether it did.
-    /// The floor is higher while there are few of them for so many sources.
-    fn fit_if_due(&mut self) -> bool {
+    /// The floor is higher while there are few deviations for so many sources.
+    fn fit(&mut self) {
         let Sums { scatter, count, unfitted, means, .. } = self.sums.get_mut();
-        if *unfitted < (*count / 5).clamp(1, LONGEST_INTERVAL).max(BATCH as u32) {
-            return false;
-        }
         let (sources, scale) = (means.sources() as f32, 1.0 / *count as f32);
         let variance = scale * scatter.diagonal().sum::<f32>().max(0.0) / sources;
         let ridge = (self.floor + 0.1 * sources * scale) * variance + 1e-6;
@@ -126,7 +132,31 @@ impl Discriminant {
             scatter.entries.iter_mut().for_each(|entry| *entry = halved(*entry));
             *count /= 2;
         }
-        true
+    }
+
+    /// Brings the banks and the filters up to date with the means, and with a new fit if told to.
+    fn refresh(&mut self, banks: &mut [Bank], is_fitted_anew: bool) {
+        if is_fitted_anew {
+            self.fit();
+        }
+        let Sums { means, presence, moved, .. } = self.sums.get_mut();
+        while let Some([one, other]) = presence.next_swap() {
+            means.classes.swap(one, other);
+            (moved[one], moved[other]) = (true, true);
+        }
+        self.heirs = presence.heirs();
+        let mut stale = Vec::new();
+        for (class, mean) in means.classes.iter().enumerate().filter(|it| it.1.count > 0) {
+            if std::mem::take(&mut moved[class]) || is_fitted_anew {
+                let mut start = 0;
+                for bank in &mut *banks {
+                    bank.update(class, |slot, _| mean.values[start + slot]);
+                    start += bank.slots();
+                }
+                stale.push(class);
+            }
+        }
+        self.solve(&stale);
     }
 
     /// Makes the filters of `classes` from their means.
@@ -155,7 +185,7 @@ impl Head for Discriminant {
 
     fn accumulate(&self, _: &[Bank], sources: &[&Codes], label: u32) {
         let (sums, label) = (&mut *self.sums.lock(), label as usize);
-        let Sums { means, presence, scores, pending, .. } = sums;
+        let Sums { means, pending, .. } = sums;
         means.add(sources, label);
         sums.moved[label] = true;
         let earlier = (means.classes[label].count - 1) as f32;
@@ -165,11 +195,9 @@ impl Head for Discriminant {
             pending.extend(means.deviation.iter().map(|deviation| weight * deviation));
         }
         if pending.len() == sums.batch * means.sources() {
-            sums.scatter.add_outer_products(self.isa, pending);
-            pending.clear();
-            sums.count += sums.batch as u32;
-            sums.unfitted += sums.batch as u32;
+            sums.take_pending(self.isa);
         }
+        let Sums { means, presence, scores, .. } = sums;
         scores.resize(self.filters.len(), 0.0);
         self.score(&means.row, scores);
         if presence.observe(label, (scores, SURE), drop) {
@@ -183,25 +211,16 @@ impl Head for Discriminant {
     }
 
     fn learn(&mut self, banks: &mut [Bank], _: &Sample) {
-        let is_fitted_anew = self.fit_if_due();
-        let Sums { means, presence, moved, .. } = self.sums.get_mut();
-        while let Some([one, other]) = presence.next_swap() {
-            means.classes.swap(one, other);
-            (moved[one], moved[other]) = (true, true);
-        }
-        self.heirs = presence.heirs();
-        let mut stale = Vec::new();
-        for (class, mean) in means.classes.iter().enumerate().filter(|it| it.1.count > 0) {
-            if std::mem::take(&mut moved[class]) || is_fitted_anew {
-                let mut start = 0;
-                for bank in &mut *banks {
-                    bank.update(class, |slot, _| mean.values[start + slot]);
-                    start += bank.slots();
-                }
-                stale.push(class);
-            }
-        }
-        self.solve(&stale);
+        let Sums { count, unfitted, .. } = *self.sums.get_mut();
+        // The factor is fitted anew once the deviations have grown by a quarter.
+        self.refresh(banks, unfitted >= (count / 5).clamp(BATCH as u32, LONGEST_INTERVAL));
+    }
+
+    fn catch_up(&mut self, banks: &mut [Bank]) {
+        let sums = self.sums.get_mut();
+        sums.take_pending(self.isa);
+        let is_behind = sums.unfitted > 0 && sums.count >= BATCH as u32;
+        self.refresh(banks, is_behind);
     }
 
     fn grow(&mut self, banks: &mut [Bank], classes: usize) {
@@ -229,11 +248,15 @@ impl Head for Discriminant {
     }
 
     /// With the squared Mahalanobis distance `d` from the class's mean, `S` sources and `n`
-    /// deviations in the fit, it is `1 / (1 + (d / limit)⁸)`, where `limit = 2·S·√(n / (n + 0.4·S))`.
+    /// deviations in the fit, it is `1 / (1 + (d / limit)¹²)`, where
+    /// `limit = S · min(2.25, 2.5 · (n / S)^0.4)`.
     fn nearness(&self, sources: &[&Codes], class: usize) -> f32 {
-        let Sums { means, count, unfitted, .. } = &*self.sums.lock();
+        let Sums { means, count, unfitted, pending, .. } = &*self.sums.lock();
         let (mean, mut deviation) = (&means.classes[class], Vec::new());
-        if !(1..YOUNG).contains(&mean.count) {
+        // How the newest class varies may still be missing from the fit.
+        let missing = unfitted + (pending.len() / means.sources()) as u32;
+        let is_unfitted = class + 1 == means.classes.len() && 4 * missing > mean.count;
+        if is_unfitted || !(1..YOUNG).contains(&mean.count) {
             return 1.0;
         }
         vectors::gather(self.isa, sources, &mut deviation);
@@ -242,9 +265,9 @@ impl Head for Discriminant {
         self.factor.solve(self.isa, &mut solved);
         // The floor of a fit on few frames is high, and shortens every distance.
         let (size, fitted) = (means.sources() as f32, (count - unfitted) as f32);
-        let limit = 2.0 * size * (fitted / (fitted + 0.4 * size)).sqrt();
+        let limit = size * (2.5 * libm::powf(fitted / size, 0.4)).min(2.25);
         let ratio = vectors::dot(self.isa, &deviation, &solved[0]) / limit;
-        (1.0 / (1.0 + libm::powf(ratio, 8.0))).max(0.0)
+        (1.0 / (1.0 + libm::powf(ratio, 12.0))).max(0.0)
     }
 
     fn bytes(&self, port: usize) -> usize {

@@ -94,6 +94,9 @@ pub trait Head: Send + Sync {
         Vec::new()
     }
 
+    /// Lets its answers take in all that it has had, where it otherwise waits for more.
+    fn catch_up(&mut self, banks: &mut [Bank]) {}
+
     /// Whether [`Head::nearness`] can be below 1 for some frame.
     fn doubts(&self) -> bool {
         false
