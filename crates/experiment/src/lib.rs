@@ -35,13 +35,11 @@ pub use error::{Error, Result};
 pub use files::{Outlast, replace_file};
 pub use learners::kernel_picture;
 pub use model::{
-    Areas, ClassScore, Cutting, Drawing, Evaluation, FORMAT_VERSION, Groups, Half, History,
-    Interval, Learned, Model, Prediction, Score,
+    Areas, ClassScore, Cutting, Drawing, Evaluation, FORMAT_VERSION, Glance, Groups, Half, History,
+    Interval, Learned, Model, Onlooker, Prediction, RunningSurprise, Score,
 };
-pub use model::{Glance, Onlooker, RunningSurprise};
 pub use numbers::{AnyModel, Estimate, Forecast, MOST_AHEAD, Regressor, ValueScore};
 pub use recipe::Recipe;
-pub use run::{Change, OldClasses, Run, Summary};
-pub use run::{Follower, Training};
+pub use run::{Change, Follower, OldClasses, Run, Summary, Training, Unfinished};
 pub use surprise::{Surprise, Unfamiliarity};
 pub use table::{Figures, Mean, plain, text_cell};
