@@ -32,7 +32,11 @@ class Page:
 
     def look(self, model: str, pixels: bytes = b"", **what: object) -> float:
         """The seconds that the whole reply took."""
-        body = json.dumps({"look": {"diagram": self.view["edition"], **what}}).encode() + b"\n" + pixels
+        body = (
+            json.dumps({"look": {"diagram": self.view["edition"], **what}}).encode()
+            + b"\n"
+            + pixels
+        )
         start = time.perf_counter()
         self.connection.request("POST", f"/{model}?{self.address.query}", body)
         reply = self.connection.getresponse().read()
@@ -83,7 +87,7 @@ def camera(page: Page, names: list[str | None]) -> list[float]:
 
 
 def taught(bench: Bench, views: Any, seed: int) -> list[float]:
-    """Teaches every second view of three objects, and asks for the others and for five objects more."""
+    """Teaches every second view of three objects, and asks for the rest and for five others."""
     # The limit of "unknown" was chosen on the objects with even numbers.
     objects = np.random.default_rng(seed).permutation(range(1, len(views), 2))[:8]
     rgba = np.full((*views.shape[:-1], 4), 255, np.uint8)

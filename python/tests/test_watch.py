@@ -89,7 +89,9 @@ def test_looking_pausing_and_stepping_leave_the_digest(watch):
     watched.ask({"pause": True})
     start = watched.look()["status"]["frames"]
     for steps in range(20):
-        assert watched.look(sweeps=steps % 4, neuron=steps % 16)["status"]["frames"] == start + steps
+        assert (
+            watched.look(sweeps=steps % 4, neuron=steps % 16)["status"]["frames"] == start + steps
+        )
         watched.ask({"look": PIXEL[0]}, pixels=PIXEL[1])
         watched.ask("step")
     watched.ask({"pace": 3000})

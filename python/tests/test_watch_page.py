@@ -37,7 +37,7 @@ def views(name, seed, count):
         pen.rectangle((0, 0, 12, 96), (20 * seed,) * 3)
         angles = turn + 2 * np.pi * np.arange(corners) / corners
         reach = rng.uniform(35, 40) * np.resize([1, dent], corners)
-        points = [64, 48] + rng.uniform(-2, 2, 2) + (reach * [np.cos(angles), np.sin(angles)]).T
+        points = rng.uniform([62, 46], [66, 50]) + (reach * [np.cos(angles), np.sin(angles)]).T
         pen.polygon(points.ravel().tolist(), colour)
         noisy = np.asarray(picture) + rng.normal(0, 4, (96, 128, 3))
         yield Image.fromarray(noisy.clip(0, 255).astype(np.uint8))

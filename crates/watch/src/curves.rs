@@ -23,11 +23,11 @@ impl Mean {
         value.map_or_else(Self::default, |sum| Self { sum, count: 1 })
     }
 
-    fn join(self, other: Self) -> Self {
+    pub fn join(self, other: Self) -> Self {
         Self { sum: self.sum + other.sum, count: self.count + other.count }
     }
 
-    fn value(self) -> Option<f64> {
+    pub fn value(self) -> Option<f64> {
         (self.count > 0).then(|| rounded(self.sum / self.count as f32))
     }
 }

@@ -7,6 +7,7 @@ mod command;
 mod curves;
 mod dials;
 mod guard;
+mod items;
 mod neuron;
 mod pace;
 mod player;

@@ -16,9 +16,10 @@ use serde_json::json;
 use crate::command::{Command, Job, Look, Reply};
 use crate::curves::{Mean, Point};
 use crate::dials::Dials;
+use crate::items::{PATIENCE, items_for, items_of, mixed, score};
 use crate::pace::{Pace, Rate, Turn};
 use crate::scene::{Scene, Sight};
-use crate::subject::{Subject, items_for, items_of};
+use crate::subject::Subject;
 
 /// At full pace, learning gets so many times as long as the page has just taken.
 const LEARNING_PER_LOOK: u32 = 50;
@@ -65,7 +66,7 @@ struct Status {
     total: usize,
     can_restart: bool,
     /// On the test items, and how many those are.
-    accuracy: Option<f32>,
+    accuracy: Option<f64>,
     items: usize,
     /// Why there are none.
     no_items: Option<String>,
@@ -187,7 +188,6 @@ impl Player {
 
     fn keep(&mut self, items: Result<Dataset<'static>>) -> Option<Arc<Dataset<'static>>> {
         self.status.no_items = items.as_ref().err().map(Error::to_string);
-        self.status.items = items.as_ref().map_or(0, Dataset::len);
         items.ok().map(Arc::new)
     }
 
@@ -203,13 +203,10 @@ impl Player {
         (self.status.phase, self.trained) = (phase, Some((model.to_bytes()?, items.clone())));
         self.tune(&mut model, self.dials)?;
         let frames = items.as_deref().map(|items| model.encode(items)).transpose()?;
-        // A prime step mixes items that are sorted by class.
-        let frames = frames.iter().filter(|it| !it.is_empty()).flat_map(|frames| {
-            let step = if frames.clip_starts.is_empty() { 7919 } else { 1 };
-            (0..frames.len()).map(move |at| frames.frame(at * step % frames.len()))
-        });
-        let frames: Vec<_> = frames.collect();
-        for &frame in frames.iter().take(FIRST_ITEMS) {
+        let frames = frames.as_ref().map(mixed).unwrap_or_default();
+        let sampling = Instant::now();
+        for &frame in frames.iter().take(FIRST_ITEMS).take_while(|_| sampling.elapsed() < PATIENCE)
+        {
             self.sample(&mut model, frame)?;
         }
         let (mut shown, next_model) = (0, began + RUN_PER_TEST * began.elapsed());
@@ -219,7 +216,8 @@ impl Player {
                 && let Some(frame) = frame
             {
                 let surprise = Mean::of(self.sample(&mut model, frame)?);
-                let (accuracy, size) = (Mean::of(self.status.accuracy), model.size());
+                let (accuracy, size) =
+                    (Mean::of(self.status.accuracy.map(|it| it as f32)), model.size());
                 let connections = size.live_connections;
                 self.scene.curves.show(Point { frames: 1, accuracy, surprise, connections });
                 // What a clip carries over must move on.
@@ -335,9 +333,10 @@ impl Player {
             dials.apply(model)?;
         }
         self.dials = all;
-        // Items may have no labels, and a model no classes.
-        let score = items.as_ref().and_then(|it| model.evaluate(it, Control::default()).ok());
-        self.status.accuracy = score.map(|it| it.score.accuracy as f32);
+        if let Some(items) = items {
+            let hits = score(model, &mixed(&model.encode(items)?));
+            (self.status.accuracy, self.status.items) = (hits.value(), hits.count);
+        }
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! What is watched, and the frames that a trained model is shown.
+//! What is watched.
 
 use std::fs::File;
 use std::io::Read;
@@ -7,8 +7,7 @@ use std::path::Path;
 use areanet_data::Dataset;
 use areanet_experiment::{Control, Error, Follower, Model, Recipe, Result, Training};
 
-/// The most test items that are shown and scored, which keeps the sliders quick.
-const MOST_ITEMS: usize = 1000;
+use crate::items::items_for;
 
 pub enum Subject {
     Config(Box<Training>),
@@ -60,25 +59,4 @@ fn is_trained(path: &Path) -> bool {
     path.extension().is_some_and(|it| it == "safetensors")
         || is_read.is_ok() && start.ends_with(b"\0\0\0\0{")
         || Follower::of(path).is_some()
-}
-
-/// Items from `test`, or else from the test data that the model's config names.
-pub fn items_for(model: &Model, test: Option<&Path>, control: Control) -> Result<Dataset<'static>> {
-    match test {
-        Some(path) => Ok(few(&model.read(path, &[], control)?)),
-        None => Training::behind(model, control)?.as_ref().map_or_else(none, items_of),
-    }
-}
-
-pub fn items_of(training: &Training) -> Result<Dataset<'static>> {
-    training.test().map(few).map_or_else(none, Ok)
-}
-
-fn none() -> Result<Dataset<'static>> {
-    Err(Error::Input("it names no test data".into()))
-}
-
-fn few(data: &Dataset) -> Dataset<'static> {
-    let count = data.len().min(MOST_ITEMS);
-    data.select(&(0..count).map(|at| at * data.len() / count).collect::<Vec<_>>())
 }

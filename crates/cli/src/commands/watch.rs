@@ -23,7 +23,8 @@ pub struct Watch {
     threads: Threads,
 }
 
-const WHAT: &str = "A config, a saved model, or the folder of a run [default: the built-in sample]";
+const WHAT: &str =
+    "Data, a config, a saved model, or the folder of a run [default: the built-in sample]";
 
 impl Watch {
     pub fn execute(self) -> Outcome {
