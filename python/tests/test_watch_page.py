@@ -143,10 +143,15 @@ def test_it_learns_three_things_from_the_camera_and_predict_agrees(page, camera,
         answer = answers[Path(line["item"]).name]
         assert all(line[key] == answer[key] for key in ["label", "unknown", "surprise"])
 
-    # The saved model opens where it is taught, and knows a picture from a file.
+    # The saved model opens where it is taught, and knows a picture that is dropped.
     page.goto(watch("taught.safetensors").url)
     expect(page.locator("#known bdi")).to_have_count(3)
-    page.locator("#files").set_input_files("frames/6-0.png")
+    drop = """bytes => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([new Uint8Array(bytes)], "box.png"));
+        document.dispatchEvent(new DragEvent("drop", {dataTransfer}));
+    }"""
+    page.evaluate(drop, list(Path("frames/6-0.png").read_bytes()))
     expect(page.locator("#verdict")).to_have_text("box")
     page.locator("#files").set_input_files("taught.safetensors")
     expect(page.get_by_role("alert")).to_contain_text("cannot read taught.safetensors")

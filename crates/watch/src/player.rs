@@ -129,7 +129,7 @@ impl Player {
             },
             Subject::Saved(model, items) => {
                 self.status.frames = model.frames_learned() as usize;
-                let items = self.keep(items);
+                let items = self.keep(*items);
                 self.test(*model, items, Phase::Testing, &mut || Ok(None)).map(drop)
             }
             Subject::Run(follower, test) => self.follow(follower, test.as_deref(), control),

@@ -12,7 +12,7 @@ use crate::items::items_for;
 pub enum Subject {
     Config(Box<Training>),
     /// A model, with its test items or the reason that it has none.
-    Saved(Box<Model>, Result<Dataset<'static>>),
+    Saved(Box<Model>, Box<Result<Dataset<'static>>>),
     /// A run under way, with the path of its test data if that was given.
     Run(Follower, Option<Box<Path>>),
 }
@@ -43,7 +43,7 @@ impl Subject {
         model.engine()?;
         match items_for(&model, test.as_deref(), control) {
             Err(error) if test.is_some() => Err(error),
-            items => Ok(Self::Saved(Box::new(model), items)),
+            items => Ok(Self::Saved(Box::new(model), Box::new(items))),
         }
     }
 
