@@ -8,6 +8,7 @@ mod numbers;
 mod old_classes;
 mod stored;
 mod summary;
+mod watched;
 pub(crate) mod work;
 
 use std::path::Path;
@@ -24,6 +25,7 @@ use folder::{CHECKPOINT, Folder, PLAN, SUMMARY, SWEEP_PLAN};
 pub use old_classes::{Change, OldClasses};
 pub use stored::Unfinished;
 pub use summary::Summary;
+pub use watched::{Follower, Training};
 use work::{Keep, Work};
 
 /// `run.json`: written before anything slow is done, so that there is always something to resume.

@@ -4,6 +4,7 @@ mod expecting;
 mod inputs;
 mod inspect;
 mod operate;
+mod preview;
 mod profile;
 
 use std::borrow::Cow;
@@ -30,6 +31,7 @@ use crate::rules::LearningRule;
 use crate::state::State;
 use crate::step::{block_length, step};
 use crate::store;
+pub use preview::Preview;
 
 /// The nanoseconds of work that make waking the threads worthwhile.
 const WORTH_WAKING: usize = 200_000;
@@ -212,6 +214,15 @@ impl Engine {
             let samples = slot.samples;
             let (head, banks) = slot.parts(graph);
             head.protect(banks, samples);
+        }
+    }
+
+    /// Lets the label's answers take in every frame so far, where it would wait for more.
+    pub fn catch_up(&mut self) {
+        let Network { heads, graph, .. } = &mut self.network;
+        if let Some(slot) = heads.first_mut().filter(|slot| slot.role == Role::Label) {
+            let (head, banks) = slot.parts(graph);
+            head.catch_up(banks);
         }
     }
 
