@@ -101,7 +101,8 @@ fn novelty_is_a_distance_over_its_fading_record() {
         let faded = known.iter().zip(1..).map(|(it, at)| it * (f64::from(at) / before).powi(3));
         let rms = (known.iter().map(|it| it * it).sum::<f64>() / before).sqrt();
         let usual = (faded.fold(0.0, f64::max) * 5.0 * rms).sqrt();
-        assert_close(head.judge(distance), f64::from(distance) / (usual + 1.0), "novelty");
+        let expected = if frame > 100 { f64::from(distance) / (usual + 1.0) } else { 0.0 };
+        assert_close(head.judge(distance), expected, "novelty");
         head.learn(distance, None);
         past.push(distance.into());
     }

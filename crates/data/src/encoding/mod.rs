@@ -318,8 +318,8 @@ impl Encoding {
         Ok((0..dataset.len()).map(of_frame).collect())
     }
 
-    /// Says that a model has gone on to learn `dataset`, whose numbers are then
-    /// [familiar](Self::familiarity) too. No item's frame changes.
+    /// Says that a trained model is about to learn `dataset`, whose numbers are then
+    /// [familiar](Self::familiarity) too. Only those outside the first training's range are encoded anew.
     pub fn admit(&mut self, dataset: &Dataset) -> Result<()> {
         let Content::Array(array) = &dataset.content else { return Ok(()) };
         let columns = self.columns_in(array);

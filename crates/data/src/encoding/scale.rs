@@ -15,6 +15,9 @@ const STEPS_IN_ALL: usize = 150_000;
 const STRAY_GAP: f64 = 8.0;
 /// The share of the scale that lies between common strays and the rest.
 const STRAY_ROOM: f32 = 0.2;
+/// A scale gains room once values are learned so many spans outside it, and then at least the second.
+const CLEARLY_OUTSIDE: f64 = 0.1;
+const LEAST_ROOM: f64 = 0.5;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Stored", into = "Stored")]
@@ -25,8 +28,18 @@ pub(super) struct Scale {
     extent: Option<[f64; 2]>,
     /// The same of strays that are common, such as −9999 for "not measured", below or above.
     strays: Vec<[f64; 2]>,
-    /// The same of all that was learned later, where that lay outside.
-    later: Option<[f64; 2]>,
+    later: Option<Later>,
+}
+
+/// What was learned outside a scale's extent, after it was fitted.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Later {
+    /// The least and the greatest value.
+    extent: [f64; 2],
+    /// The spans that the scale has gained below and above, or zero. Each is set once, as what is
+    /// learned there relies on it.
+    room: [f64; 2],
 }
 
 /// A very wide table has room in a model's header for the knots alone.
@@ -39,7 +52,7 @@ enum Stored {
         extent: [f64; 2],
         strays: Vec<[f64; 2]>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        later: Option<[f64; 2]>,
+        later: Option<Later>,
     },
 }
 
@@ -112,24 +125,44 @@ impl Scale {
         }
     }
 
-    /// `e / √(e² + ¼)`, for a value that lies `e` spans above the training data, and the like below
-    /// it. Classes that are added later may lie there.
+    /// `x / ⁴√(1 + x⁴)`, for a value that lies `x` times the scale's room above it, and the like
+    /// below it. It is zero where there is no room.
     pub fn overshoot(&self, value: f64) -> f32 {
-        let is_beyond = |&[low, high]: &[f64; 2]| low < high && !(low..=high).contains(&value);
-        let Some([low, high]) = self.extent.filter(|it| is_beyond(it) && !self.is_stray(value))
-        else {
-            return 0.0;
-        };
-        let excess = ((value - value.clamp(low, high)) / (high - low)).clamp(-1e6, 1e6);
-        (excess / (excess * excess + 0.25).sqrt()) as f32
+        let Some(later) = self.later else { return 0.0 };
+        let excess = self.excess(value);
+        let room = later.room[usize::from(excess > 0.0)];
+        let share = if room > 0.0 { (excess / room).clamp(-1e6, 1e6) } else { 0.0 };
+        (share / (1.0 + (share * share) * (share * share)).sqrt().sqrt()) as f32
     }
 
-    /// Takes note that `value` was learned. That changes its [`distance`](Self::distance), and no place.
-    pub fn admit(&mut self, value: f64) {
-        if self.distance(value) > 0.0 && !self.is_stray(value) {
-            let [low, high] = self.later.unwrap_or(self.extent());
-            self.later = Some([low.min(value), high.max(value)]);
+    /// Takes note that `values` are about to be learned. Where they lie outside the scale, as the
+    /// rows of a new class may, it gains room for them.
+    pub fn admit(&mut self, mut values: Vec<f64>) {
+        let Some(extent) = self.extent.filter(|_| values.iter().any(|&it| self.excess(it) != 0.0))
+        else {
+            return;
+        };
+        values.retain(|&value| !self.is_stray(value));
+        values.sort_unstable_by(f64::total_cmp);
+        let mut later = self.later.unwrap_or(Later { extent, room: [0.0; 2] });
+        let (last, outliers) = (values.len() - 1, (OUTLIERS * values.len() as f32) as usize);
+        later.extent = [later.extent[0].min(values[0]), later.extent[1].max(values[last])];
+        let reaches = [-self.excess(values[outliers]), self.excess(values[last - outliers])];
+        for (room, reach) in later.room.iter_mut().zip(reaches) {
+            if *room == 0.0 && reach > CLEARLY_OUTSIDE {
+                *room = reach.max(LEAST_ROOM);
+            }
         }
+        self.later = Some(later);
+    }
+
+    /// By how many spans a value that is no stray lies above the extent, or below it if negative.
+    fn excess(&self, value: f64) -> f64 {
+        let [low, high] = self.extent();
+        // Beside a constant, any other value is a span away.
+        let span = if low < high { high - low } else { (value - low).abs() };
+        let outside = value - value.max(low).min(high);
+        if outside == 0.0 || self.is_stray(value) { 0.0 } else { (outside / span).clamp(-1e9, 1e9) }
     }
 
     /// Like [`place`](Self::place), but linear in the value unless the column is skewed, since sums
@@ -150,7 +183,7 @@ impl Scale {
     /// column has no span, and counts for nothing.
     pub fn distance(&self, value: f64) -> f32 {
         let extent @ [low, high] = self.extent();
-        let least = (self.strays.iter().chain(&self.later))
+        let least = (self.strays.iter().chain(self.later.iter().map(|it| &it.extent)))
             .fold(outside(value, extent), |least, &it| least.min(outside(value, it)));
         if low < high { (least / (high - low)) as f32 } else { 0.0 }
     }

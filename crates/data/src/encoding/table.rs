@@ -35,6 +35,8 @@ const CATEGORY_BYTES: usize = 2 << 30;
 const LABELLED_VALUES: usize = 1 << 21;
 /// The strength of a table's own columns beside derived ones.
 const BESIDE_DERIVED: f32 = 0.5;
+/// A dimmed column has its full strength from the inverse of this share of the way past its scale.
+const LIFT: f32 = 2.0;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -330,8 +332,11 @@ impl TableEncoding {
                 }
                 _ if value.is_nan() => {}
                 Attribute::Number(scale) => {
-                    let place = scale.place(value) + self.headroom() * scale.overshoot(value);
-                    self.bump(place, self.strength(at), channels)
+                    // A column that told the first classes nothing may tell later ones from them.
+                    let (overshoot, dimmed) = (scale.overshoot(value), self.strength(at));
+                    let lift = (LIFT * overshoot.abs()).min(1.0);
+                    let place = scale.place(value) + self.headroom() * overshoot;
+                    self.bump(place, dimmed + lift * (1.0 - dimmed), channels)
                 }
                 Attribute::Category(_) => {
                     channels[value as usize] = to_byte(255.0 * self.strength(at))
@@ -382,13 +387,14 @@ impl TableEncoding {
         Ok((0..array.len()).into_par_iter().with_min_len(64).map_init(Vec::new, of_row).collect())
     }
 
-    /// Makes the numbers of these rows familiar. `columns` is as for [`encode`](Self::encode).
+    /// Makes room for the numbers of these rows, and makes them familiar. `columns` is as for [`encode`](Self::encode).
     pub fn admit(&mut self, array: &Array, columns: Option<Vec<usize>>) -> Result<(), String> {
         let (rows, mut codes) = (self.rows(array, columns)?, self.columns.clone());
         for (code, (_, column, reader)) in codes.iter_mut().zip(rows.columns) {
             if let Code::Number(scale) = code {
                 let cells = (0..array.len()).map(|row| array.number(row, column));
-                cells.filter(|cell| !cell.is_nan()).for_each(|cell| scale.admit(reader(cell)));
+                let values = cells.filter(|cell| !cell.is_nan()).map(reader);
+                scale.admit(values.filter(|value| !value.is_nan()).collect());
             }
         }
         self.columns = codes;

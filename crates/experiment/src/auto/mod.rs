@@ -11,7 +11,7 @@ mod table_stream;
 mod tables;
 mod unlabelled;
 
-pub(crate) use table_stream::for_table_stream;
+pub(crate) use table_stream::{add_trace_layer, for_table_stream};
 
 use areanet_data::stream::Splitter;
 use areanet_data::{Dataset, Encoding, Kind};

@@ -38,3 +38,10 @@ pub(crate) fn for_table_stream() -> Config {
         NetworkConfig { layers, label, precision: Precision::Float, ..Default::default() };
     Config { network, ..Config::default() }
 }
+
+/// Adds a layer with fixed relevances, for the caller to set so that it sees only a trace of labels.
+pub(crate) fn add_trace_layer(network: &mut NetworkConfig) {
+    let last = network.layers.len();
+    network.layers.push(LayerConfig { area_size: 512, ..network.layers[1].clone() });
+    network.label.from.insert(last, format!("layer{last}"));
+}

@@ -229,7 +229,7 @@ impl Session {
                     Ok(encoding) => new_model(encoding, &arrival.content, self.threads)?,
                     Err(error) => return Ok(Err(bad_frame(error.into()))),
                 };
-                model.look_ahead(ahead);
+                model.look_ahead(ahead)?;
                 let learned = learn(&mut model, arrival, reset)?;
                 self.model = learned.is_ok().then_some(model);
                 return Ok(learned);

@@ -33,6 +33,13 @@ pub(super) fn take<'a>(
         text.parse::<f64>().map_err(|_| Error::Input(format!("its value {text:?} is no number")))
     };
     let value = arrival.label.as_deref().map(number).transpose();
+    if value.is_err() && model.is_series() {
+        // Lags count rows, so one that is left out would shift all the others.
+        let gap = model.step(record, None, learns).map_err(bad_frame);
+        if let Err(problem) = gap {
+            return Ok(Err(problem));
+        }
+    }
     let stepped = value.and_then(|value| Ok((value, model.step(record, value, learns)?)));
     Ok(stepped.map_err(bad_frame).map(|(value, forecast)| {
         tally.add_value(value, forecast.for_this_row, model.ahead());

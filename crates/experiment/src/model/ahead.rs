@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Learned, Model, Prediction, unlabelled};
-use crate::{Error, Result};
+use crate::{Error, Result, auto, learners};
 
 const TRACE: usize = 16;
 const DECAY: f64 = 0.5;
@@ -80,8 +80,36 @@ impl Model {
     }
 
     /// Makes a new stream's model answer so many `rows` ahead.
-    pub(crate) fn look_ahead(&mut self, rows: usize) {
-        self.ahead = (rows > 0).then(|| Ahead { rows, ..Ahead::default() });
+    pub(crate) fn look_ahead(&mut self, rows: usize) -> Result<()> {
+        if rows > 0 {
+            auto::add_trace_layer(&mut self.config.network);
+            let (shape, seed) = (self.encoding.shape(), self.network_seed);
+            self.learner = learners::build(&self.config, shape, 0, seed, self.threads)?;
+            self.ahead = Some(Ahead { rows, ..Ahead::default() });
+        }
+        Ok(())
+    }
+
+    /// Lets the encoding learn from a row that ends in the trace. The last layer sees nothing else,
+    /// since any other column, such as a time, would drown the faint marks of early labels.
+    fn observe_with_trace(&mut self, record: Record) -> Result<()> {
+        let is_first = self.ahead.as_ref().is_some_and(|ahead| ahead.waiting.is_empty());
+        let known = if is_first { 0 } else { self.encoding.shape().width };
+        self.observe(record, true)?;
+        let Self { encoding, learner, config, .. } = self;
+        let trace = record.cells.len() - TRACE..;
+        let is_trace =
+            |input| is_first && encoding.column_of(input).is_some_and(|it| trace.contains(&it));
+        let mut later_layers = config.network.layers.len();
+        learner.engine_mut().into_iter().for_each(|engine| {
+            engine.set_relevances(|relevances| {
+                later_layers -= 1;
+                let new =
+                    relevances.iter_mut().enumerate().skip(known).filter(|_| later_layers == 0);
+                new.for_each(|(input, relevance)| *relevance = f32::from(is_trace(input)));
+            });
+        });
+        Ok(())
     }
 
     /// Where it answers ahead, the heading of its labels.
@@ -111,7 +139,7 @@ impl Model {
         // A row that is refused changes nothing.
         let class = label.filter(|_| learns).map(|name| self.label_to_learn(name)).transpose()?;
         if learns {
-            self.observe(record, true)?;
+            self.observe_with_trace(record)?;
         }
         let values = self.encoding.encode_record(record)?.0;
 

@@ -362,13 +362,16 @@ impl Model {
         (stream, protects): (&StreamConfig, bool),
         control: Control,
     ) -> Result<Encoded<'a>> {
-        let encoded = self.encoder().encode(data, stream, Purpose::Training, control)?;
+        let mut encoding = self.encoding.clone();
+        if protects || self.config.from.is_some() {
+            encoding.admit(data)?;
+        }
+        let encoder = Encoder { encoding: &encoding, ..self.encoder() };
+        let encoded = encoder.encode(data, stream, Purpose::Training, control)?;
         // Only now, so that data which is refused changes nothing.
+        self.encoding = encoding;
         if protects {
             self.protect();
-        }
-        if protects || self.config.from.is_some() {
-            self.encoding.admit(data)?;
         }
         if self.config.from.is_some() {
             let is_kept = |class| self.learner.engine().is_some_and(|engine| engine.keeps(class));

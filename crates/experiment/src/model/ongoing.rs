@@ -233,6 +233,7 @@ impl Model {
         let (began, classes) = (Instant::now(), data.classes_after(&self.classes));
         let thinned = self.thinned(data);
         let data = thinned.as_ref().unwrap_or(data);
+        self.encoding.admit(data)?;
         let encode = || self.encoding.encode(data, &classes);
         let frames = (!self.encoding.is_online()).then(encode).transpose()?;
         if classes.len() > self.classes.len() {
@@ -241,7 +242,6 @@ impl Model {
         let total = data.len() as u64;
         if let Some(frames) = frames {
             self.require_classes()?;
-            self.encoding.admit(data)?;
             let (mut done, mut pace) = (0, Pace::new(self.classes.len()));
             while done < frames.len() {
                 control.check()?;

@@ -204,6 +204,11 @@ impl Regressor {
         })
     }
 
+    /// Whether it answers from the rows before.
+    pub(crate) fn is_series(&self) -> bool {
+        self.series.looks_back()
+    }
+
     /// How many rows with a value it has learned.
     pub fn rows_learned(&self) -> u64 {
         self.rows_learned

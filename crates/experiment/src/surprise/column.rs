@@ -26,12 +26,16 @@ const REACH: f64 = 60.0;
 /// The scale remembers about so many rows, and the extremes up to twice as many.
 const MEMORY: u64 = 20_000;
 const SETTLED_ROWS: u64 = 50;
+/// Among the rows before that, so many at either end may be wild.
+const MOST_WILD: usize = 2;
+/// The first extremes are all new.
+const WARM_UP: u64 = 100;
 /// An area with a clock counts once that has gone round, or after so many rows.
 const FULL_TURN: f32 = 6.4;
 const LONGEST_DAY: u64 = 1500;
 
 /// The mean, the variance and the extremes of a column.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Range {
     rows: u64,
@@ -39,25 +43,53 @@ pub(super) struct Range {
     variance: f64,
     /// The least and the greatest value of the stretch of rows in hand, and of the one before.
     extremes: [(f64, f64); 2],
+    /// The values so far, until it has settled.
+    first: Vec<f64>,
 }
 
 impl Range {
     /// Learns a value. Gives it as it was learned, and how far it lay outside the extremes, as a
     /// share of their distance.
     pub fn observe(&mut self, value: f64) -> (f64, f32) {
+        if self.rows < SETTLED_ROWS {
+            self.first.push(value);
+            self.add(value);
+            return (value, 0.0);
+        }
+        if self.first.len() as u64 == SETTLED_ROWS {
+            self.settle();
+        }
+        let (least, greatest) = self.limits();
+        let excess = (value - greatest).max(least - value);
+        let excess = if excess > 0.0 { excess / (greatest - least) } else { 0.0 };
+        let value = self.tamed(value);
+        self.add(value);
+        (value, if self.rows > WARM_UP { excess as f32 } else { 0.0 })
+    }
+
+    /// Learns its first values again, now that it can tell which of them were wild.
+    fn settle(&mut self) {
+        let (mut first, mut usual) = (std::mem::take(self).first, Self::default());
+        first.sort_unstable_by(f64::total_cmp);
+        first[MOST_WILD..first.len() - MOST_WILD].iter().for_each(|&value| usual.add(value));
+        first.into_iter().for_each(|value| self.add(usual.tamed(value)));
+    }
+
+    fn limits(&self) -> (f64, f64) {
+        let [(low, high), earlier] = self.extremes;
+        (low.min(earlier.0), high.max(earlier.1))
+    }
+
+    fn tamed(&self, value: f64) -> f64 {
+        let ((least, greatest), reach) = (self.limits(), REACH * self.variance.sqrt());
+        if reach > 0.0 { value.min(greatest + reach).max(least - reach) } else { value }
+    }
+
+    fn add(&mut self, value: f64) {
         if self.rows == 0 {
             self.extremes = [(value, value); 2];
         }
-        let [(low, high), earlier] = self.extremes;
-        let (least, greatest) = (low.min(earlier.0), high.max(earlier.1));
-        let excess = (value - greatest).max(least - value);
-        let excess = if excess > 0.0 { excess / (greatest - least) } else { 0.0 };
-
-        let reach = REACH * self.variance.sqrt();
-        let value = match reach > 0.0 && self.rows >= SETTLED_ROWS {
-            true => value.min(greatest + reach).max(least - reach),
-            false => value,
-        };
+        let (low, high) = self.extremes[0];
         self.rows = self.rows.saturating_add(1);
         self.extremes[0] = (low.min(value), high.max(value));
         if self.rows.is_multiple_of(MEMORY) {
@@ -66,7 +98,6 @@ impl Range {
         let (difference, share) = (value - self.mean, 1.0 / self.rows.min(MEMORY) as f64);
         self.mean += share * difference;
         self.variance = (1.0 - share) * (self.variance + share * difference * difference);
-        (value, if self.rows > SETTLED_ROWS { excess as f32 } else { 0.0 })
     }
 }
 

@@ -145,11 +145,11 @@ impl Watcher {
         learns: bool,
     ) -> Result<f32> {
         let State { ranges, views, .. } = &mut self.state;
-        let mut copy = Range::default();
+        let mut copy;
         let range = match learns {
             true => ranges.entry(column).or_default(),
             false => {
-                copy = ranges.get(&column).copied().unwrap_or(copy);
+                copy = ranges.get(&column).cloned().unwrap_or_default();
                 &mut copy
             }
         };

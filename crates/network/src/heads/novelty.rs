@@ -9,6 +9,8 @@ use super::distance;
 
 /// The first distances say only that an area is still empty.
 const WARM_UP: u64 = 50;
+/// Until then, too few distances have left the exclusion zone to judge one by.
+const JUDGES_FROM: u64 = 100;
 /// The mean square remembers about so many frames.
 const MEMORY: u64 = 5000;
 /// From so many frames on, a record fades no slower.
@@ -58,8 +60,9 @@ impl Novelty {
         distance(f32::from_bits(known.into_iter().fold(0, u32::max))).min(1e9)
     }
 
-    /// `distance / (√(record · 5 · rms) + 1)`.
+    /// `distance / (√(record · 5 · rms) + 1)`, and zero for the first 100 frames.
     pub fn judge(&self, distance: f32) -> f32 {
+        let distance = if self.frames < JUDGES_FROM { 0.0 } else { distance };
         distance / ((self.record.abs() * USUAL_PEAK * self.square.abs().sqrt()).sqrt() + 1.0)
     }
 

@@ -89,7 +89,8 @@ impl OnlineTable {
         ];
         let parts = parts.iter().filter(|(count, _)| *count > 0);
         let parts: Vec<_> = parts.map(|(count, kind)| format!("{count} {kind}")).collect();
-        format!("A stream's table of {} columns: {}", self.columns.len(), parts.join("; "))
+        let unit = if self.columns.len() == 1 { "column" } else { "columns" };
+        format!("A table of {} {unit}: {}", self.columns.len(), parts.join("; "))
     }
 
     /// Appends the row's frame to `frames`.

@@ -14,13 +14,25 @@ pub(super) const NAMES_SPLITS: &str = "names the splits of the data";
 
 /// Why the column is no feature, if it only tells the rows apart. Its cells decide: a heading never
 /// drops a column of measurements, or of values that come again later.
-pub(super) fn reason(body: &Body, dialect: &Dialect, column: usize) -> Option<&'static str> {
+///
+/// Numbers in even steps, such as years or doses, are what `predicts_numbers` most often goes by, so
+/// there a counter also needs the heading of one.
+pub(super) fn reason(
+    body: &Body,
+    dialect: &Dialect,
+    column: usize,
+    predicts_numbers: bool,
+) -> Option<&'static str> {
     let is_unique = || Spread::of(body, column).distinct == body.rows();
     let is_varied = || Spread::of(body, column).distinct * 10 > body.rows();
     let is_whole = || body.column(column).all(|cell| cell.fract() == 0.0);
     let heading = dialect.headings.get(column);
+    let heads_counter = |it: &String| {
+        is_unnamed(it) || says_id(it) || ["index", "row", "no", "#"].contains(&&*folded(it))
+    };
+    let may_count = !predicts_numbers || heading.is_some_and(heads_counter);
     match &body.words[column] {
-        None if is_counter(body.column(column)) => Some("counts the rows"),
+        None if may_count && is_counter(body.column(column)) => Some("counts the rows"),
         Some(words) if are_splits(&words.list) => Some(NAMES_SPLITS),
         Some(words) if are_moments(&words.list) => None,
         Some(words) if counts_in_words(body.column(column), &words.list) => Some("counts the rows"),

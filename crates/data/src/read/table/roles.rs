@@ -191,7 +191,8 @@ impl Choices {
             }
             _ => !self.kept.contains(&at) && !self.text.contains(&at),
         };
-        let with_reason = |&at: &usize| Some((at, ids::reason(body, dialect, at)?));
+        let has_values = request.options.value_column.is_some();
+        let with_reason = |&at: &usize| Some((at, ids::reason(body, dialect, at, has_values)?));
         let mut ids: Vec<_> =
             free.iter().filter(|&&at| may_go(at)).filter_map(with_reason).collect();
         // A lone column is all there is to learn from.

@@ -67,6 +67,8 @@ pub struct CsvReader<R> {
     uses: Vec<Use>,
     numbers: Numbers,
     has_guessed_encoding: bool,
+    /// The line of the latest row, until blank lines in a lone column have been noted.
+    last_line: Option<u64>,
 }
 
 /// The place of the label among `headings`: the one that `model` learned from, or else the first
@@ -107,8 +109,9 @@ impl<R: BufRead> CsvReader<R> {
             uses: headings.iter().enumerate().map(use_of).collect(),
             numbers: Numbers::new(header.separator, headings.len(), options.decimal)
                 .map_err(bad)?,
-            header,
             has_guessed_encoding: false,
+            last_line: (header.headings.len() == 1).then_some(u64::MAX),
+            header,
         })
     }
 
@@ -135,6 +138,9 @@ impl<R: BufRead> CsvReader<R> {
                 let is_filled = self.texts().any(|cell| !cell.is_empty());
                 self.header.rows -= usize::from(is_filled);
                 continue;
+            }
+            if self.last_line.take_if(|last| std::mem::replace(last, line) < line - 1).is_some() {
+                notes.push("blank lines are skipped; write NA for a value that is missing".into());
             }
             if let Some(content) = outcome.and_then(|()| self.content(&mut notes)).transpose() {
                 return Ok(Some(CsvRow { line, content, notes }));
