@@ -19,7 +19,7 @@ class Race:
 
 
 RACES = [
-    Race("mnist", 0.987, ["mnist", "mnist-race"], 0.625, 70),
+    Race("mnist", 0.987, ["mnist", "mnist-race", "mnist-live"], 0.625, 70),
     Race("mnist", 0.991, ["mnist-race-99"], 1.5, 120),
     Race("fashion-mnist", 0.904, ["fashion-mnist-race"], 3, 150),
 ]

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import command, figures
-from river import checks, datasets
+from river import anomaly, checks, datasets
 from sklearn.datasets import load_diabetes, make_friedman1
 from sklearn.linear_model import RidgeCV
 from sklearn.utils.estimator_checks import check_estimator
@@ -34,6 +34,16 @@ class Payments:
 def test_the_detector_passes_rivers_checks(monkeypatch):
     monkeypatch.setattr(datasets, "CreditCard", Payments)
     checks.check_estimator(AnomalyDetector())
+
+
+def test_the_detector_goes_on_learning_inside_rivers_filter():
+    guarded, flagged = anomaly.ThresholdFilter(AnomalyDetector(), 0.5), []
+    for row in range(1000):
+        x = {"load": 5 if row == 700 else row % 7 / 7}
+        if guarded.classify(guarded.score_one(x)):
+            flagged.append(row)
+        guarded.learn_one(x)
+    assert flagged[0] == 700 and len(flagged) < 20
 
 
 def test_it_matches_ridge_on_a_linear_table_and_beats_it_on_another():

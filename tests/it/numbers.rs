@@ -137,6 +137,45 @@ fn a_forecast_finds_periods_that_nobody_told_it() {
 }
 
 #[test]
+fn a_time_does_not_drown_a_words_first_symbol() {
+    let (bench, mut word) = (Bench::new(), "");
+    let text = table("time,symbol", 2500, |at, noise| {
+        if at % 10 == 0 {
+            word = if noise() > 0.0 { "abcdefghij" } else { "xbcdefghiy" };
+        }
+        format!("{},{}", 1_700_000_000 + 3600 * at, &word[at % 10..][..1])
+    });
+    bench.write("t.csv", &text);
+    let answers = lines(&bench, "stream --new t.csv --label symbol --ahead 1");
+    let rows: Vec<_> = text.lines().skip(1).collect();
+    let is_right = |&at: &usize| rows[at].ends_with(answers[at - 1]["label"].as_str().unwrap());
+    assert_eq!((1009..2500).step_by(10).filter(is_right).count(), 150);
+}
+
+#[test]
+fn a_value_that_is_no_number_keeps_its_place_in_a_series() {
+    let bench = Bench::new();
+    let error = |gap: &str| {
+        let row =
+            |at: usize| if at > 500 && at % 37 == 0 { gap.into() } else { (at % 24).to_string() };
+        bench.write("t.csv", table("load", 1500, |at, _| row(at)));
+        number(&bench.json("stream --new t.csv --value load --ahead 5 --summary"), "mean_error")
+    };
+    assert_eq!(error("ERR"), error("NA"));
+}
+
+#[test]
+fn evenly_spaced_years_predict_a_number() {
+    let bench = Bench::new();
+    let row = |at: usize, noise: &mut dyn FnMut() -> f64| {
+        format!("{at},{},{},{}", 1900 + at, noise(), 2.0 * at as f64 + noise())
+    };
+    bench.write("t.csv", table("id,year,rain,price", 120, row));
+    let summary = bench.json("run --train t.csv --value price");
+    assert!(number(&summary, "r2") > 0.99, "{summary}");
+}
+
+#[test]
 fn the_last_symbol_of_a_word_is_predicted_across_eight_shared_ones() {
     let bench = Bench::new();
     let mut word = "";

@@ -94,7 +94,7 @@ fn a_change_in_small_steps_raises_an_alarm() {
 #[test]
 fn a_wild_value_does_not_hide_later_anomalies() {
     let rows = table("load", 3000, |at, noise| match at {
-        500 => "-1e30".into(),
+        10 | 500 => "-1e30".into(),
         2500 => "9".into(),
         _ => noise().to_string(),
     });

@@ -63,6 +63,23 @@ fn classes_that_are_added_beyond_the_old_scales_are_told_apart_and_known() {
 }
 
 #[test]
+fn a_column_that_told_the_old_classes_nothing_tells_new_ones_from_them() {
+    let (bench, mut rng) = (Bench::new(), Xoshiro256PlusPlus::seed_from_u64(1));
+    for (name, classes) in [("old", 0..3), ("new", 3..6), ("all", 0..6)] {
+        let row = |_| {
+            let class = rng.random_range(classes.clone());
+            let [x, y] = [30 * (class / 3), 6 * (class % 3)].map(f64::from);
+            format!("{},{},c{class}\n", x + rng.random::<f64>(), y + rng.random::<f64>())
+        };
+        let rows: String = (0..600).map(row).collect();
+        bench.write(&format!("{name}.csv"), format!("x,y,label\n{rows}"));
+    }
+    bench.json("run --train old.csv --out old");
+    let both = bench.json("run --from old --train new.csv --test all.csv");
+    assert!(number(&both, "accuracy") > 0.99, "{both}");
+}
+
+#[test]
 fn hundreds_of_classes_are_learned_from_a_few_rows_each() {
     // The corners of a cube in ten dimensions, each blurred by less than half an edge.
     let found = accuracy("a,b,c,d,e,f,g,h,i,j,label", 5000, |numbers| {

@@ -75,7 +75,7 @@ export function showControls({view: {status, dials, frame, takes_pictures}}) {
     show(id, dials[id] ?? 0, format(dials[id] ?? 0));
   }
   if (!unsent.has("sort")) $("sort").checked = dials.sort;
-  say("about-pruning", `Cuts each neuron's weakest weights. ${isLearning ? "While it learns, a cut is for good." : "Slide back to undo it."}`);
+  say("about-pruning", `Cuts each neuron's weakest weights. ${isLearning ? "While it learns, a cut is for good." : "Slide back to undo what you cut."}`);
 }
 
 function show(id, value, text) {

@@ -10,7 +10,7 @@ export const lesson = {
   name: undefined,
   views: 0,
   isHeld: false,
-  /** Why it could not begin. */
+  /** Why it could not begin, or that it ended early. */
   problem: "",
 
   begin() {
@@ -22,6 +22,7 @@ export const lesson = {
   },
 
   stop() {
+    if (this.name && this.views < FEWEST_VIEWS) this.problem = `The lesson stopped after ${counted(this.views, "view")}. Teach it again, so that it has at least ${FEWEST_VIEWS}.`;
     Object.assign(this, {name: undefined, isHeld: false});
   },
 
@@ -55,6 +56,7 @@ export function setUpTeaching(page) {
   $("forget").onclick = () => {
     if (!confirm("Forget everything that it was taught? A model that you saved stays as it is.")) return;
     lesson.stop();
+    lesson.problem = "";
     page.look = {};
     page.send("restart");
   };

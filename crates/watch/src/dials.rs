@@ -44,13 +44,19 @@ impl Dials {
             return Err(Error::Input("pruning is a share, from 0 to below 1".into()));
         }
         // Thousandths, so that a saved config has 0.3 and not 0.30000001192092896.
-        let number = |path, value: f32| Setting::new(path, (f64::from(value) * 1e3).round() / 1e3);
+        let number =
+            |path: &str, value: f32| Setting::new(path, (f64::from(value) * 1e3).round() / 1e3);
         let settings = [
-            self.expectation.map(|value| number("expectation", value)),
             self.threshold.map(|value| number("threshold", value)),
             self.sort.map(|sort| Setting::new("pruning.sort", sort)),
         ];
         model.set(&settings.into_iter().flatten().collect::<Vec<_>>())?;
+        if let Some(value) = self.expectation {
+            // No drive flows down through a whitener, so lower layers may refuse.
+            let top = model.config().network.layers.len().saturating_sub(1);
+            let of_top = number(&format!("layers.{top}.expectation"), value);
+            model.set(&[number("expectation", value)]).or_else(|_| model.set(&[of_top]))?;
+        }
         let cut = share_cut(model);
         if let Some(wanted) = self.pruning.filter(|&wanted| wanted > cut) {
             let share = (wanted - cut) / (1.0 - cut);

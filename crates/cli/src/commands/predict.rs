@@ -60,10 +60,7 @@ impl Predict {
                 predictions.push((prediction, judged));
                 probabilities.extend_from_slice(if self.probabilities { all } else { &[] });
             };
-            match self.json {
-                true => model.judge_each(&data, control, take),
-                false => model.predict_each(&data, control, |it, all| take(it, all, None)),
-            }?;
+            model.judge_each(&data, control, take)?;
             Ok((data, predictions, probabilities))
         })?;
         let classes = if self.probabilities { model.classes() } else { &[] };
@@ -83,6 +80,14 @@ impl Predict {
                 writeln!(out)?;
             }
             return Ok(out.flush()?);
+        }
+        let judgements = predictions.iter().filter_map(|it| it.1);
+        if let unknown @ 1.. = judgements.filter(|it| it.is_unknown()).count() {
+            console::say(&format!(
+                "unknown: {unknown} of the {} items are like nothing that was learned, and get the \
+                 nearest class; --json marks them",
+                predictions.len()
+            ));
         }
         let mut csv = csv::WriterBuilder::new().has_headers(false).from_writer(out);
         let headings: Vec<_> = classes.iter().map(|class| format!("p({class})")).collect();

@@ -47,7 +47,9 @@ fn learned(summary: &Summary, config: &Config) -> String {
         (.., Some(_)) => "to predict a number".into(),
         _ => "its classes".into(),
     };
-    format!("It learned {task} from {source}, in {:.2} s.", summary.train_seconds)
+    let has_failed = summary.test.as_ref().is_some_and(|it| it.beats_baseline() == Some(false));
+    let verb = if has_failed { "tried to learn" } else { "learned" };
+    format!("It {verb} {task} from {source}, in {:.2} s.", summary.train_seconds)
 }
 
 /// The model's classes, as far as the test tells.
