@@ -18,6 +18,8 @@ const STRAY_ROOM: f32 = 0.2;
 /// A scale gains room once values are learned so many spans outside it, and then at least the second.
 const CLEARLY_OUTSIDE: f64 = 0.1;
 const LEAST_ROOM: f64 = 0.5;
+/// The most of that room which goes to an empty stretch before them.
+const MOST_GAP: f64 = 0.3;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Stored", into = "Stored")]
@@ -37,9 +39,27 @@ pub(super) struct Scale {
 struct Later {
     /// The least and the greatest value.
     extent: [f64; 2],
-    /// The spans that the scale has gained below and above, or zero. Each is set once, as what is
-    /// learned there relies on it.
-    room: [f64; 2],
+    /// What the scale has gained below and above. Each is set once, as what is learned there relies on it.
+    room: [Option<Room>; 2],
+}
+
+/// The values that room was made for lie from `near` to `far` spans outside a scale.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Room {
+    near: f64,
+    far: f64,
+}
+
+impl Room {
+    /// The share of it that lies before a value so many spans outside. A gap takes little of it.
+    fn share(self, excess: f64) -> f64 {
+        let gap = (self.near / self.far).min(MOST_GAP);
+        match excess < self.near {
+            true => gap * excess / self.near,
+            false => gap + (1.0 - gap) * (excess - self.near) / (self.far - self.near),
+        }
+    }
 }
 
 /// A very wide table has room in a model's header for the knots alone.
@@ -125,13 +145,13 @@ impl Scale {
         }
     }
 
-    /// `x / ⁴√(1 + x⁴)`, for a value that lies `x` times the scale's room above it, and the like
+    /// `x / ⁴√(1 + x⁴)`, for a value that lies a share `x` of the scale's room above it, and the like
     /// below it. It is zero where there is no room.
     pub fn overshoot(&self, value: f64) -> f32 {
         let Some(later) = self.later else { return 0.0 };
         let excess = self.excess(value);
-        let room = later.room[usize::from(excess > 0.0)];
-        let share = if room > 0.0 { (excess / room).clamp(-1e6, 1e6) } else { 0.0 };
+        let Some(room) = later.room[usize::from(excess > 0.0)] else { return 0.0 };
+        let share = room.share(excess.abs()).clamp(0.0, 1e6).copysign(excess);
         (share / (1.0 + (share * share) * (share * share)).sqrt().sqrt()) as f32
     }
 
@@ -144,13 +164,15 @@ impl Scale {
         };
         values.retain(|&value| !self.is_stray(value));
         values.sort_unstable_by(f64::total_cmp);
-        let mut later = self.later.unwrap_or(Later { extent, room: [0.0; 2] });
+        let mut later = self.later.unwrap_or(Later { extent, room: [None; 2] });
         let (last, outliers) = (values.len() - 1, (OUTLIERS * values.len() as f32) as usize);
         later.extent = [later.extent[0].min(values[0]), later.extent[1].max(values[last])];
-        let reaches = [-self.excess(values[outliers]), self.excess(values[last - outliers])];
-        for (room, reach) in later.room.iter_mut().zip(reaches) {
-            if *room == 0.0 && reach > CLEARLY_OUTSIDE {
-                *room = reach.max(LEAST_ROOM);
+        for (room, side) in later.room.iter_mut().zip([-1.0, 1.0]) {
+            let excesses =
+                values[outliers..=last - outliers].iter().map(|&it| side * self.excess(it));
+            let excesses = excesses.filter(|&excess| excess > CLEARLY_OUTSIDE);
+            if let Some(far) = excesses.clone().reduce(f64::max).map(|far| far.max(LEAST_ROOM)) {
+                room.get_or_insert(Room { near: excesses.fold(far - LEAST_ROOM, f64::min), far });
             }
         }
         self.later = Some(later);

@@ -36,7 +36,7 @@ const LABELLED_VALUES: usize = 1 << 21;
 /// The strength of a table's own columns beside derived ones.
 const BESIDE_DERIVED: f32 = 0.5;
 /// A dimmed column has its full strength from the inverse of this share of the way past its scale.
-const LIFT: f32 = 2.0;
+const LIFT: f32 = 3.0;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
