@@ -1,4 +1,4 @@
-"""One pass over MNIST: update orders, the original formulas and classes in turn (4 min)."""
+"""MNIST: update orders, the original formulas and classes in turn (7 min)."""
 
 from harness.bench import Bench, Figures
 from harness.table import as_options, heading, percent, row
@@ -13,7 +13,8 @@ ROWS: dict[str, list[Figures]] = {
     "mnist-single-layer": [{}],
     "mnist-fixed-cnn": [{}],
     "mnist-aspects": [{}, {"layers.0.areas": 1}],
-    "mnist-original": [{}, NO_EXPECTATION, ANIMATIONS, FASHION, FASHION | ANIMATIONS],
+    "mnist-original": [{}, NO_EXPECTATION, {"layers.0.expectation": 1}, ANIMATIONS, FASHION],
+    "mnist-original-fixed-cnn": [{}, {"layers.1.expectation": 0}],
     "mnist-classes-in-turn": [{}, FASHION],
 }
 

@@ -23,6 +23,7 @@ FEWER_FRAMES = {
     "mnist-fixed-cnn": 12_000,
     "mnist-occluded": 16_000,
     "mnist-original": 8000,
+    "mnist-original-fixed-cnn": 8000,
     "mnist-single-layer": 12_000,
     "mnist-winner": 12_000,
 }

@@ -14,7 +14,8 @@ def random_kernels(config: str) -> Figures:
 
 def main(bench: Bench) -> None:
     heading("Config", "Frames", "Frames that the kernels learn", "Accuracy", "With random kernels")
-    for config in bench.wanted(["mnist", "mnist-race", "fashion-mnist-race"]):
+    for config in bench.wanted(["mnist", "mnist-live", "mnist-race", "fashion-mnist-race"]):
         learned, random = (bench.each_seed(config, it) for it in ({}, random_kernels(config)))
-        frames = learned[0]["train_frames"], built_in(config)["layers"][0]["learn_frames"]
+        total = learned[0]["train_frames"]
+        frames = total, built_in(config)["layers"][0].get("learn_frames", total)
         row(f"`{config}`", *(f"{it:,}" for it in frames), percent(learned), percent(random))

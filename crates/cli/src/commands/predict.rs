@@ -56,7 +56,7 @@ impl Predict {
         let (data, predictions, probabilities) = console::watch(|control| -> Outcome<_> {
             let data = model.read(&self.path, &self.settings, control)?;
             let (mut predictions, mut probabilities) = (Vec::new(), Vec::new());
-            let mut take = |prediction, all: &[f32], judged| {
+            let take = |prediction, all: &[f32], judged| {
                 predictions.push((prediction, judged));
                 probabilities.extend_from_slice(if self.probabilities { all } else { &[] });
             };
