@@ -11,4 +11,5 @@ mod model;
 mod parts;
 mod recruiting;
 mod refusals;
+mod sparse;
 mod trust;

@@ -102,6 +102,7 @@ impl Architecture {
                 Field::Window(it) => format!("{}×{} windows", it.kernel[0], it.kernel[1]),
                 Field::Random(count) => format!("{count} random positions"),
                 Field::Gaussian { count, .. } => format!("{count} nearby positions"),
+                Field::Sparse(count) => format!("{count} sources a neuron"),
             },
             delay,
             initial: graph.initial_connections(index) as u64,

@@ -262,7 +262,8 @@ pub fn connections(
         let area = neuron / grid.size;
         let kernel = graph.bank(projection, area).kernel(neuron % grid.size);
         kernel.weights.iter().enumerate().map(move |(place, &weight)| {
-            (fields.source_neuron(area, fields.home_move(), kernel.slot(place)), neuron, weight)
+            let (own, slot) = ((area, neuron % grid.size), kernel.slot(place));
+            (fields.source_of(own, fields.home_move(), slot), neuron, weight)
         })
     })
 }

@@ -118,6 +118,14 @@ impl Bank {
         }
     }
 
+    /// The same with no list at either end, for a sparse field. It is never sorted or cut.
+    pub fn unlisted(neurons: usize, slots: usize) -> Self {
+        let mut bank = Self::full(0, slots);
+        bank.neuron_starts = (0..=neurons).map(|neuron| (neuron * slots) as u32).collect();
+        bank.parts.weights = vec![0.0; neurons * slots];
+        bank
+    }
+
     /// How many neurons the area has.
     #[inline]
     pub fn neurons(&self) -> usize {
@@ -187,10 +195,12 @@ impl Bank {
         kernel.place(slot).map(|place| kernel.weights[place])
     }
 
-    /// A neuron's source list: its live slots in bubble order.
+    /// A neuron's source list: its live slots in bubble order, or ascending if it is unlisted.
     pub fn sources(&self, neuron: usize) -> impl DoubleEndedIterator<Item = usize> {
-        let kernel = self.kernel(neuron);
-        self.parts.source_order.iter(self.span(neuron)).map(move |place| kernel.slot(place))
+        let (kernel, span, order) =
+            (self.kernel(neuron), self.span(neuron), &self.parts.source_order);
+        let start = span.start;
+        span.map(move |at| kernel.slot(if order.is_empty() { at - start } else { order.get(at) }))
     }
 
     /// A slot's destination list: the neurons it still reaches, in bubble order.

@@ -36,9 +36,16 @@ impl Bank {
         bank.check().map(|()| bank)
     }
 
+    fn check_weights(&self) -> Result<(), InvalidGraph> {
+        let valid = |weight: &f32| weight.is_sign_positive() && *weight <= LARGEST_WEIGHT;
+        require(self.parts.weights.iter().all(valid), || {
+            "a weight is negative, huge or not a number".into()
+        })
+    }
+
     /// Checks that every weight is valid and stands exactly once in a list at each of its ends.
     pub fn check(&self) -> Result<(), InvalidGraph> {
-        let BankParts { slots, weights, source_order, destination_order } = &self.parts;
+        let BankParts { slots, source_order, destination_order, .. } = &self.parts;
         let live = self.live();
         let lengths_agree = slots.len() == if self.is_full() { 0 } else { live }
             && [source_order.len(), destination_order.len()] == [live; 2]
@@ -49,8 +56,7 @@ impl Bank {
             && source_order.fits(self.slots())
             && destination_order.fits(self.neurons());
         require(widths_agree, || "a list has the wrong integer type".into())?;
-        let valid = |weight: &f32| weight.is_sign_positive() && *weight <= LARGEST_WEIGHT;
-        require(weights.iter().all(valid), || "a weight is negative, huge or not a number".into())?;
+        self.check_weights()?;
 
         let mut unlisted = vec![true; live];
         for neuron in 0..self.neurons() {
@@ -94,7 +100,12 @@ impl Graph {
                 let fits = require((bank.neurons(), bank.slots()) == (size, slots), || {
                     format!("its bank does not join {slots} slots to {size} neurons")
                 });
-                fits.and_then(|()| bank.check()).map_err(|fault| {
+                let check = if projection.fields.scatter().is_some() {
+                    Bank::check_weights
+                } else {
+                    Bank::check
+                };
+                fits.and_then(|()| check(bank)).map_err(|fault| {
                     InvalidGraph(format!("area {area} of projection {number}: {fault}"))
                 })?;
             }

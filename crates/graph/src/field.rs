@@ -6,6 +6,8 @@ use std::sync::OnceLock;
 use rand::seq::index;
 use rand::{Rng, RngExt};
 
+use crate::scatter::Scatter;
+
 /// The shape of a layer. Each position of the input is an area, with its channels as neurons.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grid {
@@ -51,7 +53,7 @@ impl Window {
     }
 }
 
-/// The part of a source layer that an area sees. It always sees a source area whole.
+/// The part of a source layer that an area sees. It sees a source area whole, unless it is sparse.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Field {
     /// All of it.
@@ -67,17 +69,19 @@ pub enum Field {
         /// The standard deviation, as a share of the source's side.
         spread: f32,
     },
+    /// So many single neurons, drawn for each of the area's neurons apart.
+    Sparse(usize),
 }
 
 impl Field {
     /// How many sources a kernel has.
     pub fn slots(self, source: Grid) -> usize {
-        source.size
-            * match self {
-                Self::All => source.areas(),
-                Self::Window(window) => window.kernel[0] * window.kernel[1],
-                Self::Random(count) | Self::Gaussian { count, .. } => count,
-            }
+        match self {
+            Self::All => source.neurons(),
+            Self::Window(window) => window.kernel[0] * window.kernel[1] * source.size,
+            Self::Random(count) | Self::Gaussian { count, .. } => count * source.size,
+            Self::Sparse(count) => count,
+        }
     }
 
     /// How many places a kernel tries.
@@ -90,6 +94,9 @@ impl Field {
 ///
 /// A *cell* is a position in the padded source. An area's slot `rank · size + neuron` reads that
 /// neuron of the cell `origin(area) + cells(area)[rank] + moves()[move]`.
+///
+/// A sparse field has no cells, and so no readers: its [`Scatter`] says what a slot reads for each
+/// neuron. Each neuron of its source counts as a position.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fields {
     field: Field,
@@ -101,6 +108,9 @@ pub struct Fields {
     /// Ascending cell offsets: one list for all areas, or one for each.
     cells: Vec<Vec<u32>>,
     moves: Vec<u32>,
+    slots: usize,
+    /// With the neurons in a destination area.
+    scatter: Option<(Scatter, usize)>,
     readers: Readers,
 }
 
@@ -123,6 +133,7 @@ impl Fields {
         let mut cells: Vec<Vec<u32>> = match field {
             Field::Window(window) => return Self::windows(window, source, destination),
             Field::All => return Self::all(source, destination),
+            Field::Sparse(count) => return Self::sparse(count, source, destination, rng),
             Field::Random(count) => {
                 let draw = |_| index::sample(rng, source.areas(), count);
                 areas
@@ -145,7 +156,17 @@ impl Fields {
 
     fn of_cells(field: Field, source: Grid, destination: Grid, cells: Vec<Vec<u32>>) -> Self {
         let (origins, moves, readers) = (vec![0; destination.areas()], vec![0], Readers::default());
-        Self { field, source, padded: source, margin: [0; 2], origins, cells, moves, readers }
+        let (slots, padded, margin) = (field.slots(source), source, [0; 2]);
+        Self { field, source, padded, margin, origins, cells, moves, slots, scatter: None, readers }
+    }
+
+    fn sparse(count: usize, source: Grid, destination: Grid, rng: &mut impl Rng) -> Self {
+        let source = Grid { width: source.width * source.size, size: 1, ..source };
+        Self {
+            padded: Grid { height: 0, ..source },
+            scatter: Some((Scatter::new(count, source.neurons(), rng), destination.size)),
+            ..Self::of_cells(Field::Sparse(count), source, destination, vec![Vec::new()])
+        }
     }
 
     /// The same for a window, which needs no random numbers.
@@ -172,6 +193,8 @@ impl Fields {
             ),
             cells: vec![lattice(kernel, [1; 2], 0)],
             moves: lattice(moves, [step; 2], 0),
+            slots: Field::Window(window).slots(source),
+            scatter: None,
             readers: Readers::default(),
         }
     }
@@ -203,7 +226,13 @@ impl Fields {
     /// How many sources a kernel has before pruning.
     #[inline]
     pub fn slots(&self) -> usize {
-        self.cells[0].len() * self.source.size
+        self.slots
+    }
+
+    /// Each neuron's own sources, if the field is sparse.
+    #[inline]
+    pub fn scatter(&self) -> Option<&Scatter> {
+        self.scatter.as_ref().map(|it| &it.0)
     }
 
     /// The first cell of an area's window.
@@ -246,7 +275,20 @@ impl Fields {
         (y + self.margin[0]) * self.padded.width + x + self.margin[1]
     }
 
-    /// The source neuron that a slot reads under a move, or `None` for padding.
+    /// The source that a slot of one neuron of an area reads under a move, or `None` for padding.
+    pub fn source_of(
+        &self,
+        (area, neuron): (usize, usize),
+        shift: usize,
+        slot: usize,
+    ) -> Option<usize> {
+        match &self.scatter {
+            Some((scatter, size)) => Some(scatter.source(area * size + neuron, slot)),
+            None => self.source_neuron(area, shift, slot),
+        }
+    }
+
+    /// The same for all the neurons of an area. Panics if the field is sparse.
     pub fn source_neuron(&self, area: usize, shift: usize, slot: usize) -> Option<usize> {
         let size = self.source.size;
         let cell = self.origin(area) + (self.cells(area)[slot / size] + self.moves[shift]) as usize;
@@ -281,7 +323,7 @@ impl Fields {
     fn find_readers(&self) -> Vec<Vec<u32>> {
         let size = self.source.size;
         let mut readers = vec![Vec::new(); self.source.areas()];
-        for area in 0..self.areas() {
+        for area in (0..self.areas()).filter(|_| self.scatter.is_none()) {
             for shift in 0..self.moves.len() {
                 let firsts = (0..self.slots()).step_by(size);
                 for neuron in firsts.filter_map(|slot| self.source_neuron(area, shift, slot)) {

@@ -74,8 +74,9 @@ impl Graph {
     /// Connects each area of `destination` to all the sources in its field, with weight zero.
     pub fn connect(&mut self, source: LayerId, destination: LayerId, fields: Fields) {
         let (id, layer) = (self.projections.len().into(), &mut self.layers[destination]);
+        let bank = if fields.scatter().is_some() { Bank::unlisted } else { Bank::full };
         for area in &mut layer.areas {
-            area.push(Bank::full(layer.grid.size, fields.slots()));
+            area.push(bank(layer.grid.size, fields.slots()));
         }
         self.projections.push(Projection {
             source,
@@ -185,7 +186,7 @@ impl Graph {
         layer.incoming.iter().flat_map(move |&number| {
             let Projection { source, fields, .. } = &self.projections[number];
             self.bank(number, area).sources(neuron).map(move |slot| {
-                let index = fields.source_neuron(area, fields.home_move(), slot);
+                let index = fields.source_of((area, neuron), fields.home_move(), slot);
                 let id = index.map_or(NeuronId::PADDING, |index| self.neuron_id(*source, index));
                 (id, self.weight_id(number, area, neuron, slot))
             })
@@ -198,12 +199,16 @@ impl Graph {
         let (layer, index) = self.locate(neuron).expect("no such neuron");
         self.layers[layer].outgoing.iter().flat_map(move |&number| {
             let Projection { destination, fields, .. } = &self.projections[number];
-            fields.slots_fed_by(index).flat_map(move |(area, slot)| {
-                let bank = self.bank(number, area);
-                bank.destinations(slot).map(move |other| {
-                    let id = self.neuron_id(*destination, area * bank.neurons() + other);
-                    (id, self.weight_id(number, area, other, slot))
-                })
+            let grid = self.layers[*destination].grid;
+            let by_area = fields.slots_fed_by(index).flat_map(move |(area, slot)| {
+                let others = self.bank(number, area).destinations(slot);
+                others.map(move |other| (area * grid.size + other, slot))
+            });
+            let scattered =
+                fields.scatter().into_iter().flat_map(move |it| it.fed_by(index, grid.neurons()));
+            by_area.chain(scattered).map(move |(other, slot)| {
+                let weight = self.weight_id(number, other / grid.size, other % grid.size, slot);
+                (self.neuron_id(*destination, other), weight)
             })
         })
     }

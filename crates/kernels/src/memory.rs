@@ -32,6 +32,27 @@ pub fn visit<C>(
     }
 }
 
+/// `len` zeros that are visited at random, and so ask for huge pages.
+#[allow(unsafe_code, unused_mut)]
+pub fn huge_zeros(len: usize) -> Vec<u32> {
+    let mut zeros = vec![0_u32; len];
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        const PAGE: usize = 2 << 20;
+        let skipped = zeros.as_ptr().align_offset(PAGE).min(len);
+        let pages = &mut zeros[skipped..];
+        // SAFETY: the pages lie within the vector, and the advice changes no value in them.
+        unsafe {
+            libc::madvise(
+                pages.as_mut_ptr().cast(),
+                size_of_val(pages) / PAGE * PAGE,
+                libc::MADV_HUGEPAGE,
+            )
+        };
+    }
+    zeros
+}
+
 /// glibc keeps freed pages inside its heap until it is asked to return them.
 #[allow(unsafe_code)]
 pub fn return_freed_memory() {

@@ -138,7 +138,7 @@ impl View {
     pub(crate) fn spot(fields: &Fields, area: usize) -> usize {
         match fields.field() {
             Field::All | Field::Window(_) => fields.origin(area),
-            Field::Random(_) | Field::Gaussian { .. } => area,
+            Field::Random(_) | Field::Gaussian { .. } | Field::Sparse(_) => area,
         }
     }
 
@@ -178,7 +178,7 @@ impl View {
         let run = match fields.field() {
             Field::All => fields.source().areas(),
             Field::Window(window) => window.kernel[1],
-            Field::Random(_) | Field::Gaussian { .. } => 1,
+            Field::Random(_) | Field::Gaussian { .. } | Field::Sparse(_) => 1,
         };
         out.resize(fields.slots(), 0.0);
         if run * size == 1 {

@@ -76,7 +76,7 @@ fn draw(network: &Network, state: &State, (label, class): (LayerId, u32), wake: 
             };
             let kernel = graph.bank(id, area).kernel(neuron);
             kernel.for_each_slot(|place, slot| {
-                if let Some(source) = link.fields.source_neuron(area, shift, slot) {
+                if let Some(source) = link.fields.source_of((area, neuron), shift, slot) {
                     below[source] += drive * kernel.weights[place];
                 }
             });

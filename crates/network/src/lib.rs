@@ -20,6 +20,7 @@ mod network;
 mod plan;
 mod registry;
 mod rules;
+mod sparse;
 mod stages;
 mod state;
 mod step;

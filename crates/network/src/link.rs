@@ -4,12 +4,14 @@ use std::collections::VecDeque;
 
 use areanet_graph::{Fields, Graph, ProjectionId};
 use areanet_kernels::{
-    Codes, Isa, Match, Matching, Normalised, Normaliser, Precision, Row, Rows, Scope, Tile, View,
+    Codes, Destinations, Isa, Match, Matching, Normalised, Normaliser, Precision, Row, Rows, Scope,
+    Tile, View,
 };
 
 use crate::config::limits::MAX_WORKING_VALUES;
 use crate::config::{Normalise, Pooling, TaughtBy};
 use crate::plan::{LinkPlan, Plan};
+use crate::sparse::{self, Walk};
 
 /// A normaliser learns from at least this many frames, however soon its layer is fixed.
 const LEAST_FRAMES: u64 = 256;
@@ -18,8 +20,10 @@ const LEAST_FRAMES: u64 = 256;
 pub(crate) struct Link {
     pub id: ProjectionId,
     pub plan: LinkPlan,
-    /// One for each bank, unless a head reads it.
+    /// One for each bank, unless a head reads it or it is sparse.
     pub tiles: Vec<Tile>,
+    /// Its cache, if it is sparse.
+    pub lists: Option<Destinations>,
     pub normaliser: Option<Normaliser>,
     /// Where its windows are pooled row by row.
     pub rows: Option<Rows>,
@@ -35,12 +39,16 @@ pub(crate) struct Link {
     /// Its destination's.
     matching: Matching,
     precision: Precision,
+    /// The neurons in an area of its source.
+    source_size: usize,
 }
 
 /// What a projection holds while a frame settles.
 #[derive(Clone, Debug)]
 pub(crate) struct LinkState {
     pub view: View,
+    /// In a sparse link, whose view is empty.
+    pub walk: Option<Walk>,
     /// The version of the source that the view shows.
     version: u64,
     pub normalised: Option<Normalised>,
@@ -77,6 +85,7 @@ impl Link {
             id,
             plan: link.clone(),
             tiles: Vec::new(),
+            lists: None,
             normaliser,
             rows: by_rows.then(|| Rows::new(fields, layer.grid)).flatten().filter(fits),
             source_wins: vec![0; teachers],
@@ -86,8 +95,11 @@ impl Link {
             regrown: 0,
             matching: layer.matching,
             precision: plan.config.precision,
+            source_size: plan.layers[link.source].grid.size,
         };
-        if !layer.has_head {
+        if fields.scatter().is_some() {
+            new.lists = new.fresh_lists(isa, graph);
+        } else if !layer.has_head {
             new.tiles =
                 (0..layer.owners()).map(|owner| new.fresh_tile(isa, graph, owner)).collect();
         }
@@ -98,6 +110,38 @@ impl Link {
     pub fn fresh_tile(&self, isa: Isa, graph: &Graph, owner: usize) -> Tile {
         let (bank, fields) = (graph.bank(self.id, owner), &graph.projections[self.id].fields);
         Tile::new(isa, bank, fields, owner, self.matching, self.precision)
+    }
+
+    /// The cache of a sparse link, made anew from the graph.
+    pub fn fresh_lists(&self, isa: Isa, graph: &Graph) -> Option<Destinations> {
+        let projection = &graph.projections[self.id];
+        let grid = graph.layers[projection.destination].grid;
+        let mut lists = Destinations::new(projection.fields.scatter()?, grid, self.matching);
+        // The lists are born with weights of zero, as most banks are.
+        let has_weights = |&it: &usize| {
+            graph.bank(self.id, it / grid.size).kernel(it % grid.size).strongest() > 0.0
+        };
+        sparse::refresh_alone(
+            isa,
+            &mut lists,
+            (graph, self.id),
+            (0..grid.neurons()).filter(has_weights),
+        );
+        Some(lists)
+    }
+
+    /// Brings its cache up to date with one of its banks.
+    pub fn refresh(&mut self, isa: Isa, graph: &Graph, owner: usize) {
+        let size = graph.bank(self.id, owner).neurons();
+        match &mut self.lists {
+            Some(lists) => sparse::refresh_alone(
+                isa,
+                lists,
+                (graph, self.id),
+                owner * size..(owner + 1) * size,
+            ),
+            None => self.tiles[owner] = self.fresh_tile(isa, graph, owner),
+        }
     }
 
     pub fn refresh_tiles(&mut self, isa: Isa, graph: &Graph) {
@@ -115,6 +159,9 @@ impl Link {
         }
         LinkState {
             view,
+            walk: self.lists.as_ref().map(|_| {
+                Walk::new(source.neurons(), plan.layers[self.plan.destination].grid.neurons())
+            }),
             version: 0,
             normalised: self.normaliser.as_ref().map(|_| Normalised::new(source, self.precision)),
             rows: vec![Row::default(); self.rows.as_ref().map_or(0, Rows::count)],
@@ -140,6 +187,10 @@ impl Link {
         if let Some((normaliser, work)) = self.normaliser.as_ref().zip(state.normalised.as_mut()) {
             source = normaliser.apply(isa, source, work);
         }
+        if let Some(walk) = &mut state.walk {
+            walk.is_due = true;
+            return walk.source.set(isa, source, self.source_size, fields.slots(), self.matching);
+        }
         state.view.set_layer(fields, source);
         state.view.measure(isa, fields, self.matching);
     }
@@ -159,6 +210,7 @@ impl Link {
     pub fn bytes(&self) -> usize {
         let whiteners = self.normaliser.iter().flat_map(|it| &it.whiteners).map(|it| it.bytes());
         self.tiles.iter().map(Tile::bytes).chain(whiteners).sum::<usize>()
+            + self.lists.as_ref().map_or(0, Destinations::bytes)
             + 4 * (self.source_wins.len() + 2 * self.relevances.len())
     }
 }

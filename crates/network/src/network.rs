@@ -221,7 +221,7 @@ impl Network {
             let port = self.graph.projections[id].port;
             self.heads[0].head.rewired(port, &before, self.graph.bank(id, owner));
         } else {
-            link.tiles[owner] = link.fresh_tile(self.isa, &self.graph, owner);
+            link.refresh(self.isa, &self.graph, owner);
         }
     }
 
@@ -270,6 +270,9 @@ impl Network {
 fn twins(graph: &Graph, layer: LayerId) -> Vec<(u32, u32)> {
     let layer = &graph.layers[layer];
     let fields = &graph.projections[layer.incoming[0]].fields;
+    if fields.scatter().is_some() {
+        return vec![(0, 1); layer.grid.areas()];
+    }
     let field = |area| (fields.origin(layer.owner(area)), fields.cells(area));
     let mut counts: HashMap<_, u32> = HashMap::new();
     let rank = |area| {

@@ -60,6 +60,8 @@ pub(crate) struct Scratch {
     pub down: Floats,
     pub part: Floats,
     pub pattern: Vec<f32>,
+    /// The neurons whose weights have moved since their layer's sparse links were rewritten.
+    pub stale: Vec<u32>,
     /// In the first thread's, what the label's head kept of this frame's answer.
     pub kept: Vec<f32>,
 }

@@ -70,10 +70,11 @@ impl Warnings {
         for (key, field) in layer.fields() {
             let own = (&*format!("{path}{key}."), field);
             let (keys, kind) = match field.kind {
-                FieldKind::Window => ("share spread", "window"),
-                FieldKind::All => ("kernel moves step stride share spread", "all"),
-                FieldKind::Random => ("kernel moves step stride spread", "random"),
-                FieldKind::Gaussian => ("kernel moves step stride", "gaussian"),
+                FieldKind::Window => ("share spread sources", "window"),
+                FieldKind::All => ("kernel moves step stride share spread sources", "all"),
+                FieldKind::Random => ("kernel moves step stride spread sources", "random"),
+                FieldKind::Gaussian => ("kernel moves step stride sources", "gaussian"),
+                FieldKind::Sparse => ("kernel moves step stride share spread", "sparse"),
             };
             self.idle(own, keys, &format!("in a field of kind `{kind}`"));
             if field.kind == FieldKind::Window

@@ -30,7 +30,7 @@ pub fn sheet(engine: &Engine, projection: usize) -> Option<KernelSheet> {
 /// The shape of a projection's kernels, if it reads pictures.
 fn shape(engine: &Engine, projection: usize) -> Option<Shape> {
     let link = &engine.graph().projections[projection];
-    let source = link.fields.source();
+    let source = engine.graph().layers[link.source].grid;
     let [height, width] = match link.fields.field() {
         Field::Window(window) => window.kernel,
         _ => [source.height, source.width],
@@ -54,16 +54,17 @@ pub fn kernel_picture(
 ) -> Option<(Picture, Vec<bool>)> {
     let (graph, shape) = (engine.graph(), shape(engine, projection)?);
     let (fields, channels) = (&graph.projections[projection].fields, shape.channels);
-    let (kernel, source) = (graph.bank(projection, area).kernel(neuron), fields.source());
-    let position = |rank: usize| match fields.field() {
-        Field::Window(_) => rank,
-        _ => fields.cells(area)[rank] as usize,
+    let (kernel, source) = (graph.bank(projection, area).kernel(neuron), graph.layers[0].grid);
+    // Only a window is drawn apart from its place in the picture.
+    let place_of = |slot: usize| match fields.field() {
+        Field::Window(_) => slot,
+        _ => fields.source_of((area, neuron), 0, slot).expect("only windows have padding"),
     };
     let ground = if engine.has_retina() { 127.5 } else { 0.0 };
     let (mut levels, mut cut) = (vec![ground; shape.size()], vec![true; shape.size() / channels]);
     let gain = 255.0 / kernel.strongest().max(1e-20);
     kernel.for_each_slot(|place, slot| {
-        let (position, channel) = (position(slot / source.size), slot % source.size);
+        let (position, channel) = (place_of(slot) / source.size, place_of(slot) % source.size);
         cut[position] = false;
         let level = kernel.weights[place] * gain;
         if engine.has_retina() {

@@ -81,9 +81,11 @@ fn receptive_field(graph: &Graph, layer: usize, area: usize) -> Option<[Range<us
     let upwards = graph.projections.iter().filter(|it| it.source.index() < it.destination.index());
     for link in upwards.rev().filter(|it| it.destination.index() <= layer) {
         let feeds = |&source: &usize| {
-            link.fields.readers(source).any(|it| reached[link.destination.index()].contains(&it))
+            let is_reached = |area| reached[link.destination.index()].contains(&area);
+            // A sparse field draws from all over its source.
+            link.fields.scatter().is_some() || link.fields.readers(source).any(is_reached)
         };
-        let sources: Vec<_> = (0..link.fields.source().areas()).filter(feeds).collect();
+        let sources: Vec<_> = (0..graph.layers[link.source].grid.areas()).filter(feeds).collect();
         reached[link.source.index()].extend(sources);
     }
     let width = graph.layers[0].grid.width;

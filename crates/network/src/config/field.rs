@@ -19,6 +19,8 @@ pub enum FieldKind {
     Random,
     /// A subset drawn around the area's own place.
     Gaussian,
+    /// A few single sources for each neuron, its own, from all over the source.
+    Sparse,
 }
 
 /// Which ends of a projection teach it.
@@ -57,6 +59,8 @@ pub struct FieldConfig {
     pub share: f32,
     /// For a Gaussian subset: its standard deviation, as a share of the source's side.
     pub spread: f32,
+    /// For a sparse field: how many sources each neuron has.
+    pub sources: u32,
     /// Which ends teach it.
     pub taught_by: TaughtBy,
     /// What is done to each source area's activations first. It needs the `centred` match.
@@ -82,6 +86,7 @@ impl Default for FieldConfig {
             stride: None,
             share: 0.25,
             spread: 0.15,
+            sources: 100,
             taught_by: TaughtBy::Destination,
             normalise: Normalise::None,
             floor: 0.1,

@@ -114,7 +114,7 @@ impl Engine {
         Drives { up, down: expects.then(|| from_above(&self.network, state, layer.into())) }
     }
 
-    /// Checks the graph's invariants, and that every tile equals the graph.
+    /// Checks the graph's invariants, and that every tile and sparse list equals the graph.
     pub fn check(&self) -> Result<()> {
         let (graph, isa) = (self.graph(), self.isa());
         graph.check().map_err(|fault| Error::damaged("graph", format!("is wrong in {fault}")))?;
@@ -128,6 +128,12 @@ impl Engine {
                 return Err(Error::damaged(
                     &link.plan.name,
                     "has a tile that differs from the graph",
+                ));
+            }
+            if link.lists != link.fresh_lists(isa, graph) {
+                return Err(Error::damaged(
+                    &link.plan.name,
+                    "has lists that differ from the graph",
                 ));
             }
         }

@@ -111,11 +111,12 @@ impl Engine {
     pub fn check_cut(&self, projection: usize) -> Result<()> {
         self.check_answered_by(projection.into())?;
         let link = &self.network.links[projection];
-        if link.relevances.is_empty() {
-            return Ok(());
-        }
-        let name = &link.plan.name;
-        Err(Error::Experiment(format!("{name} cannot be cut, as a distance needs every source")))
+        let reason = match link.lists {
+            Some(_) => "a sparse field keeps the connections that it was born with",
+            None if link.relevances.is_empty() => return Ok(()),
+            None => "a distance needs every source",
+        };
+        Err(Error::Experiment(format!("{} cannot be cut, as {reason}", link.plan.name)))
     }
 
     /// Cuts connections of a projection, and says how many.

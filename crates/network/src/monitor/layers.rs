@@ -107,6 +107,10 @@ fn evenness(wins: &[u64]) -> Option<f64> {
 
 fn likeness(network: &Network, id: LayerId) -> Option<f64> {
     let (layer, form) = (&network.graph.layers[id], network.plan.layers[id].matching.form);
+    // Kernels on different sources cannot be compared.
+    if layer.incoming.iter().any(|&link| network.links[link].lists.is_some()) {
+        return None;
+    }
     let in_area = |(banks, wins): (&areanet_graph::Area, &[u32])| {
         let slots: usize = banks.iter().map(|bank| bank.slots()).sum();
         let learned = (0..wins.len()).filter(|&neuron| wins[neuron] > 0);

@@ -4,6 +4,7 @@ mod drifting;
 mod layout;
 mod resolved;
 mod size;
+mod sparse;
 
 use areanet_graph::{Field, Grid, LayerId};
 use areanet_kernels::{Activation, MAX_BYTE_SLOTS, MAX_WHITENED, Match, Precision, Retina};
@@ -131,6 +132,7 @@ impl Plan {
             FieldKind::All => Field::All,
             FieldKind::Random => Field::Random(count),
             FieldKind::Gaussian => Field::Gaussian { count, spread: config.spread },
+            FieldKind::Sparse => sparse::field(self, config, below, layer)?,
             FieldKind::Window => {
                 Field::Window(layout::window(config, layer.grid, seen, &below.name)?)
             }

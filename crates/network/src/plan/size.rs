@@ -30,6 +30,12 @@ impl Plan {
     pub fn bytes(&self, threads: usize) -> u64 {
         // A weight, its index at either end and its code, and a head's working value.
         let connections = (8 + self.config.precision.width()) * self.connections();
+        // A sparse field keeps a weight, an entry in a list and that entry's place.
+        let connections = connections
+            + 4 * self.total(|plan, link| match link.field {
+                Field::Sparse(count) => count * plan.layers[link.destination].grid.neurons(),
+                _ => 0,
+            });
         let heads = 4 * self.head_weights(|_| true)
             + 9 * self.head_weights(|it| matches!(it, Role::Probe(_)));
         let neurons: usize = self

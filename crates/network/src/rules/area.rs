@@ -1,7 +1,7 @@
 //! An area as a learning rule sees it.
 
 use areanet_graph::{Bank, Fields, valid_weight};
-use areanet_kernels::{Isa, Matching, Tile, View};
+use areanet_kernels::{ActiveSources, Isa, Matching, Tile, View};
 use smallvec::SmallVec;
 
 /// One projection into the area.
@@ -9,7 +9,9 @@ pub(crate) struct Port<'a> {
     pub fields: &'a Fields,
     pub view: &'a View,
     pub bank: &'a mut Bank,
-    pub tile: &'a mut Tile,
+    /// A sparse link has no tile, and its active sources in place of the view.
+    pub tile: Option<&'a mut Tile>,
+    pub active: Option<&'a ActiveSources>,
     pub best_moves: &'a [f32],
     /// Whether this end teaches it.
     pub learns: bool,
@@ -29,6 +31,8 @@ pub struct LearningArea<'a> {
     pub(crate) min_rate: f32,
     pub(crate) isa: Isa,
     pub(crate) pattern: &'a mut Vec<f32>,
+    /// Gets the neurons that learn through a sparse link, by their index in the layer.
+    pub(crate) stale: &'a mut Vec<u32>,
 }
 
 impl LearningArea<'_> {
@@ -80,13 +84,25 @@ impl LearningArea<'_> {
             }
             learn(bank.weights_mut(neuron), pattern, rate);
             keep_valid(bank.weights_mut(neuron));
-            tile.refresh(self.isa, bank, neuron, pattern);
+            match tile {
+                Some(tile) => tile.refresh(self.isa, bank, neuron, pattern),
+                None => self.stale.push((self.index * self.wins.len() + neuron) as u32),
+            }
+        }
+    }
+
+    /// Whether a neuron sees anything at the move at which it learns.
+    #[inline]
+    pub(crate) fn sees(&self, port: &Port, neuron: usize) -> bool {
+        match port.active.zip(port.fields.scatter()) {
+            Some((active, scatter)) => active.reach(scatter, self.index * self.wins.len() + neuron),
+            None => self.sight(port, neuron).1 > 0.0,
         }
     }
 
     /// The move at which a neuron learns, and the `Σ a²` that it sees there.
     #[inline]
-    pub(crate) fn sight(&self, port: &Port, neuron: usize) -> (usize, f32) {
+    fn sight(&self, port: &Port, neuron: usize) -> (usize, f32) {
         let shift = match self.takes_loudest && neuron == self.winner {
             true => port.view.loudest_move(port.fields, self.index),
             false => port.best_moves[neuron] as usize,
@@ -98,6 +114,10 @@ impl LearningArea<'_> {
     #[inline]
     pub(crate) fn read_pattern(&mut self, port: usize, neuron: usize) -> bool {
         let port = &self.ports[port];
+        if let Some((active, scatter)) = port.active.zip(port.fields.scatter()) {
+            let neuron = self.index * self.wins.len() + neuron;
+            return active.pattern(self.isa, (scatter, neuron), self.matching, self.pattern);
+        }
         let (shift, energy) = self.sight(port, neuron);
         if energy > 0.0 && port.learns {
             let scale = self.matching.pattern_scale(energy);

@@ -77,16 +77,23 @@ impl<'a> Surroundings<'a> {
             area.sample.fill(0.0);
         }
         for (port, link) in self.plan.incoming.clone().enumerate() {
-            let up = up(self.network, &self.links[link], link, area.index);
             let out = if port == 0 { &mut *area.up } else { &mut scratch.part[..stride] };
             let best_moves = keeps_moves.then(|| &mut area.best_moves[port * stride..][..stride]);
-            if settings.matching == Match::Distance {
+            let (own, index) = (&self.links[link], area.index);
+            if let Some((walk, lists)) =
+                own.walk.as_ref().zip(self.network.links[link].lists.as_ref())
+            {
+                let (first, size) = (index * self.plan.grid.size, self.plan.grid.size);
+                lists.up(isa, &walk.source, first, &walk.sums[first..][..size], out);
+            } else if settings.matching == Match::Distance {
+                let up = up(self.network, own, link, index);
                 let slots = up.fields.slots();
                 let relevances = &self.network.links[link].relevances[area.index * slots..];
                 distance::closeness(isa, &up, &relevances[..slots], out);
             } else if settings.pooling == Pooling::Max {
-                up.best(isa, out, best_moves, &mut scratch.up);
+                up(self.network, own, link, index).best(isa, out, best_moves, &mut scratch.up);
             } else {
+                let up = up(self.network, own, link, index);
                 // The area learns, and is reached from above, at each move in turn.
                 let shift = ((tick + area.index as u64) % up.fields.moves().len() as u64) as usize;
                 best_moves.into_iter().for_each(|moves| moves.fill(shift as f32));

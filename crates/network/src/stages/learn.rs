@@ -10,6 +10,7 @@ use super::outgoing::learn_outgoing;
 use super::regrow::regrow;
 use super::relevance::learn_relevances;
 use super::sense::refresh_view;
+use super::sparse::rewrite;
 use super::winners::learn_winners;
 use crate::few::few;
 use crate::frame::Frame;
@@ -45,6 +46,7 @@ pub(crate) fn learn(
                     learn_relevances(network, state, layer, (number, label));
                 }
                 learn_winners(network, state, layer, (number, label), &mut winners[layer], workers);
+                rewrite(network, state, layer, workers);
                 link(network, state, layer, winners[layer][0]);
             }
         }

@@ -18,6 +18,7 @@ mod outgoing;
 mod recycle;
 mod regrow;
 mod relevance;
+mod sparse;
 mod winners;
 
 pub(crate) use answer::{accumulate, answer};

@@ -7,6 +7,7 @@ use areanet_scheduler::{Wave, Workers};
 use super::drive::{Surroundings, drive_rows, pass_down};
 use super::lateral::expect;
 use super::sense::{refresh_view, remember};
+use super::sparse::walk;
 use crate::config::Order;
 use crate::network::Network;
 use crate::state::{Area, Due, Phase, Scratch, State};
@@ -135,6 +136,7 @@ fn update_due(
     if !plan.has_head && state.due.iter().any(|due| due.needs_up) {
         plan.incoming.clone().for_each(|link| refresh_view(network, state, link));
         drive_rows(network, state, layer, keeps_moves, workers);
+        walk(network, state, layer, workers);
     }
     if plan.is_crowded() {
         state.due.sort_unstable_by_key(|due| due.area);

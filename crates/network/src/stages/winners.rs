@@ -61,7 +61,8 @@ pub(super) fn learn_winners(
     let crate::network::Layer { counters, rule, twins, silenced, .. } = &mut network.layers[layer];
     let (mut counters, fairness) = (counters.by_area(), plan.settings.fairness);
     let learned = areas.chunks_mut(size).map(|areas| {
-        let kernels: Kernels = (areas, few(tiles.iter_mut().flat_map(Iterator::next)));
+        let kernels: Kernels =
+            (areas, few(tiles.iter_mut().map(|it| it.next().unwrap_or_default())));
         (kernels, counters.take(size))
     });
     let shares = learned.zip(winners.chunks_mut(size)).zip(&mut state.scratch).enumerate();
@@ -69,7 +70,7 @@ pub(super) fn learn_winners(
         // The free winner is the likeliest learner.
         let fetch = |(areas, tiles): &Kernels, row: usize| {
             let likeliest = own.free.winners[share * size + row].unwrap_or(0) as usize;
-            tiles[0][row].prefetch();
+            tiles[0].get(row).inspect(|tile| tile.prefetch());
             memory::prefetch(areas[row][0].kernel(likeliest).weights);
         };
         let items = (winners.len(), plan.is_crowded() && !is_tied);
@@ -83,7 +84,8 @@ pub(super) fn learn_winners(
                 fields: &projections[link].fields,
                 view: &views[link].view,
                 bank,
-                tile: &mut tiles[owner],
+                tile: tiles.get_mut(owner),
+                active: views[link].walk.as_ref().map(|walk| &walk.source),
                 best_moves: own.area_moves(index, port),
                 learns: all.links[link].taught_by != TaughtBy::Source,
             });
@@ -98,6 +100,7 @@ pub(super) fn learn_winners(
                 min_rate: plan.settings.min_rate,
                 isa,
                 pattern: &mut scratch.pattern,
+                stale: &mut scratch.stale,
             };
             ports.for_each(|port| area.ports.push(port));
             let (rates, idle) = (counters.win_rates.row(owner), counters.idle.row(owner));
@@ -128,7 +131,7 @@ pub(super) fn learn_winners(
             winners[row] = chosen.and_then(|(winner, is_recruit)| {
                 area.winner = winner;
                 area.takes_loudest = is_recruit && plan.settings.pooling == Pooling::Max;
-                area.ports.iter().any(|port| area.sight(port, winner).1 > 0.0).then(|| {
+                area.ports.iter().any(|port| area.sees(port, winner)).then(|| {
                     fairness::count_win(isa, rates, idle, winner);
                     area.wins[winner] =
                         if is_recruit { 1 } else { area.wins[winner].saturating_add(1) };

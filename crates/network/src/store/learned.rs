@@ -29,7 +29,10 @@ pub(crate) fn save(network: &Network, arrays: &mut Arrays) {
     }
     for link in &network.links {
         let name = &link.plan.name;
-        save_banks(&network.graph, link.id, name, arrays);
+        match link.lists {
+            Some(_) => super::sparse::save(&network.graph, link, arrays),
+            None => save_banks(&network.graph, link.id, name, arrays),
+        }
         arrays.put(name, "lessons", link.source_wins.clone());
         if !link.relevances.is_empty() {
             arrays.put(
@@ -71,7 +74,10 @@ pub(crate) fn load(network: &mut Network, arrays: &mut Arrays) -> Result<()> {
     (network.frames, network.samples) = (clock[0], clock[1]);
     for link in &mut network.links {
         let name = &link.plan.name.clone();
-        load_banks(&mut network.graph, link.id, name, arrays)?;
+        match link.lists {
+            Some(_) => super::sparse::load(network.isa, &mut network.graph, link, arrays)?,
+            None => load_banks(&mut network.graph, link.id, name, arrays)?,
+        }
         link.refresh_tiles(network.isa, &network.graph);
         link.source_wins = arrays.take(name, "lessons", link.source_wins.len(), any)?;
         if let slots @ 1.. = link.relevances.len() {

@@ -3,4 +3,5 @@
 
 mod lateral;
 pub(crate) mod learned;
+mod sparse;
 pub(crate) mod state;
