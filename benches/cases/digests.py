@@ -24,6 +24,7 @@ FEWER_FRAMES = {
     "mnist-occluded": 16_000,
     "mnist-original": 8000,
     "mnist-single-layer": 12_000,
+    "mnist-sparse": 1000,
     "mnist-winner": 12_000,
 }
 
@@ -31,6 +32,8 @@ FEWER_FRAMES = {
 def shortened(config: str) -> Figures:
     frames = FEWER_FRAMES.get(config, MOST_FRAMES)
     settings = {"train.max_frames": frames}
+    if config == "mnist-sparse":
+        settings["layers.1.areas"] = 200
     for index, layer in enumerate(built_in(config).get("layers", [])):
         if layer.get("learn_from", 0) + layer.get("learn_frames", 0) >= frames:
             settings[f"layers.{index}.learn_frames"] = frames // 2

@@ -1,6 +1,6 @@
 """A million neurons with 100 sources each, beside SciPy's and PyTorch's sparse products (1 min).
 
-It needs 4 GB of memory. `--only accuracy` instead trains `mnist-sparse` and its control.
+It needs 4 GB of memory. `--only accuracy` instead trains `mnist-sparse` and its control (20 min).
 """
 
 import json
@@ -18,7 +18,7 @@ ROUNDING = 0.01
 def accuracy(bench: Bench) -> None:
     heading("`mnist-sparse`", "Validation accuracy")
     for name, settings in ("learning", {}), ("with fixed random weights", CONTROL):
-        row(name, percent(bench.each_seed("mnist-sparse", settings | {"data.validation": 0.03})))
+        row(name, percent(bench.each_seed("mnist-sparse", settings | {"data.validation": 0.02})))
 
 
 def main(bench: Bench) -> None:

@@ -214,13 +214,17 @@ fn given_weights_drive_and_bad_ones_are_refused() {
     assert!(engine.drives(1).up.iter().all(|up| (up - (10.0_f32 / 10.1).sqrt()).abs() < 1e-6));
     assert_eq!(engine.imagine(&vec![None; INPUT.neurons()], Some(0)).values.len(), INPUT.neurons());
 
-    for refused in [engine.cut(0, Cut::Weakest(0.5)).map(drop), engine.set_weights(0, &[f32::NAN; 60])] {
+    for refused in
+        [engine.cut(0, Cut::Weakest(0.5)).map(drop), engine.set_weights(0, &[f32::NAN; 60])]
+    {
         assert!(refused.unwrap_err().to_string().contains("cannot be cut, as a sparse field"));
     }
     for weights in [vec![0.5; 59], vec![-1.0; 60]] {
         let mut arrays = engine.save();
         arrays.put("input-layer0", "weights", Vec::<f32>::from(weights));
-        assert!(new(&config).load(arrays).unwrap_err().to_string().contains("input-layer0.weights"));
+        assert!(
+            new(&config).load(arrays).unwrap_err().to_string().contains("input-layer0.weights")
+        );
     }
 }
 
@@ -243,7 +247,10 @@ fn what_it_cannot_be_combined_with_is_refused() {
         (field("normalise", json!("whiten")), "normalise"),
         (above(json!({"areas": 4}), taught), "taught_by"),
         (above(json!({"areas": 4, "guidance": 0.1}), json!({"field": sparse(10)})), "flows down"),
-        (above(json!({"areas": 4}), json!({"field": sparse(10), "expectation": 0.1})), "settle first"),
+        (
+            above(json!({"areas": 4}), json!({"field": sparse(10), "expectation": 0.1})),
+            "settle first",
+        ),
     ] {
         let message = try_new(&config, 1, Isa::best()).err().expect(words).to_string();
         assert!(message.contains(words), "{message}");

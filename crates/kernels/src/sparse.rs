@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use areanet_graph::{Grid, Kernel, Scatter};
+use fearless_simd::prelude::*;
+use fearless_simd::u8x64;
 
 use crate::codes::{Codes, Precision};
 use crate::matching::Matching;
@@ -16,7 +18,7 @@ const LARGEST_BAND: usize = 1 << (32 - CODE_BITS);
 /// A band is as small as these two allow, so that its sums stay in a near cache. Shorter lists
 /// would cost more to find than to walk.
 const SMALLEST_BAND: usize = 4096;
-const SHORTEST_MEAN_LIST: usize = 24;
+const SHORTEST_MEAN_LIST: usize = 48;
 /// How many active sources ahead a list is fetched.
 const AHEAD: usize = 12;
 
@@ -40,7 +42,16 @@ impl ActiveSources {
     pub fn set(&mut self, isa: Isa, layer: &Codes, size: usize, slots: usize, matching: Matching) {
         self.codes.set_codes(layer);
         self.active.clear();
-        layer.for_each_active(isa, |index, _| self.active.push(index as u32));
+        let (runs, rest) = layer.bytes()[..layer.len()].as_chunks::<64>();
+        dispatch!(isa, simd => for (start, run) in (0..).step_by(64).zip(runs) {
+            let mut lanes = u8x64::load_array_ref(simd, run).simd_gt(0).to_bitmask();
+            while lanes != 0 {
+                self.active.push(start + lanes.trailing_zeros());
+                lanes &= lanes - 1;
+            }
+        });
+        let rest = (64 * runs.len() as u32..).zip(rest);
+        self.active.extend(rest.filter(|it| *it.1 > 0).map(|it| it.0));
         let codes = self.active.iter().map(|&it| u64::from(layer.bytes()[it as usize]));
         let squares: u64 = codes.map(|code| code * code).sum();
         // A neuron's own `Σ a²` would double the sums to be kept, so all take the expected one.
