@@ -174,3 +174,11 @@ def test_it_shows_a_table_and_refuses_what_has_no_areas_or_classes(watch):
     assert "numbers" in command("watch", "--train=t.csv", "--value=c", status=2)
     assert "backpropagation" in command("watch", config({"backprop": {}}), status=2)
     assert "no config file" in command("watch", "nothing", status=2)
+
+
+def test_it_shows_sparse_layers(watch):
+    layer = {"areas": 4, "area_size": 40, "field": {"kind": "sparse", "sources": 30}}
+    watched = watch(config({"layers": [layer, layer]}))
+    for index in 1, 2:
+        sources = watched.look(layer=index)["layer"]["neuron"]["sources"]
+        assert sources["live"] == sources["all"] == 30

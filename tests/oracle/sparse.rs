@@ -187,7 +187,7 @@ fn threads_instruction_sets_and_a_save_change_no_bit() {
 #[test]
 fn each_neuron_has_its_own_sources_and_both_ends_agree() {
     let layer = json!({"areas": 40, "area_size": 50, "field": sparse(100), "random_kernels": true});
-    let engine = new(&json!({"layers": [layer]}));
+    let mut engine = new(&json!({"layers": [layer]}));
     let lists: Vec<_> = (0..2000).map(|neuron| engine.sources(1, neuron)).collect();
     assert!(lists.iter().all(|it| it.len() == 100 && it.is_sorted_by(|a, b| a.neuron < b.neuron)));
     let sources = |neuron: usize| Vec::from_iter(lists[neuron].iter().map(|it| it.neuron));
@@ -200,7 +200,6 @@ fn each_neuron_has_its_own_sources_and_both_ends_agree() {
         let found = engine.destinations(0, source);
         assert!(found.len() > 900 && found == Vec::from_iter(fed), "{source}");
     }
-    let mut engine = engine;
     assert!(engine.measure_projections()[0].bytes <= 14 * 200_000);
 }
 
@@ -219,9 +218,9 @@ fn given_weights_drive_and_bad_ones_are_refused() {
     {
         assert!(refused.unwrap_err().to_string().contains("cannot be cut, as a sparse field"));
     }
-    for weights in [vec![0.5; 59], vec![-1.0; 60]] {
+    for weights in [vec![0.5_f32; 59], vec![-1.0; 60]] {
         let mut arrays = engine.save();
-        arrays.put("input-layer0", "weights", Vec::<f32>::from(weights));
+        arrays.put("input-layer0", "weights", weights);
         assert!(
             new(&config).load(arrays).unwrap_err().to_string().contains("input-layer0.weights")
         );

@@ -1,7 +1,7 @@
 //! What to change when a layer's activity vanishes or concentrates.
 
 use areanet_network::{
-    Engine, LayerConfig, LayerProfile, Match, NetworkConfig, Normalise, Precision,
+    Engine, FieldKind, LayerConfig, LayerProfile, Match, NetworkConfig, Normalise, Precision,
 };
 
 /// Activity has vanished if an area has fewer active neurons than this, on average.
@@ -86,6 +86,8 @@ fn cure_for_monopoly(layer: &LayerConfig, key: &str, frames: u64) -> String {
 /// Kernels end up alike when what all inputs share outweighs what tells them apart.
 fn cure_for_copies(layer: &LayerConfig, key: &str) -> String {
     match (layer.matching, layer.field.normalise) {
+        // It allows neither the centred match nor whitening.
+        _ if layer.field.kind == FieldKind::Sparse => format!("raise {key}.field.sources"),
         (_, Normalise::Whiten) => format!("lower {key}.field.floor"),
         (Match::Centred, _) => format!("set {key}.field.normalise to `whiten`"),
         _ => format!("set {key}.match to `centred`"),
