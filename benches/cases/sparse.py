@@ -10,7 +10,8 @@ from harness.bench import Bench, Failed, build, measure
 from harness.peer import Peer
 from harness.table import figure, heading, percent, row
 
-CONTROL = {"layers.1.random_kernels": True, "layers.1.learn_frames": 0}
+#: Guidance would only mislead the label about which of the fixed neurons win.
+CONTROL = {"layers.1.random_kernels": True, "layers.1.learn_frames": 0, "layers.1.guidance": 0}
 #: areanet reads weights in 7 bits, so a peer's drive may differ by this share of the strongest.
 ROUNDING = 0.01
 

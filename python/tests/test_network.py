@@ -139,3 +139,19 @@ def test_a_network_with_a_retina_steps_on_pictures(sample):
     assert network.layers["input"] == (28, 28, 2)
     on, off = network.activations("input").T
     assert on.any() and off.any() and not (on * off).any()
+
+
+def test_a_sparse_field_is_read_like_any_other(sample):
+    layer = {"areas": 4, "area_size": 8, "field": {"kind": "sparse", "sources": 50}}
+    network = Network({"layers": [layer]}, (28, 28), 10)
+    for frame, label in zip(sample[0][:50], sample[1], strict=False):
+        network.step(frame, label)
+    kernels, matrix = network.kernels(), network.matrix("input-layer0")
+    assert kernels.shape == (4, 8, 1, 50, 1) and kernels.any()
+    assert matrix.shape == (32, 784) and np.array_equal(matrix.data, kernels.ravel())
+    assert len(network.sources("layer0", 5)) == 50
+    assert len(network.destinations("input", 400)) == np.sum(matrix.indices == 400)
+    network.set_kernels(2 * kernels)
+    assert np.array_equal(pickle.loads(pickle.dumps(network)).kernels(), 2 * kernels)
+    with pytest.raises(ValueError, match="sparse field"):
+        network.cut(0.5, "input-layer0")
