@@ -145,6 +145,11 @@ impl Network {
                     (0..layer.grid.size)
                         .for_each(|it| bank.weights_mut(it).fill_with(|| rng.random()));
                 }
+                // Later fields must not depend on the number of classes, which may grow.
+                if plan.links[layer.incoming.clone()].iter().any(|it| Some(it.source) == plan.label)
+                {
+                    rng = Xoshiro256PlusPlus::seed_from_u64(!self.seed ^ u64::from(id.0));
+                }
             }
             let (rule, twins) = (layer.settings.new_rule()?, twins(graph, id));
             self.layers.push(Layer::new(counters, rule, twins));

@@ -93,7 +93,10 @@ impl Engine {
     /// Changes the number of threads.
     pub fn set_threads(&mut self, threads: usize) {
         if threads != self.pool.threads() {
-            self.pool = ThreadPool::new(threads);
+            self.pool = match self.network.worth_sharing {
+                0 => ThreadPool::oversubscribed(threads),
+                _ => ThreadPool::new(threads),
+            };
         }
     }
 
