@@ -1,4 +1,4 @@
-"""MNIST: update orders, the original formulas and classes in turn (7 min)."""
+"""MNIST: update orders, the original formulas and classes in turn (5 min)."""
 
 from harness.bench import Bench, Figures
 from harness.table import as_options, heading, percent, row
@@ -13,8 +13,8 @@ ROWS: dict[str, list[Figures]] = {
     "mnist-single-layer": [{}],
     "mnist-fixed-cnn": [{}],
     "mnist-aspects": [{}, {"layers.0.areas": 1}],
-    "mnist-original": [{}, NO_EXPECTATION, {"layers.0.expectation": 1}, ANIMATIONS, FASHION],
-    "mnist-original-fixed-cnn": [{}, {"layers.1.expectation": 0}],
+    "mnist-original": [{}, NO_EXPECTATION, ANIMATIONS],
+    "mnist-original-fixed-cnn": [{}],
     "mnist-classes-in-turn": [{}, FASHION],
 }
 

@@ -156,8 +156,9 @@ fn a_time_does_not_drown_a_words_first_symbol() {
 fn a_value_that_is_no_number_keeps_its_place_in_a_series() {
     let bench = Bench::new();
     let error = |gap: &str| {
-        let row =
-            |at: usize| if at > 500 && at % 37 == 0 { gap.into() } else { (at % 24).to_string() };
+        let row = |at: usize| {
+            if at > 500 && at.is_multiple_of(37) { gap.into() } else { (at % 24).to_string() }
+        };
         bench.write("t.csv", table("load", 1500, |at, _| row(at)));
         number(&bench.json("stream --new t.csv --value load --ahead 5 --summary"), "mean_error")
     };

@@ -84,7 +84,7 @@ impl Regressor {
         if rows.is_empty() {
             return Err(Error::Input(format!("{}: no row has a value to learn", data.origin())));
         }
-        let mut encoding = Encoding::for_table_stream();
+        let mut encoding = Encoding::for_table_of_numbers();
         for &row in &rows {
             let (headings, cells) = data.cells(row).ok_or_else(|| no_table(data))?;
             let observed = encoding.observe(Record { headings, cells: &cells }, true);

@@ -30,6 +30,13 @@ impl Encoding {
         Self::plain(Method::Online(OnlineTable::default())).expect("it has one input")
     }
 
+    /// The same, where evenly spaced numbers, such as years, are features unless headed as ids.
+    pub fn for_table_of_numbers() -> Self {
+        let mut table = OnlineTable::default();
+        table.keeps_steps = true;
+        Self::plain(Method::Online(table)).expect("it has one input")
+    }
+
     /// For pictures of `shape`, in 0..1 or 0..255. Large ones are shrunk.
     pub fn for_picture_stream(shape: Shape) -> Result<Self> {
         let pictures = PictureEncoding::for_stream(Layout { shape, planar: false });

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::column::{Column, Context};
 use super::inputs::{Inputs, NEUTRAL, Recoding};
+use super::role::heads_ids;
 use crate::cell::folded;
 use crate::error::{quoted, some_of};
 use crate::limits::{MAX_HEADING_BYTES, MAX_STREAM_COLUMNS};
@@ -21,6 +22,9 @@ pub(in crate::encoding) struct OnlineTable {
     /// The inputs of a frame. Widening a network is slow, so some are spare.
     width: usize,
     rows: u64,
+    /// Whether only a heading makes a counter of evenly spaced numbers.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) keeps_steps: bool,
     #[serde(skip)]
     by_heading: HashMap<String, usize>,
     #[serde(skip)]
@@ -123,7 +127,8 @@ impl OnlineTable {
             let column = &mut self.columns[place];
             let (was_feature, others) =
                 (column.is_feature(), useful - usize::from(is_useful(column)));
-            let (row, has_others) = (self.rows, others > 0);
+            let may_count = !self.keeps_steps || heads_ids(&column.heading);
+            let (row, has_others) = (self.rows, others > 0 && may_count);
             let (inputs, recodings) = (&mut self.inputs, &mut recodings);
             column.observe(cell, Context { row, with_scales, has_others, inputs, recodings });
             useful = others + usize::from(is_useful(column));
