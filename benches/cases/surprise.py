@@ -86,12 +86,12 @@ def alarm_speed(bench: Bench) -> None:
 
 
 def predict_speed(bench: Bench) -> None:
-    """`predict --json` against that of --against, an areanet with no surprise, and against CSV."""
+    """`predict --json` against that of --against, an areanet with no surprise."""
     heading("`predict` on 60,000 digits", "Seconds", "With surprise, it takes")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         np.save(folder / "digits.npy", pictures(bench, "mnist", "train")[0])
-        ways = {"`--json`": (bench.binary, "--json"), "CSV, with no surprise": (bench.binary,)}
+        ways = {"`--json`": (bench.binary, "--json")}
         if bench.against:
             ways["`--json` of --against"] = (bench.against, "--json")
         seconds: dict[str, list[float]] = {name: [] for name in ways}
