@@ -94,7 +94,8 @@ impl Model {
             .map(|it| self.signs_of(it, SAMPLE.1 as usize / 2, false))
             .transpose()?;
         let Familiar { yardstick, learned, .. } = &mut self.familiar;
-        let earlier = yardstick.clone();
+        let absent = 1.0 - set.train().classes().len() as f32 / self.classes.len() as f32;
+        let earlier = (absent > 0.0 && set.occasion != Occasion::Part).then(|| yardstick.clone());
         if set.occasion == Occasion::Part {
             sample.iter().for_each(|&signs| yardstick.add(signs));
         } else {
@@ -106,8 +107,7 @@ impl Model {
             (_, Some(second)) => yardstick.widen_by(&second.yardstick, second.learned),
             _ => {}
         }
-        let absent = 1.0 - set.train().classes().len() as f32 / self.classes.len() as f32;
-        if absent > 0.0 && set.occasion != Occasion::Part {
+        if let Some(earlier) = earlier {
             yardstick.take_in(&earlier, absent);
         }
         self.rest();

@@ -4,6 +4,7 @@ use areanet_network::{Engine, Novelty};
 use serde::{Deserialize, Serialize};
 
 use super::lookout::{Layout, novelties};
+use super::watcher::WARM_UP;
 
 const AREAS: usize = 8;
 /// The last so many see the time of day too.
@@ -28,8 +29,6 @@ const MEMORY: u64 = 20_000;
 const SETTLED_ROWS: u64 = 50;
 /// Among the rows before that, so many at either end may be wild.
 const MOST_WILD: usize = 2;
-/// The first extremes are all new.
-const WARM_UP: u64 = 100;
 /// An area with a clock counts once that has gone round, or after so many rows.
 const FULL_TURN: f32 = 6.4;
 const LONGEST_DAY: u64 = 1500;

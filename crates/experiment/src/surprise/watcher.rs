@@ -15,7 +15,7 @@ use crate::learner::Arrays;
 use crate::parts::{damaged, put_json, put_part, take_json, take_part};
 
 /// The first frames are all new, and raise no alarm.
-const WARM_UP: u64 = 100;
+pub(super) const WARM_UP: u64 = 100;
 /// The frames after an alarm that raise none, as its cause is still new in them.
 const QUIET: u64 = Novelty::EXCLUSION as u64;
 const ALARM: f32 = 0.5;
