@@ -6,7 +6,7 @@ use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 use smallvec::SmallVec;
 
-use crate::codes::AreaCodesMut;
+use crate::codes::{AreaCodesMut, Codes, Precision};
 use crate::score::Drives;
 use crate::simd::{Isa, LANES, Vector, exp, lanes_before, load_vector, vectors, vectors_mut};
 
@@ -49,34 +49,78 @@ pub struct Competition {
     pub temperature: f32,
 }
 
+/// Neighbouring areas of one layer, each padded to whole vectors.
+pub struct Contestants<'a> {
+    /// The first one's place in its layer.
+    pub first: usize,
+    /// The neurons in each.
+    pub size: usize,
+    /// Their scores.
+    pub scores: &'a mut [f32],
+    /// The words of their activations, at this precision.
+    pub activations: (&'a mut [f32], Precision),
+    /// The winner of each.
+    pub winners: &'a mut [Option<u32>],
+}
+
 impl Competition {
-    /// Scores an area afresh if `drives` are given, writes its activations and returns its winner.
-    /// If no score is above zero, the area is silent and has none. `bias` is added to the scores
-    /// after that test.
+    /// Scores each of `areas` that is `due` afresh if `drives` are given, and writes its activations
+    /// and its winner. If no score is above zero, it is silent and has none. `bias` is added to the
+    /// scores after that test.
+    #[inline]
     pub fn run(
-        self,
+        &self,
         isa: Isa,
         drives: Option<&Drives>,
-        scores: &mut [f32],
         bias: Option<&[f32]>,
-        out: &mut AreaCodesMut,
-    ) -> Option<u32> {
-        let scores = vectors_mut(scores);
-        dispatch!(isa, simd => {
-            // The usual small areas get loops of known length, which stay in registers.
-            macro_rules! of_known_length {
-                ($($length:literal)*) => {
-                    match scores.len() {
-                        $($length if bias.is_none() && self.is_graded() => {
-                            let graded = Self { activation: Activation::Graded, ..self };
-                            graded.run_on(simd, drives, &mut scores[..$length], None, out)
-                        })*
-                        _ => self.run_on(simd, drives, scores, bias, out),
-                    }
+        areas: &mut Contestants,
+        due: &[u32],
+    ) {
+        let length = areas.size.div_ceil(LANES);
+        // The usual small areas get loops of known length, which stay in registers.
+        with_token!(isa, simd => match length {
+            1..=4 if bias.is_none() && self.is_graded() => match length {
+                1 => self.run_apart::<_, 1>(simd, drives, None, areas, due),
+                2 => self.run_apart::<_, 2>(simd, drives, None, areas, due),
+                3 => self.run_apart::<_, 3>(simd, drives, None, areas, due),
+                _ => self.run_apart::<_, 4>(simd, drives, None, areas, due),
+            },
+            _ => self.run_apart::<_, 0>(simd, drives, bias, areas, due),
+        });
+    }
+
+    /// For graded areas of `LENGTH` vectors with no bias or, where that is 0, for any.
+    #[inline(never)]
+    fn run_apart<S: Simd, const LENGTH: usize>(
+        &self,
+        simd: S,
+        drives: Option<&Drives>,
+        bias: Option<&[f32]>,
+        areas: &mut Contestants,
+        due: &[u32],
+    ) {
+        simd.vectorize(
+            #[inline(always)]
+            move || {
+                let (this, bias, length) = match LENGTH {
+                    0 => (*self, bias, areas.size.div_ceil(LANES)),
+                    _ => (Self { activation: Activation::Graded, ..*self }, None, LENGTH),
                 };
-            }
-            of_known_length!(1 2 3 4)
-        })
+                let (first, size, precision) = (areas.first, areas.size, areas.activations.1);
+                let (scores, words) = (vectors_mut(areas.scores), &mut *areas.activations.0);
+                let (winners, width) = (&mut *areas.winners, precision.words(length * LANES));
+                for &area in due {
+                    let row = (area as usize).wrapping_sub(first);
+                    let Some(winner) = winners.get_mut(row) else { continue };
+                    let scores = &mut scores[row * length..][..length];
+                    if let Some(drives) = drives {
+                        drives.score_area(simd, (row, size), scores);
+                    }
+                    let mut out = Codes::in_words(&mut words[row * width..][..width], size, precision);
+                    *winner = this.run_on(simd, scores, bias, &mut out);
+                }
+            },
+        );
     }
 
     #[inline(always)]
@@ -88,14 +132,10 @@ impl Competition {
     fn run_on<S: Simd>(
         self,
         simd: S,
-        drives: Option<&Drives>,
-        scores: &mut [Vector],
+        scores: &[Vector],
         bias: Option<&[f32]>,
         out: &mut AreaCodesMut,
     ) -> Option<u32> {
-        if let Some(drives) = drives {
-            drives.score_vectors(simd, scores);
-        }
         let contest = Contest::new(simd, scores, bias, out.len());
         // Silence cannot be predicted, and graded zeros need no branch of their own.
         if (bias.is_some() || !self.is_graded()) && contest.is_silent {
@@ -122,15 +162,20 @@ impl Competition {
                 },
             ),
             Activation::Softmax => {
-                let mut total = zero;
-                for index in 0..count {
+                // A label seldom has more classes than this one vector holds.
+                let first = self.exponentials(contest.at(0, f32::MIN), cut, max);
+                let mut total = first;
+                for index in 1..count {
                     total += self.exponentials(contest.at(index, f32::MIN), cut, max);
                 }
                 let total = total.reduce_sum();
                 out.store(
                     count,
                     #[inline(always)]
-                    |index| self.exponentials(contest.at(index, f32::MIN), cut, max) / total,
+                    |index| match index {
+                        0 => first / total,
+                        _ => self.exponentials(contest.at(index, f32::MIN), cut, max) / total,
+                    },
                 );
             }
             Activation::Function(activate) => {
@@ -150,7 +195,7 @@ impl Competition {
                 );
             }
         }
-        std::hint::select_unpredictable(contest.is_silent, None, Some(contest.winner()))
+        contest.winner_if_any()
     }
 
     #[inline(always)]
@@ -165,10 +210,7 @@ impl Competition {
 
 /// The first of an area's `size` neurons with the highest `score + bias`, unless no score is above zero.
 pub fn winner(isa: Isa, scores: &[f32], bias: Option<&[f32]>, size: usize) -> Option<u32> {
-    dispatch!(isa, simd => {
-        let contest = Contest::new(simd, vectors(scores), bias, size);
-        (!contest.is_silent).then(#[inline(always)] || contest.winner())
-    })
+    dispatch!(isa, simd => Contest::new(simd, vectors(scores), bias, size).winner_if_any())
 }
 
 /// An area's biased scores and what one pass over them finds.
@@ -222,9 +264,9 @@ impl<'a, S: Simd> Contest<'a, S> {
             .select(scores, f32x16::splat(self.simd, padding))
     }
 
-    /// The lowest index with the highest score.
+    /// The lowest index with the highest score, unless the area is silent.
     #[inline(always)]
-    fn winner(&self) -> u32 {
+    pub(crate) fn winner_if_any(&self) -> Option<u32> {
         // From the back and with no early exit, as the winner's place cannot be predicted.
         let mut winner = 0;
         for index in (0..self.scores.len()).rev() {
@@ -235,6 +277,6 @@ impl<'a, S: Simd> Contest<'a, S> {
                 winner,
             );
         }
-        winner
+        std::hint::select_unpredictable(self.is_silent, None, Some(winner))
     }
 }

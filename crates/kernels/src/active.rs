@@ -1,11 +1,13 @@
 //! Finding the few active neurons of a large area.
 
+use std::ops::Deref;
+
 use fearless_simd::prelude::*;
 
 use crate::codes::Codes;
 use crate::simd::{Isa, LANES};
 
-impl Codes {
+impl<W: Deref<Target = [f32]>> Codes<W> {
     /// Calls `visit(index, value)` for each value above zero, in order.
     #[inline]
     pub fn for_each_active(&self, isa: Isa, mut visit: impl FnMut(usize, f32)) {

@@ -52,7 +52,7 @@ pub(crate) const FULL_CODE: f32 = 127.0;
 /// words are followed by at least one more vector of zeros.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Codes<W = Floats> {
-    words: W,
+    pub(crate) words: W,
     len: usize,
     precision: Precision,
 }
@@ -112,31 +112,6 @@ impl Codes {
     /// Takes the values of `other`, which must have the same length and precision.
     pub fn set_codes(&mut self, other: &Self) {
         self.words.copy_from_slice(&other.words);
-    }
-
-    /// `N` vectors of codes from `start` on, unscaled.
-    #[inline(always)]
-    pub(crate) fn load_codes<S: Simd, const N: usize>(
-        &self,
-        simd: S,
-        start: usize,
-    ) -> [f32x16<S>; N] {
-        let mut codes = [f32x16::splat(simd, 0.0); N];
-        match self.precision {
-            Precision::Byte => {
-                let bytes = self.bytes()[start..][..N * LANES].as_chunks().0;
-                for (codes, bytes) in codes.iter_mut().zip(bytes) {
-                    *codes = widen(simd, bytes);
-                }
-            }
-            Precision::Float => {
-                let floats = vectors(&self.words[start..][..N * LANES]);
-                for (codes, floats) in codes.iter_mut().zip(floats) {
-                    *codes = load_vector(simd, floats);
-                }
-            }
-        }
-        codes
     }
 }
 
@@ -199,6 +174,31 @@ impl<W: Deref<Target = [f32]>> Codes<W> {
             }
             Precision::Float => self.floats().iter().filter(|&&value| value > 0.0).count(),
         }
+    }
+
+    /// `N` vectors of codes from `start` on, unscaled.
+    #[inline(always)]
+    pub(crate) fn load_codes<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        start: usize,
+    ) -> [f32x16<S>; N] {
+        let mut codes = [f32x16::splat(simd, 0.0); N];
+        match self.precision {
+            Precision::Byte => {
+                let bytes = self.bytes()[start..][..N * LANES].as_chunks().0;
+                for (codes, bytes) in codes.iter_mut().zip(bytes) {
+                    *codes = widen(simd, bytes);
+                }
+            }
+            Precision::Float => {
+                let floats = vectors(&self.words[start..][..N * LANES]);
+                for (codes, floats) in codes.iter_mut().zip(floats) {
+                    *codes = load_vector(simd, floats);
+                }
+            }
+        }
+        codes
     }
 
     /// Writes the values to `values`, which is padded to whole vectors.

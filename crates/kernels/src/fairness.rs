@@ -1,33 +1,70 @@
 //! The pressures that keep every neuron of an area in use: a conscience, a tally and a timer.
 
-use crate::simd::Isa;
+use crate::activation::Contest;
+use crate::simd::{Isa, LANES, vectors, vectors_mut};
 
 /// A win rate is a running mean with rate `RATE_OF_RATES / K`.
 const RATE_OF_RATES: f32 = 0.05;
 
+/// An area's win rates, its wins, and the frames for which each neuron has been idle.
+pub type Counted<'a> = (&'a [f32], &'a [u32], &'a [u32]);
+
 /// `bias = − counter · (K·f − 1) − tally · (wins − fewest wins) + timer · idle / K`, where `f` is a
 /// win rate. `idle` may be empty.
-pub fn bias(
+pub fn bias(isa: Isa, strengths: [f32; 3], counters: Counted, bias: &mut [f32]) {
+    dispatch!(isa, _simd => write_bias(strengths, counters, bias));
+}
+
+/// Of the neurons that have won before, the first with the highest `score + bias`, unless no score is
+/// above zero; and whether some have never won. `bias` is scratch.
+pub fn favourite(
     isa: Isa,
-    [counter, tally, timer]: [f32; 3],
-    (win_rates, wins, idle): (&[f32], &[u32], &[u32]),
+    strengths: [f32; 3],
+    counters @ (_, wins, _): Counted,
+    scores: &[f32],
     bias: &mut [f32],
-) {
-    let size = win_rates.len() as f32;
-    dispatch!(isa, _simd => {
-        for (bias, rate) in bias.iter_mut().zip(win_rates) {
-            *bias = -counter * (size * rate - 1.0);
-        }
-        if tally > 0.0 {
-            let fewest = wins.iter().copied().fold(u32::MAX, u32::min);
+) -> (Option<usize>, bool) {
+    dispatch!(isa, simd => {
+        write_bias(strengths, counters, bias);
+        let has_unused = fewest(wins) == 0;
+        if has_unused {
             for (bias, &wins) in bias.iter_mut().zip(wins) {
-                *bias -= tally * (wins - fewest) as f32;
+                *bias = if wins == 0 { -1e30 } else { *bias };
             }
         }
-        for (bias, &idle) in bias.iter_mut().zip(idle) {
-            *bias += timer / size * idle as f32;
+        let best = Contest::new(simd, vectors(scores), Some(bias), wins.len()).winner_if_any();
+        (best.map(|it| it as usize).filter(|&it| wins[it] > 0), has_unused)
+    })
+}
+
+#[inline(always)]
+fn write_bias([counter, tally, timer]: [f32; 3], (win_rates, wins, idle): Counted, bias: &mut [f32]) {
+    let size = win_rates.len() as i32 as f32;
+    let (whole, rest) = win_rates.as_chunks::<LANES>();
+    for (bias, rates) in vectors_mut(bias).iter_mut().zip(whole) {
+        *bias = std::array::from_fn(#[inline(always)] |lane| -counter * (size * rates[lane] - 1.0));
+    }
+    for (bias, rate) in bias[whole.len() * LANES..].iter_mut().zip(rest) {
+        *bias = -counter * (size * rate - 1.0);
+    }
+    if tally > 0.0 {
+        let fewest = fewest(wins);
+        for (bias, &wins) in bias.iter_mut().zip(wins) {
+            *bias -= tally * (wins - fewest) as f32;
         }
-    });
+    }
+    for (bias, &idle) in bias.iter_mut().zip(idle) {
+        *bias += timer / size * idle as f32;
+    }
+}
+
+#[inline(always)]
+fn fewest(wins: &[u32]) -> u32 {
+    let mut fewest = u32::MAX;
+    for &wins in wins {
+        fewest = fewest.min(wins);
+    }
+    fewest
 }
 
 /// Counts a frame that `winner` learned from.

@@ -35,7 +35,7 @@ pub mod vectors;
 mod view;
 mod whitener;
 
-pub use activation::{Activation, Competition, Levels, MAX_ACTIVATION, winner};
+pub use activation::{Activation, Competition, Contestants, Levels, MAX_ACTIVATION, winner};
 pub use codes::{AreaCodes, AreaCodesMut, Codes, Precision};
 pub use down::Down;
 pub use floats::Floats;

@@ -3,7 +3,7 @@
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
-use crate::simd::{LANES, Vector, load_vector, vectors, vectors_mut};
+use crate::simd::{Vector, load_vector, vectors, vectors_mut};
 use crate::tile::Tile;
 use crate::view::View;
 
@@ -16,7 +16,10 @@ pub(crate) struct Best<S: Simd, const WIDTH: usize> {
 
 /// Where an area's matches end up.
 pub(crate) struct Pooler<'a> {
-    tile: &'a Tile,
+    /// The tile's, and what a code of 1 stands for.
+    kernel_scales: &'a [Vector],
+    means: &'a [Vector],
+    unit: f32,
     /// The view's, from the area's first spot on.
     scales: &'a [f32],
     totals: &'a [f32],
@@ -42,7 +45,9 @@ impl<'a> Pooler<'a> {
             every_move.fill([0.0; 16]);
         }
         Self {
-            tile,
+            kernel_scales: vectors(&tile.scales),
+            means: vectors(&tile.means),
+            unit: tile.precision.unit(),
             scales: &view.scales[spot..],
             totals: &view.sums[spot..],
             best,
@@ -51,10 +56,17 @@ impl<'a> Pooler<'a> {
         }
     }
 
+    /// The same, for a while.
+    #[inline(always)]
+    pub(crate) fn reborrow(&mut self) -> Pooler<'_> {
+        let best_moves = self.best_moves.as_deref_mut();
+        Pooler { best: self.best, best_moves, every_move: self.every_move, ..*self }
+    }
+
     /// How many blocks of 16 neurons the area has.
     #[inline(always)]
     pub(crate) fn blocks(&self) -> usize {
-        self.tile.scales.len() / LANES
+        self.kernel_scales.len()
     }
 
     /// Starts on the blocks from `first` on.
@@ -66,9 +78,8 @@ impl<'a> Pooler<'a> {
     ) -> Best<S, WIDTH> {
         let zeros = [f32x16::splat(simd, 0.0); WIDTH];
         let mut means = zeros;
-        if !self.tile.means.is_empty() {
-            for (mean, stored) in means.iter_mut().zip(&vectors(&self.tile.means)[first..][..WIDTH])
-            {
+        if !self.means.is_empty() {
+            for (mean, stored) in means.iter_mut().zip(&self.means[first..][..WIDTH]) {
                 *mean = load_vector(simd, stored);
             }
         }
@@ -89,7 +100,7 @@ impl<'a> Pooler<'a> {
         (cell, step): (usize, usize),
     ) {
         let (simd, first) = (best.fits[0].simd, best.first);
-        if !self.tile.means.is_empty() {
+        if !self.means.is_empty() {
             for (index, fits) in fits.iter_mut().enumerate() {
                 let total = self.totals[cell + index * step];
                 for (fit, mean) in fits.iter_mut().zip(best.means) {
@@ -137,8 +148,7 @@ impl<'a> Pooler<'a> {
         if self.best.is_empty() {
             return;
         }
-        let (unit, scales) =
-            (self.tile.precision.unit(), &vectors(&self.tile.scales)[best.first..][..WIDTH]);
+        let (unit, scales) = (self.unit, &self.kernel_scales[best.first..][..WIDTH]);
         for ((up, fit), scales) in
             self.best[best.first..][..WIDTH].iter_mut().zip(best.fits).zip(scales)
         {

@@ -116,27 +116,34 @@ impl Readout {
     /// Adds `w·a` to each class's entry in `z`.
     pub fn add_up(&self, isa: Isa, sources: &Codes, z: &mut [f32]) {
         let unit = self.unit * sources.precision().unit();
+        let lines = sources.lines();
         dispatch!(isa, simd => for ((z, row), offset) in z.iter_mut().zip(&self.rows).zip(&self.offsets) {
             *z += offset + unit * match sources.precision() {
-                Precision::Byte => dot_lines::<_, true>(simd, sources.lines(), row.lines()),
-                Precision::Float => dot_lines::<_, false>(simd, sources.lines(), row.lines()),
+                Precision::Byte if lines.len() <= FEW_LINES => dot_few(simd, lines, &row.words.0),
+                Precision::Byte => dot_lines::<_, true>(simd, lines, row.lines()),
+                Precision::Float => dot_lines::<_, false>(simd, lines, row.lines()),
             };
         });
     }
 
-    /// The classes that are active in `label`, each with `a / sqrt(|a|² + ε)`.
-    pub fn expectations(label: &AreaCodes, epsilon: f32) -> impl Iterator<Item = (usize, f32)> {
-        let energy = label.iter().map(|activation| activation * activation).sum();
+    /// Lists the classes that are active in `label`, each with `a / sqrt(|a|² + ε)`, and says
+    /// whether `expected` changed.
+    pub fn expect(isa: Isa, label: &AreaCodes, epsilon: f32, expected: &mut Vec<(usize, f32)>) -> bool {
+        let (known, mut energy) = (expected.len(), 0.0);
+        label.for_each_active(isa, |class, activation| {
+            energy += activation * activation;
+            expected.push((class, activation));
+        });
         let scale =
             Matching { form: Match::Cosine, epsilon }.activation_scale(0.0, energy, 1.0, 1.0);
-        label
-            .iter()
-            .map(move |activation| activation * scale)
-            .enumerate()
-            .filter(|class| class.1 > 0.0)
+        expected[known..].iter_mut().for_each(|(_, activation)| *activation *= scale);
+        let changed = expected[..known] != expected[known..];
+        expected.copy_within(known.., 0);
+        expected.truncate(expected.len() - known);
+        changed
     }
 
-    /// `down`, the cosine with [`Readout::expectations`], for `N` vectors of sources from `first` on.
+    /// `down`, the cosine with what [`Readout::expect`] lists, for `N` vectors of sources from `first` on.
     #[inline(always)]
     pub(crate) fn down<S: Simd, const N: usize>(
         &self,
@@ -178,6 +185,18 @@ impl Readout {
         let rows = self.rows.iter().map(|row| size_of::<Codes>() + row.bytes().len());
         size_of::<Self>() + rows.sum::<usize>() + size_of_val(&*self.source_scales)
     }
+}
+
+/// The products of so many lines of bytes sum to less than 2²⁴, and so exactly in any order.
+const FEW_LINES: usize = 16;
+
+#[inline(always)]
+fn dot_few<S: Simd>(simd: S, a: &[Line], w: &[Line]) -> f32 {
+    let mut sum = u32x16::splat(simd, 0);
+    for (a, w) in a.iter().zip(w) {
+        sum = dot_words::<S, true>(sum, a.load(simd), w.load(simd));
+    }
+    sum.reduce_sum() as i32 as f32
 }
 
 #[inline(always)]

@@ -17,14 +17,14 @@ pub enum Above<'a> {
     Label {
         /// The label's weights.
         readout: &'a Readout,
-        /// Its [`Readout::expectations`].
+        /// What [`Readout::expect`] lists.
         expected: &'a [(usize, f32)],
-        /// The area's first neuron among the label's sources.
+        /// The first area's first neuron among the label's sources.
         first: usize,
     },
 }
 
-/// What drives the neurons of an area. Each slice is padded to whole vectors.
+/// What drives the neurons of neighbouring areas, each of which is padded to whole vectors.
 #[derive(Clone, Copy)]
 pub struct Drives<'a> {
     /// From below.
@@ -38,30 +38,46 @@ pub struct Drives<'a> {
 }
 
 impl Drives<'_> {
-    /// Writes the scores.
-    pub fn score(&self, isa: Isa, scores: &mut [f32]) {
-        dispatch!(isa, simd => self.score_vectors(simd, vectors_mut(&mut scores[..self.up.len()])));
+    /// Writes the scores of all the areas, which have `size` neurons each.
+    pub fn score(&self, isa: Isa, size: usize, scores: &mut [f32]) {
+        let areas = vectors_mut(&mut scores[..self.up.len()]).chunks_exact_mut(size.div_ceil(LANES));
+        dispatch!(isa, simd => for (area, scores) in areas.enumerate() {
+            self.score_area(simd, (area, size), scores);
+        });
     }
 
     #[inline(always)]
-    pub(crate) fn score_vectors<S: Simd>(&self, simd: S, scores: &mut [Vector]) {
+    pub(crate) fn score_area<S: Simd>(
+        &self,
+        simd: S,
+        (area, size): (usize, usize),
+        scores: &mut [Vector],
+    ) {
+        let (start, neuron) = (area * scores.len(), area * size);
         let (fours, rest) = scores.as_chunks_mut::<4>();
         for (index, scores) in fours.iter_mut().enumerate() {
-            self.score_from(simd, 4 * index, scores);
+            self.score_from(simd, (start + 4 * index, neuron + 4 * index * LANES), scores);
         }
-        for (index, scores) in rest.iter_mut().enumerate() {
-            self.score_from(simd, 4 * fours.len() + index, std::array::from_mut(scores));
+        for (index, scores) in (4 * fours.len()..).zip(rest) {
+            let place = (start + index, neuron + index * LANES);
+            self.score_from(simd, place, std::array::from_mut(scores));
         }
     }
 
+    /// `N` vectors from the one at `start` on, which begins with this `neuron` of the areas.
     #[inline(always)]
-    fn score_from<S: Simd, const N: usize>(&self, simd: S, start: usize, scores: &mut [Vector; N]) {
+    fn score_from<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        (start, neuron): (usize, usize),
+        scores: &mut [Vector; N],
+    ) {
         let mut fresh = part::<S, N>(simd, self.up, start);
         let down = match self.down {
             Above::Nothing => None,
             Above::Summed(down) => Some(part::<S, N>(simd, down, start)),
             Above::Label { readout, expected, first } => {
-                Some(readout.down(simd, expected, first + start * LANES))
+                Some(readout.down(simd, expected, first + neuron))
             }
         };
         if let Some(down) = down {

@@ -165,7 +165,7 @@ pub(crate) fn registers<S: Simd>(simd: S) -> usize {
         #[cfg(target_arch = "x86_64")]
         Level::Avx512(_) => 24,
         Level::Fallback(_) => 2,
-        _ => 5,
+        _ => 6,
     }
 }
 

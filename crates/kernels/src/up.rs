@@ -7,16 +7,19 @@ use fearless_simd::prelude::*;
 use crate::codes::Precision;
 use crate::floats::Floats;
 use crate::pool::Pooler;
-use crate::push::Push;
+use crate::push::{Active, Push, push_all};
 use crate::runs::Runs;
 use crate::simd::{Isa, LANES, Vector, load_vector, vectors_mut};
 use crate::tile::{Tile, encode};
 use crate::view::View;
 
+/// A tile of so many lines is small.
+const FEW_LINES: usize = 64;
+
 /// Buffers that [`Up`] reuses.
 #[derive(Clone, Debug, Default)]
 pub struct UpScratch {
-    active: Vec<u64>,
+    active: Active,
     pub(crate) every_move: Floats,
     lists: ListScratch,
 }
@@ -46,7 +49,7 @@ pub struct Up<'a> {
 impl Up<'_> {
     /// Writes each neuron's `up` and, if asked, its first best move as a whole float.
     /// Both are padded to whole vectors.
-    #[inline]
+    #[inline(always)]
     pub fn best(
         self,
         isa: Isa,
@@ -54,10 +57,35 @@ impl Up<'_> {
         best_moves: Option<&mut [f32]>,
         scratch: &mut UpScratch,
     ) {
-        let best_moves = best_moves.filter(|_| self.fields.moves().len() > 1);
+        let has_moves = self.fields.moves().len() > 1;
+        if !has_moves && (1..=FEW_LINES).contains(&self.tile.lines.len()) {
+            return self.unmoved(isa, up);
+        }
+        let best_moves = best_moves.filter(|_| has_moves);
         let spot = View::spot(self.fields, self.area);
         let pool = Pooler::new(self.tile, self.view, spot, up, best_moves, &mut []);
         self.fill(isa, &self.view.runs, pool, scratch);
+    }
+
+    /// The same for a small tile with no moves, which takes less time than setting the main kernel up.
+    #[inline(always)]
+    fn unmoved(self, isa: Isa, up: &mut [f32]) {
+        let (tile, view, spot) = (self.tile, self.view, View::spot(self.fields, self.area));
+        let cell_bytes = self.fields.source().size * tile.precision.width();
+        let source = &view.codes.bytes()[self.fields.origin(self.area) * cell_bytes..];
+        dispatch!(isa, simd => {
+            let mut pool = Pooler::new(tile, view, spot, up, None, &mut []);
+            for block in 0..pool.blocks() {
+                let lines = &tile.lines[block * tile.rows.len()..];
+                let sums = match tile.precision {
+                    Precision::Byte => push_all::<_, true>(simd, source, &tile.rows, lines),
+                    Precision::Float => push_all::<_, false>(simd, source, &tile.rows, lines),
+                };
+                let mut best = pool.begin::<_, 1>(simd, block);
+                pool.take(&mut best, [[sums]], 0, (0, 0));
+                pool.end(best);
+            }
+        });
     }
 
     /// Writes the matches move by move, short of their kernels' scales and of being raised to zero.

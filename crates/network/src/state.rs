@@ -4,10 +4,10 @@
 
 use areanet_graph::LayerId;
 use areanet_kernels::{
-    AreaCodes, AreaCodesMut, Codes, Down, Floats, Isa, LANES, Precision, Retina, RetinaScratch,
+    AreaCodes, Codes, Contestants, Down, Floats, Isa, LANES, Precision, Retina, RetinaScratch,
     UpScratch,
 };
-use areanet_scheduler::{Strided, Sweep};
+use areanet_scheduler::{Strided, Sweep, Workers};
 
 use crate::config::Pooling;
 use crate::link::LinkState;
@@ -32,8 +32,9 @@ pub(crate) struct State {
     /// The frame's number while learning, and its age while predicting.
     pub tick: u64,
     pub sweep: Sweep,
-    /// The areas of the wave in hand.
-    pub due: Vec<Due>,
+    /// The areas of the wave in hand, and those of them whose sources changed since their last `up`.
+    pub due: Vec<u32>,
+    pub stale: Vec<u32>,
     /// Under `neuron` order, which neurons and areas of the wave's layer are in the wave.
     pub chosen: Vec<bool>,
     pub listed: Vec<bool>,
@@ -41,14 +42,6 @@ pub(crate) struct State {
     pub scratch: Vec<Scratch>,
     /// What was counted of the frames that settled here.
     pub counts: Counts,
-}
-
-/// An area that a wave updates.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Due {
-    pub area: u32,
-    /// Whether its sources changed since it last computed `up`.
-    pub needs_up: bool,
 }
 
 /// Buffers of one thread. `part` and `down` hold the largest area.
@@ -129,6 +122,7 @@ impl State {
             tick: 0,
             sweep: Sweep::default(),
             due: Vec::new(),
+            stale: Vec::new(),
             chosen: vec![false; most(|grid| grid.neurons())],
             listed: vec![false; most(|grid| grid.areas())],
             scratch: vec![Scratch { down: largest.clone(), part: largest, ..Scratch::default() }],
@@ -185,10 +179,10 @@ impl LayerState {
     /// Overwrites the free scores and activations, given neuron by neuron.
     pub fn set(&mut self, isa: Isa, scores: &[f32], activations: &[f32]) {
         let (size, mut areas) = (self.size, self.areas_mut(Phase::Free));
-        for index in areas.indices() {
-            let mut area = areas.get(index).expect("it is one of these");
-            area.scores[..size].copy_from_slice(&scores[index * size..][..size]);
-            area.activations.set_floats(isa, &activations[index * size..]);
+        for index in 0..areas.winners.len() {
+            areas.scores.row(index)[..size].copy_from_slice(&scores[index * size..][..size]);
+            Codes::in_words(areas.activations.row(index), size, areas.precision)
+                .set_floats(isa, &activations[index * size..]);
         }
         self.pack(0..self.seen.len());
         self.version += 1;
@@ -198,15 +192,12 @@ impl LayerState {
     #[inline]
     pub fn silence(&mut self, silenced: &[u32], phase: Phase) {
         for &index in silenced {
-            let mut areas = self.areas_mut(phase);
-            let mut area = areas.get(index as usize).expect("the layer has it");
-            area.scores.fill(0.0);
-            area.activations.clear();
-            *area.winner = None;
+            self.areas_mut(phase).only(index as usize).expect("the layer has it").clear();
         }
     }
 
     /// Brings [`LayerState::activations`] up to date with areas that were written.
+    #[inline]
     pub fn pack(&mut self, areas: impl Iterator<Item = usize>) {
         if let Some(packed) = &mut self.packed {
             for area in areas {
@@ -270,40 +261,35 @@ impl LayerState {
 
 /// A run of a layer's areas, which one thread writes.
 pub(crate) struct Areas<'a> {
-    first: usize,
+    pub first: usize,
     size: usize,
     precision: Precision,
-    up: Strided<'a, f32>,
-    held: Strided<'a, f32>,
-    sample: Strided<'a, f32>,
-    best_moves: Strided<'a, f32>,
-    scores: Strided<'a, f32>,
-    activations: Strided<'a, f32>,
-    winners: &'a mut [Option<u32>],
-}
-
-/// One of them. Each slice is padded to whole vectors.
-pub(crate) struct Area<'a> {
-    /// Its place in its layer's grid.
-    pub index: usize,
-    pub up: &'a mut [f32],
-    pub held: &'a mut [f32],
-    pub sample: &'a mut [f32],
-    pub best_moves: &'a mut [f32],
-    pub scores: &'a mut [f32],
-    pub activations: AreaCodesMut<'a>,
-    pub winner: &'a mut Option<u32>,
+    pub up: Strided<'a, f32>,
+    pub held: Strided<'a, f32>,
+    pub sample: Strided<'a, f32>,
+    pub best_moves: Strided<'a, f32>,
+    pub scores: Strided<'a, f32>,
+    pub activations: Strided<'a, f32>,
+    pub winners: &'a mut [Option<u32>],
 }
 
 impl<'a> Areas<'a> {
-    /// Its areas' places in the grid.
-    pub fn indices(&self) -> std::ops::Range<usize> {
-        self.first..self.first + self.winners.len()
+    /// Runs `work` on each run of so many `areas`, with a thread and a scratch of its own.
+    #[inline(always)]
+    pub fn share(
+        mut self,
+        areas: usize,
+        scratch: &mut [Scratch],
+        workers: &Workers,
+        work: impl Fn(&mut Areas, &mut Scratch) + Sync,
+    ) {
+        if areas >= self.winners.len() {
+            return work(&mut self, &mut scratch[0]);
+        }
+        workers.each(self.shares(areas).zip(scratch), |(mut areas, scratch)| work(&mut areas, scratch));
     }
 
-    /// Divides it into runs of `areas`.
-    #[inline]
-    pub fn shares(mut self, areas: usize) -> impl Iterator<Item = Self> {
+    fn shares(mut self, areas: usize) -> impl Iterator<Item = Self> {
         (0..self.winners.len().div_ceil(areas)).map(move |share| Self {
             first: self.first + share * areas,
             size: self.size,
@@ -323,17 +309,40 @@ impl<'a> Areas<'a> {
 
     /// The area at this place in the grid, if it is one of these.
     #[inline(always)]
-    pub fn get(&mut self, index: usize) -> Option<Area<'_>> {
+    pub fn only(&mut self, index: usize) -> Option<Areas<'_>> {
         let row = index.wrapping_sub(self.first);
-        Some(Area {
-            index,
-            winner: self.winners.get_mut(row)?,
-            up: self.up.row(row),
-            held: self.held.row(row),
-            sample: self.sample.row(row),
-            best_moves: self.best_moves.row(row),
-            scores: self.scores.row(row),
-            activations: Codes::in_words(self.activations.row(row), self.size, self.precision),
+        Some(Areas {
+            first: index,
+            size: self.size,
+            precision: self.precision,
+            winners: std::slice::from_mut(self.winners.get_mut(row)?),
+            up: self.up.only(row),
+            held: self.held.only(row),
+            sample: self.sample.only(row),
+            best_moves: self.best_moves.only(row),
+            scores: self.scores.only(row),
+            activations: self.activations.only(row),
         })
+    }
+
+    /// Leaves them with no score, no activation and no winner.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.scores.all().fill(0.0);
+        self.activations.all().fill(0.0);
+        self.winners.fill(None);
+    }
+
+    /// What competing writes, with the `up` and the held scores that it reads.
+    #[inline(always)]
+    pub fn contestants(&mut self) -> (Contestants<'_>, [&[f32]; 2]) {
+        let contestants = Contestants {
+            first: self.first,
+            size: self.size,
+            scores: self.scores.all(),
+            activations: (self.activations.all(), self.precision),
+            winners: self.winners,
+        };
+        (contestants, [self.up.all(), self.held.all()])
     }
 }

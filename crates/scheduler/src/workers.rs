@@ -29,10 +29,14 @@ impl Workers {
 
     /// Runs `work` on each of at most [`Workers::count`] shares, the first on the calling thread.
     #[inline]
-    pub fn each<T: Send>(&self, mut shares: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
+    pub fn each<T: Send>(&self, shares: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
         if self.count() == 1 || shares.size_hint().1.is_some_and(|most| most <= 1) {
             return shares.for_each(work);
         }
+        self.share(shares, work);
+    }
+
+    fn share<T: Send>(&self, mut shares: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
         let _leading = self.leading.try_lock().expect("a share does not lead its own workers");
         let own = shares.next();
         let mut shares: smallvec::SmallVec<T, 1> = shares.collect();
@@ -149,6 +153,18 @@ impl<'a, T> Strided<'a, T> {
         let (taken, rest) = values.split_at_mut(values.len().min(rows * self.width));
         self.values = rest;
         Self { values: taken, width: self.width }
+    }
+
+    /// All the rows.
+    #[inline(always)]
+    pub fn all(&mut self) -> &mut [T] {
+        self.values
+    }
+
+    /// The row at `index`, as the only one.
+    #[inline(always)]
+    pub fn only(&mut self, index: usize) -> Strided<'_, T> {
+        Strided { width: self.width, values: self.row(index) }
     }
 
     /// The row at `index`.

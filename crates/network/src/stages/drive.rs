@@ -1,7 +1,7 @@
 //! What an area's neighbours pass up and down to it, and the competition that follows.
 
 use areanet_graph::{Lateral, LayerId, ProjectionId};
-use areanet_kernels::{Above, Down, Drives, LANES, Match, Mean, Readout, Up, distance};
+use areanet_kernels::{Above, Down, Drives, LANES, Match, Mean, Readout, Up, distance, memory};
 use areanet_scheduler::Workers;
 
 use crate::config::{FairnessTarget, Pooling};
@@ -9,7 +9,7 @@ use crate::few::few;
 use crate::link::LinkState;
 use crate::network::Network;
 use crate::plan::LayerPlan;
-use crate::state::{Area, Due, LayerState, Phase, Scratch, State};
+use crate::state::{Areas, LayerState, Phase, Scratch, State};
 
 /// All that the areas of one layer read.
 pub(super) struct Surroundings<'a> {
@@ -55,61 +55,70 @@ impl<'a> Surroundings<'a> {
         Some((self.network.graph.layers[self.layer].lateral.as_ref()?, weight))
     }
 
+    /// Computes `up` in those of `areas` that are `stale`: the mean over its links, or its head's answer.
     #[inline]
-    pub fn prefetch(&self, due: Due) {
-        let tiles = &self.network.links[self.plan.incoming.start].tiles;
-        tiles.get(due.area as usize).filter(|_| due.needs_up).inspect(|tile| tile.prefetch());
-    }
-
-    /// Computes an area's `up`: the mean over its links, or its head's answer.
-    #[inline(always)]
     pub fn drive_up(
         &self,
-        area: &mut Area,
+        areas: &mut Areas,
+        stale: &[u32],
         (keeps_moves, tick): (bool, u64),
         scratch: &mut Scratch,
     ) {
         if self.plan.has_head {
-            return self.ask_head(&mut area.up[..self.plan.grid.size], &mut scratch.kept);
+            return self.ask_head(&mut areas.up.all()[..self.plan.grid.size], &mut scratch.kept);
         }
-        let (isa, settings, stride) = (self.network.isa, &self.plan.settings, area.up.len());
-        if !area.sample.is_empty() {
-            area.sample.fill(0.0);
-        }
-        for (port, link) in self.plan.incoming.clone().enumerate() {
-            let out = if port == 0 { &mut *area.up } else { &mut scratch.part[..stride] };
-            let best_moves = keeps_moves.then(|| &mut area.best_moves[port * stride..][..stride]);
-            let (own, index) = (&self.links[link], area.index);
-            if let Some((walk, lists)) =
-                own.walk.as_ref().zip(self.network.links[link].lists.as_ref())
-            {
-                let (first, size) = (index * self.plan.grid.size, self.plan.grid.size);
-                lists.up(isa, &walk.source, first, &walk.sums[first..][..size], out);
-            } else if settings.matching == Match::Distance {
-                let up = up(self.network, own, link, index);
-                let slots = up.fields.slots();
-                let relevances = &self.network.links[link].relevances[area.index * slots..];
-                distance::closeness(isa, &up, &relevances[..slots], out);
-            } else if settings.pooling == Pooling::Max {
-                up(self.network, own, link, index).best(isa, out, best_moves, &mut scratch.up);
-            } else {
-                let up = up(self.network, own, link, index);
-                // The area learns, and is reached from above, at each move in turn.
-                let shift = ((tick + area.index as u64) % up.fields.moves().len() as u64) as usize;
-                best_moves.into_iter().for_each(|moves| moves.fill(shift as f32));
-                let sample = if keeps_moves { &mut *area.sample } else { &mut [] };
-                let mean = Mean { threshold: settings.threshold, shift, sample };
-                match &self.network.links[link].rows {
-                    Some(rows) => rows.mean(isa, &self.links[link].rows, area.index, out, mean),
-                    None => up.mean(isa, out, mean, &mut scratch.up),
+        let (network, settings, size) = (self.network, &self.plan.settings, self.plan.grid.size);
+        let (isa, stride, ports) = (network.isa, size.next_multiple_of(LANES), self.plan.incoming.len());
+        let (first, count) = (areas.first, areas.winners.len());
+        let banks = &network.graph.layers[self.layer].areas;
+        for (port, id) in self.plan.incoming.clone().enumerate() {
+            let (link, own) = (&network.links[id], &self.links[id]);
+            let (fields, view) = (&network.graph.projections[id].fields, &own.view);
+            let up = |area: usize| {
+                let owner = area.min(banks.len() - 1);
+                Up { bank: &banks[owner][port], tile: &link.tiles[owner], fields, view, area }
+            };
+            let fetch = |_: &(), place: usize| {
+                link.tiles.get(stale[place] as usize).inspect(|tile| tile.prefetch());
+            };
+            memory::visit(&mut (), (stale.len(), self.plan.is_crowded()), fetch, |(), place| {
+                let index = stale[place] as usize;
+                let row = index.wrapping_sub(first);
+                if row >= count {
+                    return;
                 }
-            }
-            if port > 0 {
-                area.up.iter_mut().zip(scratch.part.iter()).for_each(|(up, part)| *up += part);
-            }
-        }
-        if let count @ 2.. = self.plan.incoming.len() {
-            area.up.iter_mut().chain(&mut *area.sample).for_each(|up| *up /= count as f32);
+                let out = if port == 0 { areas.up.row(row) } else { &mut scratch.part[..stride] };
+                let best_moves =
+                    keeps_moves.then(|| &mut areas.best_moves.row(row)[port * stride..][..stride]);
+                if let Some((walk, lists)) = own.walk.as_ref().zip(link.lists.as_ref()) {
+                    lists.up(isa, &walk.source, index * size, &walk.sums[index * size..][..size], out);
+                } else if settings.matching == Match::Distance {
+                    let relevances = &link.relevances[index * fields.slots()..][..fields.slots()];
+                    distance::closeness(isa, &up(index), relevances, out);
+                } else if settings.pooling == Pooling::Max {
+                    up(index).best(isa, out, best_moves, &mut scratch.up);
+                } else {
+                    // The area learns, and is reached from above, at each move in turn.
+                    let shift = ((tick + index as u64) % fields.moves().len() as u64) as usize;
+                    best_moves.into_iter().for_each(|moves| moves.fill(shift as f32));
+                    let sample = if keeps_moves { areas.sample.row(row) } else { &mut [] };
+                    if port == 0 {
+                        sample.fill(0.0);
+                    }
+                    let mean = Mean { threshold: settings.threshold, shift, sample };
+                    match &link.rows {
+                        Some(rows) => rows.mean(isa, &own.rows, index, out, mean),
+                        None => up(index).mean(isa, out, mean, &mut scratch.up),
+                    }
+                }
+                if port > 0 {
+                    let up = areas.up.row(row);
+                    up.iter_mut().zip(scratch.part.iter()).for_each(|(up, part)| *up += part);
+                    if port + 1 == ports {
+                        up.iter_mut().chain(areas.sample.row(row)).for_each(|up| *up /= ports as f32);
+                    }
+                }
+            });
         }
     }
 
@@ -129,23 +138,20 @@ impl<'a> Surroundings<'a> {
         }
     }
 
-    /// An area's `down`: the mean over its outgoing links. `sums` and `down` are scratch.
+    /// The `down` of the areas from `index` on, if it comes from a linear label alone.
     #[inline(always)]
-    pub fn drive_down<'b>(
-        &'b self,
-        index: usize,
-        phase: Phase,
-        sums: &mut Down,
-        down: &'b mut [f32],
-    ) -> Above<'b> {
+    fn down_from_label(&self, index: usize) -> Option<Above<'a>> {
+        let &[only] = &self.plan.outgoing[..] else { return None };
+        let (head, port) = self.network.head_of(only)?;
+        let (expected, first) = (self.expected, index * self.plan.grid.size);
+        Some(Above::Label { readout: head.readout(port)?, expected, first })
+    }
+
+    /// An area's `down`: the mean over its outgoing links. `sums` and `down` are scratch.
+    fn sum_down<'b>(&self, index: usize, phase: Phase, sums: &mut Down, down: &'b mut [f32]) -> &'b [f32] {
         let (network, outgoing, expected) = (self.network, &self.plan.outgoing[..], self.expected);
         let first = index * self.plan.grid.size;
         let readout = |link| network.head_of(link).and_then(|(head, port)| head.readout(port));
-        if let &[only] = outgoing
-            && let Some(readout) = readout(only)
-        {
-            return Above::Label { readout, expected, first };
-        }
         let (down, share) =
             (&mut down[..self.plan.grid.size.next_multiple_of(LANES)], 1.0 / outgoing.len() as f32);
         down.fill(0.0);
@@ -153,15 +159,15 @@ impl<'a> Surroundings<'a> {
             if let Some(readout) = readout(link) {
                 readout.add_down(network.isa, expected, first, share, down);
             } else {
-                self.sum_down(link, index, phase, sums);
+                self.sum_link(link, index, phase, sums);
                 sums.finish(network.isa, self.plan.matching, share, down);
             }
         }
-        Above::Summed(down)
+        down
     }
 
     /// Sums what one link passes down to an area.
-    fn sum_down(&self, link: ProjectionId, index: usize, phase: Phase, sums: &mut Down) {
+    fn sum_link(&self, link: ProjectionId, index: usize, phase: Phase, sums: &mut Down) {
         let (graph, isa) = (&self.network.graph, self.network.isa);
         let projection = &graph.projections[link];
         let above = &self.above[projection.destination.index() - self.layer.index() - 1];
@@ -182,42 +188,65 @@ impl<'a> Surroundings<'a> {
         }
     }
 
-    /// Writes an area's scores to `scores`, given `down` and its weight.
-    pub fn score(&self, area: &Area, (down, expectation): (Above, f32), scores: &mut [f32]) {
-        Drives { up: area.up, down, expectation, held: area.held }.score(self.network.isa, scores);
-    }
-
-    /// Scores an area afresh if `down` and its weight are given, and turns its scores into
-    /// activations and a winner. `bias` is scratch.
-    #[inline(always)]
-    pub fn compete(&self, area: &mut Area, down: Option<(Above, f32)>, bias: &mut [f32]) {
-        let (isa, fairness) = (self.network.isa, self.plan.settings.fairness);
-        let bias = (fairness.acts_on == FairnessTarget::Activation).then(|| {
-            let owner = self.network.graph.layers[self.layer].owner(area.index);
-            self.network.layers[self.layer].counters.bias(isa, fairness, owner, bias);
-            &*bias
-        });
-        let drives = down.map(|(down, expectation)| Drives {
-            up: area.up,
-            down,
-            expectation,
-            held: area.held,
-        });
-        *area.winner = self.plan.competition.run(
-            isa,
-            drives.as_ref(),
-            area.scores,
-            bias,
-            &mut area.activations,
-        );
+    /// Scores those of `areas` that are `due`, with this weight of `down`, and lets them compete:
+    /// `score = max(up + expectation · down, hold · previous score)`.
+    #[inline]
+    pub fn compete(&self, areas: &mut Areas, due: &[u32], how: Scoring, scratch: &mut Scratch) {
+        let (isa, fairness, size) = (self.network.isa, self.plan.settings.fairness, self.plan.grid.size);
+        let has_bias = fairness.acts_on == FairnessTarget::Activation;
+        let Scratch { sums, down, part, .. } = scratch;
+        let mut run = |areas: &mut Areas, due: &[u32], down: Above| {
+            let (mut contestants, [up, held]) = areas.contestants();
+            let drives = match how.phase == Phase::Free && self.lateral().is_some() {
+                // Lateral links take the place of both drive from above and the hold.
+                true => Drives { up, down: Above::Summed(held), expectation: 1.0, held: &[] },
+                false => Drives { up, down, expectation: how.expectation, held },
+            };
+            if !how.competes {
+                return drives.score(isa, size, contestants.scores);
+            }
+            if let Some(chosen) = how.chosen {
+                drives.score(isa, size, part);
+                let fresh = part.iter().zip(&chosen[contestants.first * size..][..size]);
+                for (score, (&fresh, &is_chosen)) in contestants.scores.iter_mut().zip(fresh) {
+                    *score = std::hint::select_unpredictable(is_chosen, fresh, *score);
+                }
+            }
+            let bias = has_bias.then(|| {
+                let owner = self.network.graph.layers[self.layer].owner(contestants.first);
+                self.network.layers[self.layer].counters.bias(isa, fairness, owner, part);
+                &part[..]
+            });
+            let drives = how.chosen.is_none().then_some(&drives);
+            self.plan.competition.run(isa, drives, bias, &mut contestants, due);
+        };
+        let unsummed = |index| match how.expectation {
+            0.0 => Some(Above::Nothing),
+            _ => self.down_from_label(index),
+        };
+        // Areas that need no scratch of their own go in one call.
+        if let Some(down) = unsummed(areas.first).filter(|_| !has_bias && how.chosen.is_none()) {
+            return run(areas, due, down);
+        }
+        for &index in due {
+            let Some(mut area) = areas.only(index as usize) else { continue };
+            let down = unsummed(area.first)
+                .unwrap_or_else(|| Above::Summed(self.sum_down(area.first, how.phase, sums, down)));
+            run(&mut area, &[index], down);
+        }
     }
 }
 
-#[inline(always)]
-fn up<'a>(network: &'a Network, state: &'a LinkState, link: usize, area: usize) -> Up<'a> {
-    let (tiles, fields) = (&network.links[link].tiles, &network.graph.projections[link].fields);
-    let (bank, tile) = (network.graph.bank(link, area), &tiles[area.min(tiles.len() - 1)]);
-    Up { bank, tile, fields, view: &state.view, area }
+/// How a layer's areas are scored.
+#[derive(Clone, Copy)]
+pub(super) struct Scoring<'a> {
+    pub phase: Phase,
+    /// The weight of `down`.
+    pub expectation: f32,
+    /// Under `neuron` order, whether each neuron of the layer gets its new score.
+    pub chosen: Option<&'a [bool]>,
+    /// Whether the areas go on to compete. If not, they must all be due.
+    pub competes: bool,
 }
 
 /// Lets a tied layer's kernels compete at every position, before its areas pool them.
@@ -233,17 +262,13 @@ pub(super) fn drive_rows(
         let Some(layout) = &network.links[link].rows else { continue };
         let (mut rows, own) = (std::mem::take(&mut state.links[link].rows), &state.links[link]);
         let size = network.share_size(layer, rows.len(), workers);
+        let (bank, tile) = (network.graph.bank(link, 0), &network.links[link].tiles[0]);
+        let (fields, view) = (&network.graph.projections[link].fields, &own.view);
         let shares = rows.chunks_mut(size).zip(&mut state.scratch).enumerate();
         workers.each(shares, |(share, (rows, scratch))| {
-            for (number, row) in (share * size..).zip(rows) {
-                let contest = (plan.settings.threshold, keeps_moves);
-                layout.compete(
-                    network.isa,
-                    up(network, own, link, number),
-                    contest,
-                    row,
-                    &mut scratch.up,
-                );
+            for (area, row) in (share * size..).zip(rows) {
+                let (up, contest) = (Up { bank, tile, fields, view, area }, (plan.settings.threshold, keeps_moves));
+                layout.compete(network.isa, up, contest, row, &mut scratch.up);
             }
         });
         state.links[link].rows = rows;
@@ -256,31 +281,18 @@ pub(crate) fn pass_down(network: &Network, state: &mut State, phase: Phase) -> b
         network.plan.layers[label].has_head && network.plan.layers[label].passes_down
     };
     let Some(label) = network.plan.label.filter(passes) else { return false };
-    let expected = &mut state.expected[phase as usize];
-    let (known, activations) = (expected.len(), state.layers[label].area_activations(0, phase));
-    expected
-        .extend(Readout::expectations(&activations, network.plan.layers[label].matching.epsilon));
-    let changed = expected[..known] != expected[known..];
-    expected.drain(..known);
-    changed
+    let activations = state.layers[label].area_activations(0, phase);
+    let epsilon = network.plan.layers[label].matching.epsilon;
+    Readout::expect(network.isa, &activations, epsilon, &mut state.expected[phase as usize])
 }
 
 /// Each neuron's `down` in a layer that expects, as the settled layers above give it.
 pub(crate) fn from_above(network: &Network, state: &mut State, layer: LayerId) -> Vec<f32> {
     let (around, own) =
         Surroundings::of(network, layer, &mut state.layers, &state.links, &state.expected[0]);
-    let (Scratch { sums, down, part, .. }, mut all) = (&mut state.scratch[0], Vec::new());
+    let (Scratch { sums, down, .. }, mut all) = (&mut state.scratch[0], Vec::new());
     for area in 0..around.plan.grid.areas() {
-        let part = &mut part[..own.stride];
-        part.fill(0.0);
-        match around.drive_down(area, Phase::Free, sums, down) {
-            Above::Label { readout, expected, first } => {
-                readout.add_down(network.isa, expected, first, 1.0, part);
-            }
-            Above::Summed(down) => part.copy_from_slice(down),
-            Above::Nothing => {}
-        }
-        all.extend_from_slice(&part[..own.size]);
+        all.extend_from_slice(&around.sum_down(area, Phase::Free, sums, down)[..own.size]);
     }
     all
 }

@@ -4,7 +4,7 @@ use areanet_graph::LayerId;
 use areanet_scheduler::Workers;
 use smallvec::SmallVec;
 
-use super::drive::{Surroundings, pass_down};
+use super::drive::{Scoring, Surroundings, pass_down};
 use super::lateral::link;
 use super::outgoing::learn_outgoing;
 use super::regrow::regrow;
@@ -100,22 +100,23 @@ fn guide(
         if plan.guidance == 0.0 || state.layers[layer].is_clamped {
             continue;
         }
+        let is_source_taught = |link: usize| !network.links[link].source_wins.is_empty();
+        let teaches = plan.outgoing.iter().any(|link| is_source_taught(link.index()));
+        // Most layers need only the scores, to pick their learners.
+        let competes = teaches || plan.passes_down || plan.incoming.clone().any(is_source_taught);
+        let how = Scoring { phase: Phase::Guided, expectation: plan.guidance, chosen: None, competes };
         let expected = &state.expected[Phase::Guided as usize];
         let (around, own) =
             Surroundings::of(network, layer, &mut state.layers, &state.links, expected);
-        let size = network.share_size(layer, plan.grid.areas(), workers);
-        let shares = own.areas_mut(Phase::Guided).shares(size).zip(&mut state.scratch);
-        workers.each(shares, |(mut areas, scratch)| {
-            for index in areas.indices() {
-                let mut area = areas.get(index).expect("it is one of these");
-                let down =
-                    around.drive_down(index, Phase::Guided, &mut scratch.sums, &mut scratch.down);
-                around.compete(&mut area, Some((down, plan.guidance)), &mut scratch.part);
-            }
+        state.due.clear();
+        state.due.extend(0..plan.grid.areas() as u32);
+        let (due, size) = (&state.due, network.share_size(layer, plan.grid.areas(), workers));
+        own.areas_mut(Phase::Guided).share(size, &mut state.scratch, workers, |areas, scratch| {
+            around.compete(areas, due, how, scratch);
         });
         own.silence(&network.layers[layer].silenced, Phase::Guided);
         own.is_guided = true;
-        if plan.outgoing.iter().any(|&link| !network.links[link].source_wins.is_empty()) {
+        if teaches {
             winners[layer.index()].clone_from(&own.guided.winners);
         }
     }

@@ -1,16 +1,15 @@
 //! Settling: a frame's sweeps, with the label free.
 
 use areanet_graph::LayerId;
-use areanet_kernels::{Above, memory};
 use areanet_scheduler::{Wave, Workers};
 
-use super::drive::{Surroundings, drive_rows, pass_down};
+use super::drive::{Scoring, Surroundings, drive_rows, pass_down};
 use super::lateral::expect;
 use super::sense::{refresh_view, remember};
 use super::sparse::walk;
 use crate::config::Order;
 use crate::network::Network;
-use crate::state::{Area, Due, Phase, Scratch, State};
+use crate::state::{Areas, Phase, State};
 
 /// What a wave does to each of its areas, once it has its `up`.
 #[derive(Clone, Copy, PartialEq)]
@@ -76,7 +75,9 @@ fn begin(
     let seen = &mut state.layers[layer].seen;
     seen.fill((below, u64::MAX));
     state.due.clear();
-    state.due.extend((0..seen.len() as u32).map(|area| Due { area, needs_up }));
+    state.due.extend(0..seen.len() as u32);
+    state.stale.clear();
+    state.stale.extend(0..if needs_up { seen.len() as u32 } else { 0 });
     update_due(network, state, layer, how, workers);
 }
 
@@ -100,6 +101,7 @@ fn run_wave(
     let versions = versions(network, state, layer);
     let own = &mut state.layers[layer];
     state.due.clear();
+    state.stale.clear();
     for &unit in &wave.units {
         let area = if by_neuron { unit / own.size as u32 } else { unit };
         let before = std::mem::replace(&mut own.seen[area as usize], versions);
@@ -110,13 +112,16 @@ fn run_wave(
             before != versions
         };
         if is_due {
-            state.due.push(Due { area, needs_up: before.0 != versions.0 });
+            state.due.push(area);
+            if before.0 != versions.0 {
+                state.stale.push(area);
+            }
         }
     }
     update_due(network, state, layer, how, workers);
     if by_neuron {
         wave.units.iter().for_each(|&unit| state.chosen[unit as usize] = false);
-        state.due.iter().for_each(|due| state.listed[due.area as usize] = false);
+        state.due.iter().for_each(|&area| state.listed[area as usize] = false);
     }
 }
 
@@ -133,104 +138,60 @@ fn update_due(
     }
     let plan = &network.plan.layers[layer];
     state.reserve_scratch(workers.count());
-    if !plan.has_head && state.due.iter().any(|due| due.needs_up) {
+    if !plan.has_head && !state.stale.is_empty() {
         plan.incoming.clone().for_each(|link| refresh_view(network, state, link));
         drive_rows(network, state, layer, keeps_moves, workers);
         walk(network, state, layer, workers);
     }
     if plan.is_crowded() {
-        state.due.sort_unstable_by_key(|due| due.area);
+        state.due.sort_unstable();
+        state.stale.sort_unstable();
     }
     let (around, own) =
         Surroundings::of(network, layer, &mut state.layers, &state.links, &state.expected[0]);
-    let update = Update {
-        around,
-        pass,
-        keeps_moves,
-        age: state.age,
-        tick: state.tick,
-        chosen: &state.chosen,
+    let how = Scoring {
+        phase: Phase::Free,
+        expectation: if pass == Pass::Upwards { 0.0 } else { plan.settings.expectation },
+        chosen: (pass == Pass::Neurons).then_some(&state.chosen),
+        competes: true,
     };
-    let (due, size) = (&state.due, network.share_size(layer, plan.grid.areas(), workers));
-    let shares = own.areas_mut(Phase::Free).shares(size).zip(&mut state.scratch);
-    workers.each(shares, |(mut areas, scratch)| {
-        let fetch = |_: &(), place: usize| update.around.prefetch(due[place]);
-        memory::visit(&mut (), (due.len(), plan.is_crowded()), fetch, |(), place| {
-            if let Some(mut area) = areas.get(due[place].area as usize) {
-                update.area(&mut area, due[place].needs_up, scratch);
+    let (due, stale, age, tick) = (&state.due, &state.stale, state.age, state.tick);
+    let size = network.share_size(layer, plan.grid.areas(), workers);
+    own.areas_mut(Phase::Free).share(size, &mut state.scratch, workers, |areas, scratch| {
+        if matches!(pass, Pass::Begin | Pass::Upwards) {
+            carry_over(&around, areas, age, &mut scratch.part);
+        }
+        if age == 0 && pass == Pass::Begin {
+            areas.clear();
+            // Moves that are about to be found need no clearing.
+            if keeps_moves && stale.is_empty() {
+                areas.best_moves.all().fill(0.0);
             }
-        });
+        }
+        if !stale.is_empty() {
+            around.drive_up(areas, stale, (keeps_moves, tick), scratch);
+        }
+        if pass != Pass::Begin {
+            around.compete(areas, due, how, scratch);
+        }
     });
     own.silence(&network.layers[layer].silenced, Phase::Free);
-    own.pack(due.iter().map(|due| due.area as usize));
+    own.pack(due.iter().map(|&area| area as usize));
     // A confident head passes down the same as before, and then the layers below can rest.
     if !plan.has_head || pass_down(network, state, Phase::Free) {
         state.layers[layer].version += 1;
     }
 }
 
-/// One wave's work on a layer.
-struct Update<'a> {
-    around: Surroundings<'a>,
-    pass: Pass,
-    keeps_moves: bool,
-    age: u64,
-    tick: u64,
-    chosen: &'a [bool],
-}
-
-impl Update<'_> {
-    /// `score = max(up + expectation · down, hold · previous score)`, and then the competition.
-    #[inline(always)]
-    fn area(&self, area: &mut Area, needs_up: bool, scratch: &mut Scratch) {
-        let (around, settings) = (&self.around, &self.around.plan.settings);
-        if matches!(self.pass, Pass::Begin | Pass::Upwards) {
-            self.carry_over(
-                area,
-                if self.age == 0 { 0.0 } else { settings.hold },
-                &mut scratch.part,
-            );
-        }
-        if needs_up {
-            around.drive_up(area, (self.keeps_moves, self.tick), scratch);
-        }
-        let (expectation, Scratch { sums, down, part, .. }) = (settings.expectation, scratch);
-        let (down, expectation) = match (self.pass, around.lateral()) {
-            (Pass::Begin, _) => return,
-            // Lateral links take the place of both drive from above and the hold.
-            (_, Some(_)) => (Above::Summed(&*std::mem::take(&mut area.held)), 1.0),
-            _ if self.pass == Pass::Upwards || expectation == 0.0 => (Above::Nothing, expectation),
-            _ => (around.drive_down(area.index, Phase::Free, sums, down), expectation),
-        };
-        if self.pass != Pass::Neurons {
-            return around.compete(area, Some((down, expectation)), part);
-        }
-        around.score(area, (down, expectation), part);
-        let size = area.activations.len();
-        let fresh = part.iter().zip(&self.chosen[area.index * size..][..size]);
-        for (score, (&fresh, &is_chosen)) in area.scores.iter_mut().zip(fresh) {
-            *score = std::hint::select_unpredictable(is_chosen, fresh, *score);
-        }
-        around.compete(area, None, part);
+/// Keeps what a clip carries over from the previous frame, in a frame of this `age`.
+#[inline]
+fn carry_over(around: &Surroundings, areas: &mut Areas, age: u64, spare: &mut [f32]) {
+    let hold = if age == 0 { 0.0 } else { around.plan.settings.hold };
+    for (held, score) in areas.held.all().iter_mut().zip(&*areas.scores.all()) {
+        // Cut off before a long silence decays a score into the slow subnormal range.
+        *held = if hold * score > 1e-12 { hold * score } else { 0.0 };
     }
-
-    /// Keeps what a clip carries over from the previous frame, and clears the rest.
-    #[inline(always)]
-    fn carry_over(&self, area: &mut Area, hold: f32, spare: &mut [f32]) {
-        for (held, score) in area.held.iter_mut().zip(&*area.scores) {
-            // Cut off before a long silence decays a score into the slow subnormal range.
-            *held = if hold * score > 1e-12 { hold * score } else { 0.0 };
-        }
-        if let Some(lateral) = self.around.lateral().filter(|_| self.age > 0) {
-            expect(lateral, area.scores, area.held, spare);
-        }
-        if self.age == 0 && self.pass == Pass::Begin {
-            area.scores.fill(0.0);
-            area.activations.clear();
-            *area.winner = None;
-            if self.keeps_moves {
-                area.best_moves.fill(0.0);
-            }
-        }
+    if let Some(lateral) = around.lateral().filter(|_| age > 0) {
+        expect(lateral, areas.scores.all(), areas.held.all(), spare);
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use areanet_graph::{Area, LayerId};
-use areanet_kernels::{Match, Tile, fairness, memory, winner};
+use areanet_kernels::{Match, Tile, fairness, memory};
 use areanet_scheduler::Workers;
 use smallvec::SmallVec;
 
@@ -59,7 +59,7 @@ pub(super) fn learn_winners(
     let links = network.links[plan.incoming.clone()].iter_mut();
     let mut tiles: SmallVec<_, 2> = few(links.map(|link| link.tiles.chunks_mut(size)));
     let crate::network::Layer { counters, rule, twins, silenced, .. } = &mut network.layers[layer];
-    let (mut counters, fairness) = (counters.by_area(), plan.settings.fairness);
+    let (mut counters, strengths) = (counters.by_area(), plan.settings.fairness.strengths());
     let learned = areas.chunks_mut(size).map(|areas| {
         let kernels: Kernels =
             (areas, few(tiles.iter_mut().map(|it| it.next().unwrap_or_default())));
@@ -118,15 +118,15 @@ pub(super) fn learn_winners(
                     recycle::choose(isa, plan.settings.recruit, candidates, voters, label)
                 })
             } else {
-                let (rank, count) = twins[index];
-                let recruits = (open.clone(), number % u64::from(count) == u64::from(rank));
-                fairness::bias(
-                    isa,
-                    fairness.strengths(),
-                    (rates, area.wins, idle),
-                    &mut scratch.part,
-                );
-                choose(&mut area, own.part(drives, index), recruits, &mut scratch.part)
+                let counted = (&*rates, &*area.wins, &*idle);
+                let (favourite, has_unused) =
+                    fairness::favourite(isa, strengths, counted, area.scores, &mut scratch.part);
+                let recruited = has_unused.then(|| {
+                    let (rank, count) = twins[index];
+                    let has_turn = number % u64::from(count) == u64::from(rank);
+                    recruit(&mut area, own.part(drives, index), open.clone(), has_turn)
+                });
+                recruited.flatten().or(favourite.map(|winner| (winner, false)))
             };
             winners[row] = chosen.and_then(|(winner, is_recruit)| {
                 area.winner = winner;
@@ -160,36 +160,22 @@ fn recruitable(
     }
 }
 
-/// Who learns, and whether it is a neuron that never won. One of `open` is recruited if the area
-/// `has_turn`; otherwise it is the highest `score + bias` among those that have won.
-#[inline]
-fn choose(
+/// While one of `open` has never won: the neuron that the frame repeats or else, if the area
+/// `has_turn`, that one; and which of the two it is.
+fn recruit(
     area: &mut LearningArea,
     drives: &[f32],
-    (open, has_turn): (Range<usize>, bool),
-    bias: &mut [f32],
+    open: Range<usize>,
+    has_turn: bool,
 ) -> Option<(usize, bool)> {
-    if area.wins.iter().fold(u32::MAX, |least, &wins| least.min(wins)) == 0 {
-        if let Some(recruit) = open.clone().find(|&neuron| area.wins[neuron] == 0) {
-            let proven = open.filter(|&neuron| area.wins[neuron] > 0);
-            let best = proven.reduce(|best, it| if drives[it] > drives[best] { it } else { best });
-            let is_known = |&best: &usize| match area.matching.form {
-                Match::Distance => drives[best] > CLOSE,
-                _ => is_repeat(area, best),
-            };
-            if let Some(known) = best.filter(is_known) {
-                return Some((known, false));
-            }
-            if has_turn {
-                return Some((recruit, true));
-            }
-        }
-        for (bias, &wins) in bias.iter_mut().zip(&*area.wins) {
-            *bias = if wins == 0 { -1e30 } else { *bias };
-        }
-    }
-    let winner = winner(area.isa, area.scores, Some(bias), area.wins.len())? as usize;
-    (area.wins[winner] > 0).then_some((winner, false))
+    let recruit = open.clone().find(|&neuron| area.wins[neuron] == 0)?;
+    let proven = open.filter(|&neuron| area.wins[neuron] > 0);
+    let best = proven.reduce(|best, it| if drives[it] > drives[best] { it } else { best });
+    let is_known = |&best: &usize| match area.matching.form {
+        Match::Distance => drives[best] > CLOSE,
+        _ => is_repeat(area, best),
+    };
+    best.filter(is_known).map(|known| (known, false)).or(has_turn.then_some((recruit, true)))
 }
 
 /// Whether a neuron's kernels already hold what it sees. Recruiting from such frames would fill the
