@@ -306,6 +306,33 @@ impl Fields {
         Some(rank * self.source.size..(rank + 1) * self.source.size)
     }
 
+    /// Calls `visit(move, first slot)` for each move under which an area's kernels lie on a source area.
+    #[inline]
+    pub fn for_each_landing(
+        &self,
+        area: usize,
+        source_area: usize,
+        mut visit: impl FnMut(usize, usize),
+    ) {
+        let Field::Window(Window { kernel, moves, step, .. }) = self.field else {
+            return self
+                .slots_on(area, 0, source_area)
+                .into_iter()
+                .for_each(|it| visit(0, it.start));
+        };
+        let Some(offset) = self.cell_of(source_area).checked_sub(self.origin(area)) else { return };
+        // Along one side: each move that covers `at`, and the place in the kernel that does.
+        let covering = |axis: usize, at: usize| {
+            let place = move |shift| Some((shift, at.checked_sub(shift * step)?));
+            (0..moves[axis]).map_while(place).filter(move |it| it.1 < kernel[axis])
+        };
+        for (down, y) in covering(0, offset / self.padded.width) {
+            for (across, x) in covering(1, offset % self.padded.width) {
+                visit(down * moves[1] + across, (y * kernel[1] + x) * self.source.size);
+            }
+        }
+    }
+
     /// The areas that see a source area under some move, ascending. O(1) after the first call.
     pub fn readers(&self, source_area: usize) -> impl Iterator<Item = usize> {
         let readers = self.readers.0.get_or_init(|| self.find_readers());

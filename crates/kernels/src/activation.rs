@@ -116,7 +116,8 @@ impl Competition {
                     if let Some(drives) = drives {
                         drives.score_area(simd, (row, size), scores);
                     }
-                    let mut out = Codes::in_words(&mut words[row * width..][..width], size, precision);
+                    let mut out =
+                        Codes::in_words(&mut words[row * width..][..width], size, precision);
                     *winner = this.run_on(simd, scores, bias, &mut out);
                 }
             },

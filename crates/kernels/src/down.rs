@@ -6,10 +6,18 @@ use fearless_simd::prelude::*;
 
 use crate::codes::AreaCodes;
 use crate::matching::{Match, Matching};
-use crate::simd::{Isa, LANES, load, load_vector, store, vectors};
+use crate::simd::{Isa, LANES, load_vector, vectors, vectors_mut};
 
-/// The slot of a move that misses the source area.
-const NOWHERE: u32 = u32::MAX;
+/// A destination area, whose neurons each reach down through their best move.
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    /// Its connections.
+    pub bank: &'a Bank,
+    /// Each neuron's best move, padded to whole vectors.
+    pub best_moves: &'a [f32],
+    /// Its activations.
+    pub activations: AreaCodes<'a>,
+}
 
 /// The sums behind `down` for the neurons of one source area, over one projection.
 #[derive(Clone, Debug, Default)]
@@ -18,125 +26,186 @@ pub struct Down {
     products: Vec<f32>,
     /// `Σ w²`, or `Σ w` under the `sum` match.
     weights: Vec<f32>,
-    /// `Σ a²` over every destination area that was added.
-    energy: f32,
-    area_size: usize,
-    /// For each neuron of the area in hand whose best move lies on the source area: its activation,
-    /// its index, and its first slot there.
-    landings: Vec<(f32, u32, u32)>,
+    landings: Vec<Landing>,
+    /// The moves of the reader in hand that lie on the source area, each with its first slot there.
+    moves: Vec<(f32, usize)>,
+}
+
+/// Among 64 neurons of a reader, those whose best move is one that lies on the source area.
+#[derive(Clone, Copy, Debug)]
+struct Landing {
+    area: usize,
+    /// The first of the 64, a bit for each that lands, and one for each of those that is active.
+    start: usize,
+    neurons: u64,
+    active: u64,
+    /// Their first slot on the source area.
+    first: usize,
 }
 
 impl Down {
-    /// Starts on a source area of `size` neurons.
-    pub fn begin(&mut self, size: usize) {
-        for sums in [&mut self.products, &mut self.weights] {
-            sums.clear();
-            sums.resize(size, 0.0);
-        }
-        self.energy = 0.0;
-    }
-
-    /// Adds one destination area. Each of its neurons reaches down through its best move.
-    #[allow(clippy::too_many_arguments)]
-    pub fn add_area(
+    /// Adds `share · down` to each neuron's entry in `down`. `reader` gives each area that sees the
+    /// source area.
+    #[inline]
+    pub fn add<'a>(
         &mut self,
         isa: Isa,
         matching: Matching,
-        bank: &Bank,
-        (fields, area): (&Fields, usize),
-        best_moves: &[f32],
-        activations: AreaCodes,
-        source_area: usize,
+        (fields, source_area): (&Fields, usize),
+        reader: impl Fn(usize) -> Reader<'a>,
+        (share, down): (f32, &mut [f32]),
     ) {
-        self.area_size = bank.neurons();
-        self.landings.resize(bank.neurons(), (0.0, 0, 0));
-        // The neurons share few moves, so each is looked up once, unless there are very many.
-        let (mut looked_up, mut count) = ([(u32::MAX, NOWHERE); LANES], 0);
-        for (neuron, &shift) in best_moves[..bank.neurons()].iter().enumerate() {
-            let (activation, shift) = (activations.get(neuron), shift as u32);
-            self.energy += activation * activation;
-            let known = &mut looked_up[shift as usize % LANES];
-            if known.0 != shift {
-                let slots = fields.slots_on(area, shift as usize, source_area);
-                *known = (shift, slots.map_or(NOWHERE, |slots| slots.start as u32));
-            }
-            // Whether a neuron lands cannot be predicted, so the list grows with no branch.
-            self.landings[count] = (activation, neuron as u32, known.1);
-            count += usize::from(known.1 != NOWHERE);
+        let (mut energy, mut area_size) = (0.0, 0);
+        self.landings.clear();
+        for area in fields.readers(source_area) {
+            let reader = reader(area);
+            energy += self.find_landings(isa, fields, [area, source_area], &reader);
+            area_size = reader.bank.neurons();
         }
-        self.landings.truncate(count);
-        dispatch!(isa, simd => match matching.form {
-            Match::Sum | Match::Distance => self.add_landings::<_, false>(simd, bank),
-            Match::Cosine | Match::Centred => self.add_landings::<_, true>(simd, bank),
+        // Most of the work is in the weights of neurons at rest, which only scale the products.
+        if self.landings.iter().all(|landing| landing.active == 0) {
+            return;
+        }
+        let (Self { products, weights, landings, .. }, matching) = (self, matching.downward());
+        for sums in [&mut *products, &mut *weights] {
+            sums.clear();
+            sums.resize(fields.source().size, 0.0);
+        }
+        for landings in landings.chunk_by(|one, next| one.area == next.area) {
+            add_landings(
+                isa,
+                &reader(landings[0].area),
+                landings,
+                matching.form,
+                [products, weights],
+            );
+        }
+        let scale = share * matching.activation_scale(0.0, energy, 1.0, area_size as f32);
+        // The form is settled first, so that each loop vectorises.
+        dispatch!(isa, _simd => match matching.form {
+            Match::Sum => add_scaled(Matching { form: Match::Sum, ..matching }, scale, [products, weights], down),
+            _ => add_scaled(Matching { form: Match::Cosine, ..matching }, scale, [products, weights], down),
         });
     }
 
-    /// Sums the weights, or their `SQUARES`, beside the products.
-    #[inline(always)]
-    fn add_landings<S: Simd, const SQUARES: bool>(&mut self, simd: S, bank: &Bank) {
-        let (size, mut done) = (self.products.len(), 0);
+    /// Lists the landings of one reader, and gives its `Σ a²`.
+    fn find_landings(
+        &mut self,
+        isa: Isa,
+        fields: &Fields,
+        [area, source_area]: [usize; 2],
+        reader: &Reader,
+    ) -> f32 {
+        let size = reader.bank.neurons();
+        self.moves.clear();
+        fields.for_each_landing(area, source_area, |shift, first| {
+            self.moves.push((shift as i32 as f32, first))
+        });
+        dispatch!(isa, simd => {
+            let mut squares = f32x16::splat(simd, 0.0);
+            for (chunk, best_moves) in vectors(reader.best_moves).chunks(4).enumerate() {
+                let (start, mut active) = (64 * chunk, 0);
+                for part in 0..best_moves.len() {
+                    let [codes] = reader.activations.load_codes(simd, start + part * LANES);
+                    squares += codes * codes;
+                    active |= codes.simd_gt(0.0).to_bitmask() << (part * LANES);
+                }
+                for &(shift, first) in &self.moves {
+                    let mut neurons = 0;
+                    for (part, moves) in best_moves.iter().enumerate() {
+                        neurons |= load_vector(simd, moves).simd_eq(shift).to_bitmask() << (part * LANES);
+                    }
+                    neurons &= u64::MAX >> (start + 64).saturating_sub(size);
+                    self.landings.push(Landing { area, start, neurons, active: neurons & active, first });
+                }
+            }
+            squares.reduce_sum() * reader.activations.precision().unit().powi(2)
+        })
+    }
+}
+
+/// Adds the landings of one reader to the sums.
+fn add_landings(
+    isa: Isa,
+    reader: &Reader,
+    landings: &[Landing],
+    form: Match,
+    sums: [&mut Vec<f32>; 2],
+) {
+    let (bank, [products, weights]) = (reader.bank, sums);
+    let (size, mut done) = (products.len(), 0);
+    dispatch!(isa, simd => {
         macro_rules! for_each_width {
             ($($width:literal)*) => {$(
                 while bank.is_full() && size - done >= $width * LANES {
-                    self.add_vectors::<S, SQUARES, $width>(simd, bank, done);
+                    let all = Rows::<_, $width> { simd, weights: &bank.parts().weights[done..], slots: bank.slots(), landings };
+                    if form == Match::Sum {
+                        all.add(&mut weights[done..], |it| it.neurons, #[inline(always)] |_, weights| weights);
+                    } else {
+                        all.add(&mut weights[done..], |it| it.neurons, #[inline(always)] |_, weights| weights * weights);
+                    }
+                    all.add(&mut products[done..], |it| it.active, #[inline(always)] |neuron, weights| weights * reader.activations.get(neuron));
                     done += $width * LANES;
                 }
             )*};
         }
         for_each_width!(4 1);
-        for &(activation, neuron, first) in self.landings.iter().filter(|_| done < size) {
-            let (kernel, first) = (bank.kernel(neuron as usize), first as usize);
-            for place in kernel.places(first + done..first + size) {
-                let (source, weight) = (kernel.slot(place) - first, kernel.weights[place]);
-                self.products[source] += activation * weight;
-                self.weights[source] += if SQUARES { weight * weight } else { weight };
+    });
+    for landing in landings.iter().take_while(|_| done < size) {
+        for neuron in
+            (0..64).filter(|bit| landing.neurons >> bit & 1 == 1).map(|bit| landing.start + bit)
+        {
+            let (kernel, activation) = (bank.kernel(neuron), reader.activations.get(neuron));
+            for place in kernel.places(landing.first + done..landing.first + size) {
+                let (source, weight) = (kernel.slot(place) - landing.first, kernel.weights[place]);
+                products[source] += activation * weight;
+                weights[source] += if form == Match::Sum { weight } else { weight * weight };
             }
         }
     }
+}
 
-    /// The same for `WIDTH` vectors of sources in a bank with no holes, with the sums in registers.
+/// `WIDTH` vectors of each landing neuron's weights, in a bank with no holes.
+#[derive(Clone, Copy)]
+struct Rows<'a, S, const WIDTH: usize> {
+    simd: S,
+    weights: &'a [f32],
+    slots: usize,
+    landings: &'a [Landing],
+}
+
+impl<S: Simd, const WIDTH: usize> Rows<'_, S, WIDTH> {
+    /// Adds `term(neuron, weights)` for each of the `chosen` neurons, with the sums in registers.
     #[inline(always)]
-    fn add_vectors<S: Simd, const SQUARES: bool, const WIDTH: usize>(
-        &mut self,
-        simd: S,
-        bank: &Bank,
-        start: usize,
+    fn add(
+        self,
+        sums: &mut [f32],
+        chosen: impl Fn(&Landing) -> u64,
+        term: impl Fn(usize, f32x16<S>) -> f32x16<S>,
     ) {
-        let mut sums = [[f32x16::splat(simd, 0.0); 2]; WIDTH];
-        for (sums, start) in sums.iter_mut().zip((start..).step_by(LANES)) {
-            *sums = [load(simd, &self.products, start), load(simd, &self.weights, start)];
-        }
-        let (all, slots) = (&bank.parts().weights[start..], bank.slots());
-        for &(activation, neuron, first) in &self.landings {
-            let weights =
-                vectors(&all[neuron as usize * slots + first as usize..][..WIDTH * LANES]);
-            for ([product, sum], weights) in sums.iter_mut().zip(weights) {
-                let weights = load_vector(simd, weights);
-                *product += weights * activation;
-                *sum += if SQUARES { weights * weights } else { weights };
+        let stored = &mut vectors_mut(sums)[..WIDTH];
+        let mut sums = [f32x16::splat(self.simd, 0.0); WIDTH];
+        for landing in self.landings {
+            let mut bits = chosen(landing);
+            while bits != 0 {
+                let neuron = landing.start + bits.trailing_zeros() as usize;
+                let weights =
+                    vectors(&self.weights[neuron * self.slots + landing.first..][..WIDTH * LANES]);
+                for (sum, weights) in sums.iter_mut().zip(weights) {
+                    *sum += term(neuron, load_vector(self.simd, weights));
+                }
+                bits &= bits - 1;
             }
         }
-        for ([product, sum], start) in sums.into_iter().zip((start..).step_by(LANES)) {
-            store(product, &mut self.products, start);
-            store(sum, &mut self.weights, start);
+        for (sum, stored) in sums.into_iter().zip(stored) {
+            (load_vector(self.simd, stored) + sum).store_array(stored);
         }
     }
+}
 
-    /// Adds `share · down` to each neuron's entry in `down`.
-    pub fn finish(&self, isa: Isa, matching: Matching, share: f32, down: &mut [f32]) {
-        let matching = matching.downward();
-        let scale = share * matching.activation_scale(0.0, self.energy, 1.0, self.area_size as f32);
-        // The form is settled first, so that each loop vectorises.
-        dispatch!(isa, _simd => match matching.form {
-            Match::Sum => self.add_scaled(Matching { form: Match::Sum, ..matching }, scale, down),
-            _ => self.add_scaled(Matching { form: Match::Cosine, ..matching }, scale, down),
-        });
-    }
-
-    #[inline(always)]
-    fn add_scaled(&self, matching: Matching, scale: f32, down: &mut [f32]) {
-        for ((down, product), &sum) in down.iter_mut().zip(&self.products).zip(&self.weights) {
-            *down += product * matching.weight_scale(sum, sum, 1) * scale;
-        }
+#[inline(always)]
+fn add_scaled(matching: Matching, scale: f32, [products, weights]: [&[f32]; 2], down: &mut [f32]) {
+    for ((down, product), &sum) in down.iter_mut().zip(products).zip(weights) {
+        *down += product * matching.weight_scale(sum, sum, 1) * scale;
     }
 }

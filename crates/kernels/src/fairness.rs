@@ -38,11 +38,18 @@ pub fn favourite(
 }
 
 #[inline(always)]
-fn write_bias([counter, tally, timer]: [f32; 3], (win_rates, wins, idle): Counted, bias: &mut [f32]) {
+fn write_bias(
+    [counter, tally, timer]: [f32; 3],
+    (win_rates, wins, idle): Counted,
+    bias: &mut [f32],
+) {
     let size = win_rates.len() as i32 as f32;
     let (whole, rest) = win_rates.as_chunks::<LANES>();
     for (bias, rates) in vectors_mut(bias).iter_mut().zip(whole) {
-        *bias = std::array::from_fn(#[inline(always)] |lane| -counter * (size * rates[lane] - 1.0));
+        *bias = std::array::from_fn(
+            #[inline(always)]
+            |lane| -counter * (size * rates[lane] - 1.0),
+        );
     }
     for (bias, rate) in bias[whole.len() * LANES..].iter_mut().zip(rest) {
         *bias = -counter * (size * rate - 1.0);

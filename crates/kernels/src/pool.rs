@@ -3,8 +3,9 @@
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
-use crate::simd::{Vector, load_vector, vectors, vectors_mut};
+use crate::simd::{Vector, load_vector, vectors};
 use crate::tile::Tile;
+use crate::tiled::Matches;
 use crate::view::View;
 
 /// The best matches so far of `WIDTH` blocks of 16 neurons, short of their kernels' scales.
@@ -31,36 +32,26 @@ pub(crate) struct Pooler<'a> {
 }
 
 impl<'a> Pooler<'a> {
+    /// For the area at this `spot` of the view and this `row` of `out`.
     #[inline(always)]
     pub(crate) fn new(
         tile: &'a Tile,
         view: &'a View,
         spot: usize,
-        up: &'a mut [f32],
-        best_moves: Option<&'a mut [f32]>,
-        every_move: &'a mut [Vector],
+        out: &'a mut Matches,
+        row: usize,
     ) -> Self {
-        let (best, best_moves) = (vectors_mut(up), best_moves.map(vectors_mut));
-        if !every_move.is_empty() {
-            every_move.fill([0.0; 16]);
-        }
+        let blocks = vectors(&tile.scales).len();
         Self {
             kernel_scales: vectors(&tile.scales),
             means: vectors(&tile.means),
             unit: tile.precision.unit(),
             scales: &view.scales[spot..],
             totals: &view.sums[spot..],
-            best,
-            best_moves,
-            every_move,
+            best: &mut out.up[row * blocks..],
+            best_moves: out.best_moves.get_mut(row * out.moves_apart..).filter(|it| !it.is_empty()),
+            every_move: out.every_move,
         }
-    }
-
-    /// The same, for a while.
-    #[inline(always)]
-    pub(crate) fn reborrow(&mut self) -> Pooler<'_> {
-        let best_moves = self.best_moves.as_deref_mut();
-        Pooler { best: self.best, best_moves, every_move: self.every_move, ..*self }
     }
 
     /// How many blocks of 16 neurons the area has.

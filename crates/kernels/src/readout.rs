@@ -128,7 +128,12 @@ impl Readout {
 
     /// Lists the classes that are active in `label`, each with `a / sqrt(|a|² + ε)`, and says
     /// whether `expected` changed.
-    pub fn expect(isa: Isa, label: &AreaCodes, epsilon: f32, expected: &mut Vec<(usize, f32)>) -> bool {
+    pub fn expect(
+        isa: Isa,
+        label: &AreaCodes,
+        epsilon: f32,
+        expected: &mut Vec<(usize, f32)>,
+    ) -> bool {
         let (known, mut energy) = (expected.len(), 0.0);
         label.for_each_active(isa, |class, activation| {
             energy += activation * activation;

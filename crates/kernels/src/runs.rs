@@ -9,8 +9,18 @@ pub(crate) struct Runs {
     pub length: usize,
     /// The cells from one move to the next.
     pub step: usize,
-    /// Each run's first move and its offset in cells, ascending.
-    pub starts: Vec<[u32; 2]>,
+    /// In ascending order.
+    pub starts: Vec<Run>,
+}
+
+/// Neighbouring moves.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Run {
+    /// The first of them, and its offset in cells.
+    pub shift: u32,
+    pub cell: u32,
+    /// Where its rows start and end in a list of them. The end may lie past the list's.
+    pub rows: [u32; 2],
 }
 
 impl Runs {
@@ -20,6 +30,8 @@ impl Runs {
         let in_row =
             |row| (0..across).step_by(length).map(move |first| row + first.min(across - length));
         let firsts = (0..table.len()).step_by(across).flat_map(in_row);
-        Self { length, step, starts: firsts.map(|first| [first as u32, table[first]]).collect() }
+        let run =
+            |first: usize| Run { shift: first as u32, cell: table[first], rows: [0, u32::MAX] };
+        Self { length, step, starts: firsts.map(run).collect() }
     }
 }

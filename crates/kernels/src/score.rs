@@ -40,7 +40,8 @@ pub struct Drives<'a> {
 impl Drives<'_> {
     /// Writes the scores of all the areas, which have `size` neurons each.
     pub fn score(&self, isa: Isa, size: usize, scores: &mut [f32]) {
-        let areas = vectors_mut(&mut scores[..self.up.len()]).chunks_exact_mut(size.div_ceil(LANES));
+        let areas =
+            vectors_mut(&mut scores[..self.up.len()]).chunks_exact_mut(size.div_ceil(LANES));
         dispatch!(isa, simd => for (area, scores) in areas.enumerate() {
             self.score_area(simd, (area, size), scores);
         });

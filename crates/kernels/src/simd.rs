@@ -77,6 +77,14 @@ macro_rules! dispatch {
     };
 }
 
+impl Isa {
+    /// Runs `work`, compiled for this instruction set as far as it is inlined.
+    #[inline(always)]
+    pub fn vectorize<T>(self, work: impl FnOnce() -> T) -> T {
+        dispatch!(self, _simd => work())
+    }
+}
+
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::arch::x86_64::*;
@@ -165,7 +173,7 @@ pub(crate) fn registers<S: Simd>(simd: S) -> usize {
         #[cfg(target_arch = "x86_64")]
         Level::Avx512(_) => 24,
         Level::Fallback(_) => 2,
-        _ => 6,
+        _ => 5,
     }
 }
 

@@ -1,14 +1,14 @@
 //! Tiles: an area's kernels in the layout that the fast path reads.
 
 use areanet_graph::{Bank, Fields, Kernel};
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast_slice_mut, pod_read_unaligned};
 use fearless_simd::prelude::*;
 
 use crate::codes::{FULL_CODE, Precision};
 use crate::floats::{Floats, Line, lines};
 use crate::matching::{Match, Matching};
 use crate::memory::prefetch;
-use crate::simd::{Isa, LANES, dot, total};
+use crate::simd::{Isa, LANES, dot, lanes_before, load, load_vector, narrow, total, vectors};
 
 /// The largest kernel whose sum of byte products is sure to fit in 31 bits.
 pub const MAX_BYTE_SLOTS: usize = 1 << 17;
@@ -25,8 +25,10 @@ const MIN_DENSITY: f64 = 1.0 / 32.0;
 pub struct Tile {
     pub(crate) precision: Precision,
     pub(crate) matching: Matching,
-    /// Each row's distance in bytes from the kernel's first cell, ascending.
-    pub(crate) rows: Box<[u32]>,
+    /// Each row's number, and its distance in bytes from the kernel's first cell, ascending.
+    pub(crate) rows: Box<[[u32; 2]]>,
+    /// Each row's first slot and a mask of its bytes in use, if a row can be copied as one word.
+    words: Box<[[u32; 2]]>,
     /// For each slot with a row, where its first neuron's code lies, counted in codes.
     places: Box<[u32]>,
     /// For each 16 neurons, a line for each row. Empty where the lists are walked.
@@ -84,7 +86,8 @@ impl Tile {
             precision,
             matching,
             lines: lines(blocks * rows.len()),
-            rows: rows.into(),
+            words: words(bank, precision, &places),
+            rows: (0..).zip(rows).map(Into::into).collect(),
             places: places.into(),
             scales: Floats::zeros(bank.neurons()),
             means: Floats::zeros(if matching.form == Match::Centred { bank.neurons() } else { 0 }),
@@ -95,16 +98,70 @@ impl Tile {
     }
 
     /// Rewrites a neuron's column after its weights changed. `codes` is scratch.
+    #[inline]
     pub fn refresh(&mut self, isa: Isa, bank: &Bank, neuron: usize, codes: &mut Vec<f32>) {
+        if self.words.is_empty() {
+            self.refresh_codes(isa, bank, neuron, codes);
+        } else {
+            let weights = bank.kernel(neuron).weights;
+            codes.resize(weights.len(), 0.0);
+            dispatch!(isa, simd => self.refresh_words(simd, weights, neuron, cast_slice_mut(codes)));
+        }
+    }
+
+    /// Keeps what `match` needs of a kernel whose codes have this `sum` and these `squares`.
+    #[inline(always)]
+    fn measure(&mut self, neuron: usize, slots: usize, (sum, squares): (f32, f32)) {
+        self.scales[neuron] = self.matching.weight_scale(sum, squares, slots);
+        if let Some(mean) = self.means.get_mut(neuron) {
+            *mean = sum / slots as i32 as f32 / self.precision.unit();
+        }
+    }
+
+    /// Rewrites a column a word at a time.
+    #[inline(always)]
+    fn refresh_words<S: Simd>(
+        &mut self,
+        simd: S,
+        weights: &[f32],
+        neuron: usize,
+        bytes: &mut [u8],
+    ) {
+        // Where the kernel does not fill its last vector, that overlaps the one before.
+        let (slots, last) = (weights.len(), load(simd, weights, weights.len() - LANES));
+        let whole = vectors(&weights[..slots - 1]);
+        let mut strongest = last;
+        for weights in whole {
+            strongest = strongest.max(load_vector(simd, weights));
+        }
+        let gain = code_gain(strongest.reduce_max());
+        let codes = (last * gain + 0.5).floor();
+        bytes[slots - LANES..slots].copy_from_slice(&narrow::<S>(codes.to_int()));
+        let mut sum =
+            lanes_before(simd, slots - LANES, whole.len() * LANES).select(codes * 0.0, codes);
+        let mut squares = sum * sum;
+        for (weights, bytes) in whole.iter().zip(bytes.as_chunks_mut().0) {
+            let codes = (load_vector(simd, weights) * gain + 0.5).floor();
+            *bytes = narrow::<S>(codes.to_int());
+            sum += codes;
+            squares += codes * codes;
+        }
+        self.measure(neuron, slots, (sum.reduce_sum(), squares.reduce_sum()));
+        let (block, lane) = (&mut self.lines[neuron / LANES * self.words.len()..], neuron % LANES);
+        for (line, &[first, mask]) in block.iter_mut().zip(&self.words) {
+            line.0[lane] =
+                pod_read_unaligned::<u32>(&bytes[first as usize..first as usize + 4]) & mask;
+        }
+    }
+
+    /// Rewrites a column a code at a time.
+    fn refresh_codes(&mut self, isa: Isa, bank: &Bank, neuron: usize, codes: &mut Vec<f32>) {
         let kernel = bank.kernel(neuron);
-        let (sum, squares) = dispatch!(isa, simd => {
+        let sums = dispatch!(isa, simd => {
             encode(simd, kernel, self.precision, codes);
             (total(simd, codes), dot(simd, codes, codes))
         });
-        self.scales[neuron] = self.matching.weight_scale(sum, squares, bank.slots());
-        if let Some(mean) = self.means.get_mut(neuron) {
-            *mean = sum / bank.slots() as f32 / self.precision.unit();
-        }
+        self.measure(neuron, bank.slots(), sums);
         if self.lines.is_empty() {
             return;
         }
@@ -127,6 +184,7 @@ impl Tile {
     }
 
     /// Starts to load the beginning of each part that drive reads.
+    #[inline(never)]
     pub fn prefetch(&self) {
         prefetch(&self.lines[..self.lines.len().min(32)]);
         prefetch(&self.rows[..self.rows.len().min(32)]);
@@ -135,6 +193,7 @@ impl Tile {
     }
 
     /// Whether drive comes from walking the lists.
+    #[inline]
     pub fn walks_lists(&self) -> bool {
         self.lines.is_empty()
     }
@@ -143,11 +202,28 @@ impl Tile {
     pub fn bytes(&self) -> usize {
         size_of::<Self>()
             + size_of_val(&*self.rows)
+            + size_of_val(&*self.words)
             + size_of_val(&*self.places)
             + size_of_val(&*self.lines)
             + size_of_val(&*self.scales)
             + size_of_val(&*self.means)
     }
+}
+
+/// The [`Tile::words`] of a bank whose slots lie at these `places`. There are none unless each row
+/// holds neighbouring slots, and the squares of a kernel's codes sum exactly in any order.
+fn words(bank: &Bank, precision: Precision, places: &[u32]) -> Box<[[u32; 2]]> {
+    let runs = || places.chunk_by(|place, next| place + 1 == *next);
+    let fits = precision == Precision::Byte && (LANES..=1024).contains(&places.len());
+    if !fits || !bank.is_full() || runs().any(|run| run[0] % 4 != 0) {
+        return Box::default();
+    }
+    let word = |first: &mut u32, run: &[u32]| {
+        let mask =
+            u32::from_ne_bytes(std::array::from_fn(|at| if at < run.len() { 255 } else { 0 }));
+        Some([std::mem::replace(first, *first + run.len() as u32), mask])
+    };
+    runs().scan(0, word).collect()
 }
 
 /// A kernel's codes: `round(127 · w / strongest)` for bytes, or else the weights themselves.

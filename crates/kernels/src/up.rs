@@ -4,22 +4,19 @@ use areanet_graph::{Bank, Fields};
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
-use crate::codes::Precision;
 use crate::floats::Floats;
 use crate::pool::Pooler;
-use crate::push::{Active, Push, push_all};
+use crate::push::Active;
 use crate::runs::Runs;
 use crate::simd::{Isa, LANES, Vector, load_vector, vectors_mut};
 use crate::tile::{Tile, encode};
+use crate::tiled::{Matches, Tiled};
 use crate::view::View;
-
-/// A tile of so many lines is small.
-const FEW_LINES: usize = 64;
 
 /// Buffers that [`Up`] reuses.
 #[derive(Clone, Debug, Default)]
 pub struct UpScratch {
-    active: Active,
+    pub(crate) active: Active,
     pub(crate) every_move: Floats,
     lists: ListScratch,
 }
@@ -49,7 +46,6 @@ pub struct Up<'a> {
 impl Up<'_> {
     /// Writes each neuron's `up` and, if asked, its first best move as a whole float.
     /// Both are padded to whole vectors.
-    #[inline(always)]
     pub fn best(
         self,
         isa: Isa,
@@ -57,35 +53,8 @@ impl Up<'_> {
         best_moves: Option<&mut [f32]>,
         scratch: &mut UpScratch,
     ) {
-        let has_moves = self.fields.moves().len() > 1;
-        if !has_moves && (1..=FEW_LINES).contains(&self.tile.lines.len()) {
-            return self.unmoved(isa, up);
-        }
-        let best_moves = best_moves.filter(|_| has_moves);
-        let spot = View::spot(self.fields, self.area);
-        let pool = Pooler::new(self.tile, self.view, spot, up, best_moves, &mut []);
-        self.fill(isa, &self.view.runs, pool, scratch);
-    }
-
-    /// The same for a small tile with no moves, which takes less time than setting the main kernel up.
-    #[inline(always)]
-    fn unmoved(self, isa: Isa, up: &mut [f32]) {
-        let (tile, view, spot) = (self.tile, self.view, View::spot(self.fields, self.area));
-        let cell_bytes = self.fields.source().size * tile.precision.width();
-        let source = &view.codes.bytes()[self.fields.origin(self.area) * cell_bytes..];
-        dispatch!(isa, simd => {
-            let mut pool = Pooler::new(tile, view, spot, up, None, &mut []);
-            for block in 0..pool.blocks() {
-                let lines = &tile.lines[block * tile.rows.len()..];
-                let sums = match tile.precision {
-                    Precision::Byte => push_all::<_, true>(simd, source, &tile.rows, lines),
-                    Precision::Float => push_all::<_, false>(simd, source, &tile.rows, lines),
-                };
-                let mut best = pool.begin::<_, 1>(simd, block);
-                pool.take(&mut best, [[sums]], 0, (0, 0));
-                pool.end(best);
-            }
-        });
+        let best_moves = best_moves.filter(|_| self.fields.moves().len() > 1).unwrap_or_default();
+        self.fill(isa, &self.view.runs, [up, best_moves, &mut []], scratch);
     }
 
     /// Writes the matches move by move, short of their kernels' scales and of being raised to zero.
@@ -96,23 +65,20 @@ impl Up<'_> {
         fits: &mut [f32],
         scratch: &mut UpScratch,
     ) {
-        let spot = View::spot(self.fields, self.area);
-        let pool = Pooler::new(self.tile, self.view, spot, &mut [], None, vectors_mut(fits));
-        self.fill(isa, runs, pool, scratch);
+        fits.fill(0.0);
+        self.fill(isa, runs, [&mut [], &mut [], fits], scratch);
     }
 
-    fn fill(self, isa: Isa, runs: &Runs, mut pool: Pooler, scratch: &mut UpScratch) {
-        if self.tile.walks_lists() {
+    fn fill(self, isa: Isa, runs: &Runs, out: [&mut [f32]; 3], scratch: &mut UpScratch) {
+        let (Self { tile, fields, view, area, .. }, [up, best_moves, every_move]) =
+            (self, out.map(vectors_mut));
+        let mut out = Matches { first: area, count: 1, up, best_moves, moves_apart: 0, every_move };
+        if tile.walks_lists() {
+            let mut pool = Pooler::new(tile, view, View::spot(fields, area), &mut out, 0);
             return dispatch!(isa, simd => self.walk_lists(simd, &mut pool, &mut scratch.lists));
         }
-        let cell_bytes = self.fields.source().size * self.tile.precision.width();
-        let source = &self.view.codes.bytes()[self.fields.origin(self.area) * cell_bytes..];
-        let (rows, active) = (&self.tile.rows, &mut scratch.active);
-        let push = Push::new((source, self.view.is_dense), cell_bytes, runs, rows, active);
-        with_token!(isa, simd => match self.tile.precision {
-            Precision::Byte => push.run::<_, true>(simd, &self.tile.lines, &mut pool),
-            Precision::Float => push.run::<_, false>(simd, &self.tile.lines, &mut pool),
-        });
+        let tiled = Tiled { tiles: std::slice::from_ref(tile), fields, view };
+        tiled.run(isa, runs, &[area as u32], &mut out, &mut scratch.active);
     }
 
     /// Each neuron walks its own list, with 16 moves in the lanes.
@@ -125,7 +91,7 @@ impl Up<'_> {
             [0.0; LANES],
         );
         for shift in 0..table.len() {
-            self.view.pattern(self.fields, self.area, shift, to_codes, pattern);
+            self.view.pattern(Isa(simd.level()), self.fields, self.area, shift, to_codes, pattern);
             let patches = patches.iter_mut().skip(shift / LANES * slots);
             patches.zip(&*pattern).for_each(|(patch, &value)| patch[shift % LANES] = value);
         }

@@ -20,7 +20,7 @@ const STRETCH: usize = 4 * LANES;
 #[derive(Clone, Debug)]
 pub struct View {
     pub(crate) codes: Codes,
-    /// The codes as floats.
+    /// The codes as floats, and a spare vector.
     pub(crate) values: Floats,
     /// By spot, `Σ a²`.
     energies: Floats,
@@ -46,7 +46,7 @@ impl View {
         let by_spot = || Floats::zeros(padded.areas().max(fields.areas()) + STRETCH);
         Self {
             codes: Codes::zeros(padded.neurons(), precision),
-            values: Floats::zeros(padded.neurons()),
+            values: Floats::zeros(padded.neurons() + LANES),
             energies: by_spot(),
             sums: by_spot(),
             scales: by_spot(),
@@ -165,8 +165,10 @@ impl View {
     }
 
     /// The activations in each slot of an area's kernel at a move, times `scale`.
+    #[inline]
     pub fn pattern(
         &self,
+        isa: Isa,
         fields: &Fields,
         area: usize,
         shift: usize,
@@ -180,17 +182,26 @@ impl View {
             Field::Window(window) => window.kernel[1],
             Field::Random(_) | Field::Gaussian { .. } | Field::Sparse(_) => 1,
         };
-        out.resize(fields.slots(), 0.0);
-        if run * size == 1 {
-            let cells = out.iter_mut().zip(fields.cells(area));
+        let (length, cells) = (run * size, fields.cells(area));
+        if length == 1 {
+            out.resize(fields.slots(), 0.0);
+            let cells = out.iter_mut().zip(cells);
             return cells.for_each(|(out, &cell)| *out = values[cell as usize] * scale);
         }
-        for (out, &cell) in
-            out.chunks_exact_mut(run * size).zip(fields.cells(area).iter().step_by(run))
-        {
-            let values = &values[cell as usize * size..][..out.len()];
-            out.iter_mut().zip(values).for_each(|(out, value)| *out = value * scale);
-        }
+        // Whole vectors are copied, and each run overwrites what the one before left over.
+        let padded = length.next_multiple_of(LANES);
+        out.resize(fields.slots() + padded - length, 0.0);
+        dispatch!(isa, simd => {
+            let (mut rank, out) = (0, &mut out[..]);
+            while let Some(&cell) = cells.get(rank) {
+                let values = vectors(&values[cell as usize * size..][..padded]);
+                for (out, values) in vectors_mut(&mut out[rank * size..][..padded]).iter_mut().zip(values) {
+                    (load_vector(simd, values) * scale).store_array(out);
+                }
+                rank += run;
+            }
+        });
+        out.truncate(fields.slots());
     }
 }
 

@@ -22,6 +22,8 @@ pub(crate) struct Link {
     pub plan: LinkPlan,
     /// One for each bank, unless a head reads it or it is sparse.
     pub tiles: Vec<Tile>,
+    /// Whether one of them has ever had too many holes to be kept.
+    pub walks_lists: bool,
     /// Its cache, if it is sparse.
     pub lists: Option<Destinations>,
     pub normaliser: Option<Normaliser>,
@@ -85,6 +87,7 @@ impl Link {
             id,
             plan: link.clone(),
             tiles: Vec::new(),
+            walks_lists: false,
             lists: None,
             normaliser,
             rows: by_rows.then(|| Rows::new(fields, layer.grid)).flatten().filter(fits),
@@ -140,14 +143,15 @@ impl Link {
                 (graph, self.id),
                 owner * size..(owner + 1) * size,
             ),
-            None => self.tiles[owner] = self.fresh_tile(isa, graph, owner),
+            None => {
+                self.tiles[owner] = self.fresh_tile(isa, graph, owner);
+                self.walks_lists |= self.tiles[owner].walks_lists();
+            }
         }
     }
 
     pub fn refresh_tiles(&mut self, isa: Isa, graph: &Graph) {
-        for owner in 0..self.tiles.len() {
-            self.tiles[owner] = self.fresh_tile(isa, graph, owner);
-        }
+        (0..self.tiles.len()).for_each(|owner| self.refresh(isa, graph, owner));
     }
 
     /// Its state before any frame.

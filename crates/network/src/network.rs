@@ -18,7 +18,7 @@ use crate::rules::LearningRule;
 
 /// In nanoseconds. A wave costs some ten cache misses between cores, which take up to 200 each, so
 /// sharing a lighter layer measures slower than one thread.
-const WORTH_SHARING: usize = 15_000;
+const WORTH_SHARING: usize = 1_000;
 
 pub(crate) struct Network {
     pub plan: Plan,
@@ -212,7 +212,7 @@ impl Network {
                 let zeros = vec![0.0; bank.slots()];
                 *bank =
                     if source == label { bank.widen(classes) } else { bank.grow(classes, &zeros) };
-                link.tiles[owner] = link.fresh_tile(self.isa, graph, owner);
+                link.refresh(self.isa, graph, owner);
             }
         }
         self.build()
@@ -261,6 +261,18 @@ impl Network {
     pub fn share_size(&self, layer: LayerId, items: usize, workers: &Workers) -> usize {
         let is_shared = workers.count() > 1 && self.plan.layers[layer].cost >= self.worth_sharing;
         if is_shared { items.div_ceil(workers.count()) } else { items }
+    }
+
+    /// The same for a wave that only scores so many areas.
+    pub fn scoring_share_size(&self, layer: LayerId, due: usize, workers: &Workers) -> usize {
+        static T: std::sync::LazyLock<usize> =
+            std::sync::LazyLock::new(|| std::env::var("SC").map_or(0, |s| s.parse().unwrap()));
+        let plan = &self.plan.layers[layer];
+        if due < *T {
+            plan.grid.areas()
+        } else {
+            self.share_size(layer, plan.grid.areas(), workers)
+        }
     }
 
     /// The memory of a projection, with its caches and whiteners.

@@ -286,7 +286,9 @@ impl<'a> Areas<'a> {
         if areas >= self.winners.len() {
             return work(&mut self, &mut scratch[0]);
         }
-        workers.each(self.shares(areas).zip(scratch), |(mut areas, scratch)| work(&mut areas, scratch));
+        workers.each(self.shares(areas).zip(scratch), |(mut areas, scratch)| {
+            work(&mut areas, scratch)
+        });
     }
 
     fn shares(mut self, areas: usize) -> impl Iterator<Item = Self> {

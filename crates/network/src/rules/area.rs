@@ -82,8 +82,14 @@ impl LearningArea<'_> {
                 kernel.for_each_slot(|place, slot| pattern[place] = pattern[slot]);
                 pattern.truncate(kernel.weights.len());
             }
-            learn(bank.weights_mut(neuron), pattern, rate);
-            keep_valid(bank.weights_mut(neuron));
+            let weights = bank.weights_mut(neuron);
+            self.isa.vectorize(
+                #[inline(always)]
+                || {
+                    learn(weights, pattern, rate);
+                    keep_valid(weights);
+                },
+            );
             match tile {
                 Some(tile) => tile.refresh(self.isa, bank, neuron, pattern),
                 None => self.stale.push((self.index * self.wins.len() + neuron) as u32),
@@ -101,7 +107,7 @@ impl LearningArea<'_> {
     }
 
     /// The move at which a neuron learns, and the `Σ a²` that it sees there.
-    #[inline]
+    #[inline(always)]
     fn sight(&self, port: &Port, neuron: usize) -> (usize, f32) {
         let shift = match self.takes_loudest && neuron == self.winner {
             true => port.view.loudest_move(port.fields, self.index),
@@ -111,7 +117,7 @@ impl LearningArea<'_> {
     }
 
     /// Fills `pattern` with what a neuron would learn in each slot, if it would learn there.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read_pattern(&mut self, port: usize, neuron: usize) -> bool {
         let port = &self.ports[port];
         if let Some((active, scatter)) = port.active.zip(port.fields.scatter()) {
@@ -121,7 +127,7 @@ impl LearningArea<'_> {
         let (shift, energy) = self.sight(port, neuron);
         if energy > 0.0 && port.learns {
             let scale = self.matching.pattern_scale(energy);
-            port.view.pattern(port.fields, self.index, shift, scale, self.pattern);
+            port.view.pattern(self.isa, port.fields, self.index, shift, scale, self.pattern);
         }
         energy > 0.0 && port.learns
     }
@@ -132,6 +138,7 @@ pub(crate) fn learning_rate(wins: u32, min_rate: f32) -> f32 {
     (1.0 / wins as f32).max(min_rate)
 }
 
+#[inline(always)]
 pub(crate) fn keep_valid(weights: &mut [f32]) {
     weights.iter_mut().for_each(|weight| *weight = valid_weight(*weight));
 }

@@ -16,6 +16,7 @@ inventory::submit!(Named::rule(
 pub struct Centroid;
 
 impl LearningRule for Centroid {
+    #[inline(always)]
     fn learn(&self, weights: &mut [f32], pattern: &[f32], rate: f32) {
         for (weight, target) in weights.iter_mut().zip(pattern) {
             *weight += rate * (target - *weight);

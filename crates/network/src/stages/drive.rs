@@ -1,7 +1,9 @@
 //! What an area's neighbours pass up and down to it, and the competition that follows.
 
-use areanet_graph::{Lateral, LayerId, ProjectionId};
-use areanet_kernels::{Above, Down, Drives, LANES, Match, Mean, Readout, Up, distance, memory};
+use areanet_graph::{Lateral, LayerId};
+use areanet_kernels::{
+    Above, Down, Drives, LANES, Match, Mean, Reader, Readout, Tiled, Up, distance,
+};
 use areanet_scheduler::Workers;
 
 use crate::config::{FairnessTarget, Pooling};
@@ -68,7 +70,8 @@ impl<'a> Surroundings<'a> {
             return self.ask_head(&mut areas.up.all()[..self.plan.grid.size], &mut scratch.kept);
         }
         let (network, settings, size) = (self.network, &self.plan.settings, self.plan.grid.size);
-        let (isa, stride, ports) = (network.isa, size.next_multiple_of(LANES), self.plan.incoming.len());
+        let (isa, stride, ports) =
+            (network.isa, size.next_multiple_of(LANES), self.plan.incoming.len());
         let (first, count) = (areas.first, areas.winners.len());
         let banks = &network.graph.layers[self.layer].areas;
         for (port, id) in self.plan.incoming.clone().enumerate() {
@@ -78,20 +81,34 @@ impl<'a> Surroundings<'a> {
                 let owner = area.min(banks.len() - 1);
                 Up { bank: &banks[owner][port], tile: &link.tiles[owner], fields, view, area }
             };
-            let fetch = |_: &(), place: usize| {
-                link.tiles.get(stale[place] as usize).inspect(|tile| tile.prefetch());
-            };
-            memory::visit(&mut (), (stale.len(), self.plan.is_crowded()), fetch, |(), place| {
-                let index = stale[place] as usize;
+            let is_pushed =
+                settings.matching != Match::Distance && settings.pooling == Pooling::Max;
+            let in_one_call = is_pushed && port == 0 && link.lists.is_none();
+            if in_one_call {
+                let best_moves = if keeps_moves { areas.best_moves.all() } else { &mut [] };
+                let (tiled, moves) =
+                    (Tiled { tiles: &link.tiles, fields, view }, (best_moves, ports * stride));
+                tiled.best(isa, (stale, first), areas.up.all(), moves, &mut scratch.up);
+                if !link.walks_lists {
+                    continue;
+                }
+            }
+            for index in stale.iter().map(|&area| area as usize) {
                 let row = index.wrapping_sub(first);
-                if row >= count {
-                    return;
+                if row >= count || (in_one_call && !up(index).tile.walks_lists()) {
+                    continue;
                 }
                 let out = if port == 0 { areas.up.row(row) } else { &mut scratch.part[..stride] };
                 let best_moves =
                     keeps_moves.then(|| &mut areas.best_moves.row(row)[port * stride..][..stride]);
                 if let Some((walk, lists)) = own.walk.as_ref().zip(link.lists.as_ref()) {
-                    lists.up(isa, &walk.source, index * size, &walk.sums[index * size..][..size], out);
+                    lists.up(
+                        isa,
+                        &walk.source,
+                        index * size,
+                        &walk.sums[index * size..][..size],
+                        out,
+                    );
                 } else if settings.matching == Match::Distance {
                     let relevances = &link.relevances[index * fields.slots()..][..fields.slots()];
                     distance::closeness(isa, &up(index), relevances, out);
@@ -115,10 +132,12 @@ impl<'a> Surroundings<'a> {
                     let up = areas.up.row(row);
                     up.iter_mut().zip(scratch.part.iter()).for_each(|(up, part)| *up += part);
                     if port + 1 == ports {
-                        up.iter_mut().chain(areas.sample.row(row)).for_each(|up| *up /= ports as f32);
+                        up.iter_mut()
+                            .chain(areas.sample.row(row))
+                            .for_each(|up| *up /= ports as f32);
                     }
                 }
-            });
+            }
         }
     }
 
@@ -148,7 +167,13 @@ impl<'a> Surroundings<'a> {
     }
 
     /// An area's `down`: the mean over its outgoing links. `sums` and `down` are scratch.
-    fn sum_down<'b>(&self, index: usize, phase: Phase, sums: &mut Down, down: &'b mut [f32]) -> &'b [f32] {
+    fn sum_down<'b>(
+        &self,
+        index: usize,
+        phase: Phase,
+        sums: &mut Down,
+        down: &'b mut [f32],
+    ) -> &'b [f32] {
         let (network, outgoing, expected) = (self.network, &self.plan.outgoing[..], self.expected);
         let first = index * self.plan.grid.size;
         let readout = |link| network.head_of(link).and_then(|(head, port)| head.readout(port));
@@ -159,40 +184,26 @@ impl<'a> Surroundings<'a> {
             if let Some(readout) = readout(link) {
                 readout.add_down(network.isa, expected, first, share, down);
             } else {
-                self.sum_link(link, index, phase, sums);
-                sums.finish(network.isa, self.plan.matching, share, down);
+                let projection = &network.graph.projections[link];
+                let above = &self.above[projection.destination.index() - self.layer.index() - 1];
+                let reader = |area| Reader {
+                    bank: network.graph.bank(link, area),
+                    best_moves: above.area_moves(area, projection.port),
+                    activations: above.area_activations(area, phase),
+                };
+                let source = (&projection.fields, index);
+                sums.add(network.isa, self.plan.matching, source, reader, (share, down));
             }
         }
         down
-    }
-
-    /// Sums what one link passes down to an area.
-    fn sum_link(&self, link: ProjectionId, index: usize, phase: Phase, sums: &mut Down) {
-        let (graph, isa) = (&self.network.graph, self.network.isa);
-        let projection = &graph.projections[link];
-        let above = &self.above[projection.destination.index() - self.layer.index() - 1];
-        sums.begin(self.plan.grid.size);
-        for area in projection.fields.readers(index) {
-            let (moves, activations) =
-                (above.area_moves(area, projection.port), above.area_activations(area, phase));
-            let field = (&projection.fields, area);
-            sums.add_area(
-                isa,
-                self.plan.matching,
-                graph.bank(link, area),
-                field,
-                moves,
-                activations,
-                index,
-            );
-        }
     }
 
     /// Scores those of `areas` that are `due`, with this weight of `down`, and lets them compete:
     /// `score = max(up + expectation · down, hold · previous score)`.
     #[inline]
     pub fn compete(&self, areas: &mut Areas, due: &[u32], how: Scoring, scratch: &mut Scratch) {
-        let (isa, fairness, size) = (self.network.isa, self.plan.settings.fairness, self.plan.grid.size);
+        let (isa, fairness, size) =
+            (self.network.isa, self.plan.settings.fairness, self.plan.grid.size);
         let has_bias = fairness.acts_on == FairnessTarget::Activation;
         let Scratch { sums, down, part, .. } = scratch;
         let mut run = |areas: &mut Areas, due: &[u32], down: Above| {
@@ -230,7 +241,10 @@ impl<'a> Surroundings<'a> {
         }
         for &index in due {
             let Some(mut area) = areas.only(index as usize) else { continue };
+            // Drive from above reaches only neurons with some `up`.
+            let is_blank = area.up.all().iter().fold(true, |blank, &up| blank & (up <= 0.0));
             let down = unsummed(area.first)
+                .or(is_blank.then_some(Above::Nothing))
                 .unwrap_or_else(|| Above::Summed(self.sum_down(area.first, how.phase, sums, down)));
             run(&mut area, &[index], down);
         }
@@ -267,7 +281,8 @@ pub(super) fn drive_rows(
         let shares = rows.chunks_mut(size).zip(&mut state.scratch).enumerate();
         workers.each(shares, |(share, (rows, scratch))| {
             for (area, row) in (share * size..).zip(rows) {
-                let (up, contest) = (Up { bank, tile, fields, view, area }, (plan.settings.threshold, keeps_moves));
+                let (up, contest) =
+                    (Up { bank, tile, fields, view, area }, (plan.settings.threshold, keeps_moves));
                 layout.compete(network.isa, up, contest, row, &mut scratch.up);
             }
         });

@@ -104,13 +104,15 @@ fn guide(
         let teaches = plan.outgoing.iter().any(|link| is_source_taught(link.index()));
         // Most layers need only the scores, to pick their learners.
         let competes = teaches || plan.passes_down || plan.incoming.clone().any(is_source_taught);
-        let how = Scoring { phase: Phase::Guided, expectation: plan.guidance, chosen: None, competes };
+        let how =
+            Scoring { phase: Phase::Guided, expectation: plan.guidance, chosen: None, competes };
         let expected = &state.expected[Phase::Guided as usize];
         let (around, own) =
             Surroundings::of(network, layer, &mut state.layers, &state.links, expected);
         state.due.clear();
         state.due.extend(0..plan.grid.areas() as u32);
-        let (due, size) = (&state.due, network.share_size(layer, plan.grid.areas(), workers));
+        let (due, size) =
+            (&state.due, network.scoring_share_size(layer, plan.grid.areas(), workers));
         own.areas_mut(Phase::Guided).share(size, &mut state.scratch, workers, |areas, scratch| {
             around.compete(areas, due, how, scratch);
         });

@@ -25,7 +25,14 @@ pub(super) fn regrow(
             for (port, link) in network.plan.layers[layer].incoming.clone().enumerate() {
                 let (fields, shift) =
                     (&network.graph.projections[link].fields, own.area_moves(index, port)[winner]);
-                state.links[link].view.pattern(fields, index, shift as usize, 1.0, pattern);
+                state.links[link].view.pattern(
+                    network.isa,
+                    fields,
+                    index,
+                    shift as usize,
+                    1.0,
+                    pattern,
+                );
                 reconnect(network, link.into(), (index, winner), pattern);
             }
         }

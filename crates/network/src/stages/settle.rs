@@ -156,7 +156,11 @@ fn update_due(
         competes: true,
     };
     let (due, stale, age, tick) = (&state.due, &state.stale, state.age, state.tick);
-    let size = network.share_size(layer, plan.grid.areas(), workers);
+    let size = if stale.is_empty() {
+        network.scoring_share_size(layer, due.len(), workers)
+    } else {
+        network.share_size(layer, plan.grid.areas(), workers)
+    };
     own.areas_mut(Phase::Free).share(size, &mut state.scratch, workers, |areas, scratch| {
         if matches!(pass, Pass::Begin | Pass::Upwards) {
             carry_over(&around, areas, age, &mut scratch.part);

@@ -1,0 +1,164 @@
+//! Takes the main kernel over many areas, in the shape that suits their moves and their size.
+
+use areanet_graph::Fields;
+use fearless_simd::Simd;
+
+use crate::codes::Precision;
+use crate::pool::Pooler;
+use crate::push::{Active, Push};
+use crate::runs::Runs;
+use crate::simd::{Isa, LANES, Vector, registers, vectors_mut};
+use crate::tile::Tile;
+use crate::up::UpScratch;
+use crate::view::View;
+
+/// With more areas than this, fetching a tile takes longer than its work, so it starts earlier.
+const CROWD: usize = 256;
+const LOOK_AHEAD: usize = 4;
+
+/// One projection's tiles, and what they see.
+#[derive(Clone, Copy)]
+pub struct Tiled<'a> {
+    /// One for each area, or one for all.
+    pub tiles: &'a [Tile],
+    /// The projection's fields.
+    pub fields: &'a Fields,
+    /// The measured source.
+    pub view: &'a View,
+}
+
+/// Where the matches of neighbouring areas go.
+pub(crate) struct Matches<'a> {
+    /// The first area's place in its grid, and how many there are.
+    pub first: usize,
+    pub count: usize,
+    /// By area, the best matches and their moves. Either may be empty.
+    pub up: &'a mut [Vector],
+    pub best_moves: &'a mut [Vector],
+    /// How many vectors lie between two areas' best moves.
+    pub moves_apart: usize,
+    /// For one area, in place of those: every move's matches.
+    pub every_move: &'a mut [Vector],
+}
+
+impl Tiled<'_> {
+    /// For each of `areas` that `up` has room for, from `first` on, writes each neuron's `up`. Unless
+    /// `best_moves` is empty, it gets the first best move as a whole float, with so many floats from one
+    /// area to the next. Areas whose tile [walks lists](Tile::walks_lists) are left out.
+    #[inline]
+    pub fn best(
+        &self,
+        isa: Isa,
+        (areas, first): (&[u32], usize),
+        up: &mut [f32],
+        (best_moves, apart): (&mut [f32], usize),
+        scratch: &mut UpScratch,
+    ) {
+        let best_moves = if self.fields.moves().len() > 1 { best_moves } else { &mut [] };
+        let mut out = Matches {
+            first,
+            count: up.len() / self.tiles[0].scales.len(),
+            up: vectors_mut(up),
+            best_moves: vectors_mut(best_moves),
+            moves_apart: apart / LANES,
+            every_move: &mut [],
+        };
+        self.run(isa, &self.view.runs, areas, &mut out, &mut scratch.active);
+    }
+
+    pub(crate) fn run(
+        &self,
+        isa: Isa,
+        runs: &Runs,
+        areas: &[u32],
+        out: &mut Matches,
+        active: &mut Active,
+    ) {
+        let job = Job { tiled: self, runs, areas, out, active };
+        with_token!(isa, simd => match self.tiles[0].precision {
+            Precision::Byte => job.run::<_, true>(simd),
+            Precision::Float => job.run::<_, false>(simd),
+        });
+    }
+}
+
+struct Job<'a, 'b> {
+    tiled: &'a Tiled<'a>,
+    runs: &'a Runs,
+    areas: &'a [u32],
+    out: &'a mut Matches<'b>,
+    active: &'a mut Active,
+}
+
+impl Job<'_, '_> {
+    #[inline(always)]
+    fn run<S: Simd, const BYTES: bool>(mut self, simd: S) {
+        macro_rules! run_each_length {
+            ($($moves:literal)*) => {
+                match self.runs.length {
+                    $($moves => self.run_widest::<S, BYTES, $moves>(simd),)*
+                    _ => unreachable!("no run is longer"),
+                }
+            };
+        }
+        run_each_length!(1 2 3 4 5 6 7)
+    }
+
+    /// Takes as many blocks of 16 neurons at a time as the registers hold.
+    #[inline(always)]
+    fn run_widest<S: Simd, const BYTES: bool, const MOVES: usize>(&mut self, simd: S) {
+        let (blocks, mut first) = (self.tiled.tiles[0].scales.len() / LANES, 0);
+        macro_rules! run_each_width {
+            ($($width:literal)*) => {$(
+                if blocks - first >= $width && ($width == 1 || MOVES * $width <= registers(simd)) {
+                    let end = blocks - (blocks - first) % $width;
+                    self.run_apart::<S, BYTES, MOVES, $width>(simd, std::mem::replace(&mut first, end), end);
+                }
+            )*};
+        }
+        run_each_width!(4 3 2 1);
+    }
+
+    /// Takes each area's blocks from `start` to `end`, `WIDTH` at a time. Each shape is a function of
+    /// its own, so that it has all the registers to itself.
+    #[inline(never)]
+    fn run_apart<S: Simd, const BYTES: bool, const MOVES: usize, const WIDTH: usize>(
+        &mut self,
+        simd: S,
+        start: usize,
+        end: usize,
+    ) {
+        let (Tiled { tiles, fields, view }, runs, areas) = (*self.tiled, self.runs, self.areas);
+        let (out, active) = (&mut *self.out, &mut *self.active);
+        simd.vectorize(
+            #[inline(always)]
+            move || {
+                let cell_bytes = fields.source().size * if BYTES { 1 } else { 4 };
+                for (place, &area) in areas.iter().enumerate() {
+                    let (area, last) = (area as usize, tiles.len() - 1);
+                    let (row, tile) = (area.wrapping_sub(out.first), &tiles[area.min(last)]);
+                    if row >= out.count || tile.walks_lists() {
+                        continue;
+                    }
+                    if let Some(&next) = areas.get(place + LOOK_AHEAD).filter(|_| last > CROWD) {
+                        tiles[next as usize].prefetch();
+                    }
+                    let source = &view.codes.bytes()[fields.origin(area) * cell_bytes..];
+                    let push =
+                        Push::new::<MOVES>((source, view.is_dense), cell_bytes, runs, tile, active);
+                    let mut pool = Pooler::new(tile, view, View::spot(fields, area), out, row);
+                    let mut first = start;
+                    while first < end {
+                        push.run_blocks::<S, BYTES, MOVES, WIDTH>(
+                            simd,
+                            &tile.lines,
+                            first,
+                            &mut pool,
+                        );
+                        first += WIDTH;
+                    }
+                }
+            },
+        );
+    }
+}
