@@ -109,16 +109,31 @@ impl Competition {
                 let (first, size, precision) = (areas.first, areas.size, areas.activations.1);
                 let (scores, words) = (vectors_mut(areas.scores), &mut *areas.activations.0);
                 let (winners, width) = (&mut *areas.winners, precision.words(length * LANES));
-                for &area in due {
-                    let row = (area as usize).wrapping_sub(first);
-                    let Some(winner) = winners.get_mut(row) else { continue };
-                    let scores = &mut scores[row * length..][..length];
-                    if let Some(drives) = drives {
-                        drives.score_area(simd, (row, size), scores);
+                // Finding a cut is one long chain of steps. Those of several areas overlap if
+                // nothing else comes between them.
+                let mut found = [(0, Summary::default()); 8];
+                for due in due.chunks(found.len()) {
+                    let mut count = 0;
+                    for row in due.iter().map(|&area| (area as usize).wrapping_sub(first)) {
+                        if row >= winners.len() {
+                            continue;
+                        }
+                        let scores = &mut scores[row * length..][..length];
+                        if let Some(drives) = drives {
+                            drives.score_area(simd, (row, size), scores);
+                        }
+                        found[count % 8] =
+                            (row, Contest::new(simd, scores, bias, size).summary(this.threshold));
+                        count += 1;
                     }
-                    let mut out =
-                        Codes::in_words(&mut words[row * width..][..width], size, precision);
-                    *winner = this.run_on(simd, scores, bias, &mut out);
+                    for &(row, summary) in &found[..count] {
+                        let contest =
+                            Contest::new(simd, &scores[row * length..][..length], bias, size);
+                        let mut out =
+                            Codes::in_words(&mut words[row * width..][..width], size, precision);
+                        this.activate(&contest, summary, &mut out);
+                        winners[row] = contest.winner(summary);
+                    }
                 }
             },
         );
@@ -130,21 +145,13 @@ impl Competition {
     }
 
     #[inline(always)]
-    fn run_on<S: Simd>(
-        self,
-        simd: S,
-        scores: &[Vector],
-        bias: Option<&[f32]>,
-        out: &mut AreaCodesMut,
-    ) -> Option<u32> {
-        let contest = Contest::new(simd, scores, bias, out.len());
+    fn activate<S: Simd>(self, contest: &Contest<S>, summary: Summary, out: &mut AreaCodesMut) {
+        let (Summary { max, cut, is_silent }, simd) = (summary, contest.simd);
         // Silence cannot be predicted, and graded zeros need no branch of their own.
-        if (bias.is_some() || !self.is_graded()) && contest.is_silent {
-            out.clear();
-            return None;
+        if (contest.bias.is_some() || !self.is_graded()) && is_silent {
+            return out.clear();
         }
-        let (count, max, zero) = (scores.len(), contest.max, f32x16::splat(simd, 0.0));
-        let cut = self.threshold.map_or(0.0, |threshold| contest.cut(threshold));
+        let (count, zero) = (contest.scores.len(), f32x16::splat(simd, 0.0));
         match self.activation {
             Activation::Graded => out.store(
                 count,
@@ -196,7 +203,6 @@ impl Competition {
                 );
             }
         }
-        contest.winner_if_any()
     }
 
     #[inline(always)]
@@ -211,44 +217,56 @@ impl Competition {
 
 /// The first of an area's `size` neurons with the highest `score + bias`, unless no score is above zero.
 pub fn winner(isa: Isa, scores: &[f32], bias: Option<&[f32]>, size: usize) -> Option<u32> {
-    dispatch!(isa, simd => Contest::new(simd, vectors(scores), bias, size).winner_if_any())
+    dispatch!(isa, simd => Contest::new(simd, vectors(scores), bias, size).best())
 }
 
-/// An area's biased scores and what one pass over them finds.
+/// An area's biased scores.
 pub(crate) struct Contest<'a, S: Simd> {
     simd: S,
     scores: &'a [Vector],
     bias: Option<&'a [Vector]>,
     size: usize,
+}
+
+/// What one pass over them finds.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Summary {
     max: f32,
-    mean: f32,
+    /// `θ = mean + threshold · (max − mean)`, or zero with no threshold.
+    pub cut: f32,
     is_silent: bool,
 }
 
 impl<'a, S: Simd> Contest<'a, S> {
     #[inline(always)]
     pub(crate) fn new(simd: S, scores: &'a [Vector], bias: Option<&'a [f32]>, size: usize) -> Self {
-        let bias = bias.map(|bias| &vectors(bias)[..scores.len()]);
-        let mut contest = Self { simd, scores, bias, size, max: 0.0, mean: 0.0, is_silent: false };
-        let zero = f32x16::splat(simd, 0.0);
-        let (mut drive, mut max, mut sum) = (zero, f32x16::splat(simd, f32::MIN), zero);
-        for (index, scores) in scores.iter().enumerate() {
-            drive = drive.max(load_vector(simd, scores));
-            max = max.max(contest.at(index, f32::MIN));
-            sum += contest.at(index, 0.0);
-        }
-        (contest.max, contest.mean) =
-            (max.reduce_max(), sum.reduce_sum() * (1.0 / size as i32 as f32));
-        contest.is_silent =
-            if bias.is_some() { drive.simd_gt(zero).all_false() } else { contest.max <= 0.0 };
-        contest
+        Self { simd, scores, bias: bias.map(|bias| &vectors(bias)[..scores.len()]), size }
     }
 
-    /// `θ = mean + threshold · (max − mean)`.
     #[inline(always)]
-    pub(crate) fn cut(&self, threshold: f32) -> f32 {
-        let cut = self.mean + threshold * (self.max - self.mean);
-        if cut < self.max { cut } else { self.max }
+    pub(crate) fn summary(&self, threshold: Option<f32>) -> Summary {
+        let zero = f32x16::splat(self.simd, 0.0);
+        let (mut drive, mut max, mut sum) = (zero, f32x16::splat(self.simd, f32::MIN), zero);
+        for (index, scores) in self.scores.iter().enumerate() {
+            drive = drive.max(load_vector(self.simd, scores));
+            max = max.max(self.at(index, f32::MIN));
+            sum += self.at(index, 0.0);
+        }
+        let (max, mut cut) = (max.reduce_max(), 0.0);
+        if let Some(threshold) = threshold {
+            let mean = sum.reduce_sum() * (1.0 / self.size as i32 as f32);
+            cut = mean + threshold * (max - mean);
+            cut = if cut < max { cut } else { max };
+        }
+        let is_silent =
+            if self.bias.is_some() { drive.simd_gt(zero).all_false() } else { max <= 0.0 };
+        Summary { max, cut, is_silent }
+    }
+
+    /// The lowest index with the highest score, unless the area is silent.
+    #[inline(always)]
+    pub(crate) fn best(&self) -> Option<u32> {
+        self.winner(self.summary(None))
     }
 
     /// A vector of biased scores, with `padding` past the last neuron.
@@ -265,19 +283,18 @@ impl<'a, S: Simd> Contest<'a, S> {
             .select(scores, f32x16::splat(self.simd, padding))
     }
 
-    /// The lowest index with the highest score, unless the area is silent.
     #[inline(always)]
-    pub(crate) fn winner_if_any(&self) -> Option<u32> {
+    fn winner(&self, Summary { max, is_silent, .. }: Summary) -> Option<u32> {
         // From the back and with no early exit, as the winner's place cannot be predicted.
         let mut winner = 0;
         for index in (0..self.scores.len()).rev() {
-            let lanes = self.at(index, f32::MIN).simd_eq(self.max).to_bitmask();
+            let lanes = self.at(index, f32::MIN).simd_eq(max).to_bitmask();
             winner = std::hint::select_unpredictable(
                 lanes != 0,
                 (index * LANES) as u32 + lanes.trailing_zeros(),
                 winner,
             );
         }
-        std::hint::select_unpredictable(self.is_silent, None, Some(winner))
+        std::hint::select_unpredictable(is_silent, None, Some(winner))
     }
 }

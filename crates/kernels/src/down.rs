@@ -138,7 +138,7 @@ fn add_landings(
         macro_rules! for_each_width {
             ($($width:literal)*) => {$(
                 while bank.is_full() && size - done >= $width * LANES {
-                    let all = Rows::<_, $width> { simd, weights: &bank.parts().weights[done..], slots: bank.slots(), landings };
+                    let all = Landed::<_, $width> { simd, weights: &bank.parts().weights[done..], slots: bank.slots(), landings };
                     if form == Match::Sum {
                         all.add(&mut weights[done..], |it| it.neurons, #[inline(always)] |_, weights| weights);
                     } else {
@@ -167,14 +167,14 @@ fn add_landings(
 
 /// `WIDTH` vectors of each landing neuron's weights, in a bank with no holes.
 #[derive(Clone, Copy)]
-struct Rows<'a, S, const WIDTH: usize> {
+struct Landed<'a, S, const WIDTH: usize> {
     simd: S,
     weights: &'a [f32],
     slots: usize,
     landings: &'a [Landing],
 }
 
-impl<S: Simd, const WIDTH: usize> Rows<'_, S, WIDTH> {
+impl<S: Simd, const WIDTH: usize> Landed<'_, S, WIDTH> {
     /// Adds `term(neuron, weights)` for each of the `chosen` neurons, with the sums in registers.
     #[inline(always)]
     fn add(

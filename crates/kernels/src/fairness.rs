@@ -32,7 +32,7 @@ pub fn favourite(
                 *bias = if wins == 0 { -1e30 } else { *bias };
             }
         }
-        let best = Contest::new(simd, vectors(scores), Some(bias), wins.len()).winner_if_any();
+        let best = Contest::new(simd, vectors(scores), Some(bias), wins.len()).best();
         (best.map(|it| it as usize).filter(|&it| wins[it] > 0), has_unused)
     })
 }

@@ -37,7 +37,7 @@ impl Product<'_> {
     #[inline(always)]
     fn write_rows<S: Simd, const ROWS: usize>(&self, simd: S, row: usize, out: &mut [f32]) {
         let mut column = 0;
-        while self.columns - column >= 4 * LANES && 4 * ROWS <= registers(simd) {
+        while self.columns - column >= 4 * LANES && 4 * ROWS <= registers::<S>() {
             self.write_block::<S, ROWS, 4>(simd, row, column, out);
             column += 4 * LANES;
         }

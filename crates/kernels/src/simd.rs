@@ -167,13 +167,12 @@ pub(crate) fn word_sums<S: Simd, const BYTES: bool>(sum: u32x16<S>) -> f32x16<S>
 }
 
 /// How many vectors of sums fit in registers beside the operands.
-#[inline(always)]
-pub(crate) fn registers<S: Simd>(simd: S) -> usize {
-    match simd.level() {
-        #[cfg(target_arch = "x86_64")]
-        Level::Avx512(_) => 24,
-        Level::Fallback(_) => 2,
-        _ => 5,
+pub(crate) const fn registers<S: Simd>() -> usize {
+    match size_of::<S::f32s>() {
+        64 => 24,
+        32 => 5,
+        _ if cfg!(target_arch = "aarch64") => 5,
+        _ => 1,
     }
 }
 

@@ -31,7 +31,9 @@ pub struct Tile {
     words: Box<[[u32; 2]]>,
     /// For each slot with a row, where its first neuron's code lies, counted in codes.
     places: Box<[u32]>,
-    /// For each 16 neurons, a line for each row. Empty where the lists are walked.
+    /// The neurons that have a column, ascending, if those with no connection left are gathered out.
+    pub(crate) gathered: Option<Box<[u32]>>,
+    /// For each 16 columns, a line for each row. Empty where the lists are walked.
     pub(crate) lines: Box<[Line]>,
     /// Each kernel's weight scale in `match`, in the units of its codes.
     pub(crate) scales: Floats,
@@ -53,10 +55,38 @@ impl Tile {
         Self::with_min_density(isa, bank, (fields, area), matching, precision, min_density)
     }
 
+    /// The same with no column for a neuron that has no connection, where that spares a vector.
+    /// Only [`Up::best`](crate::Up::best) can read it.
+    pub fn gathered(
+        isa: Isa,
+        bank: &Bank,
+        field: (&Fields, usize),
+        matching: Matching,
+        precision: Precision,
+    ) -> Self {
+        let is_live = |&neuron: &u32| !bank.span(neuron as usize).is_empty();
+        let live: Box<[u32]> = (0..bank.neurons() as u32).filter(is_live).collect();
+        if live.len().div_ceil(LANES) == bank.neurons().div_ceil(LANES) {
+            return Self::new(isa, bank, field.0, field.1, matching, precision);
+        }
+        Self::build(isa, (bank, Some(live)), field, matching, precision, MIN_DENSITY)
+    }
+
     /// The same, with the density below which lists are walked given by the caller.
     pub fn with_min_density(
         isa: Isa,
         bank: &Bank,
+        field: (&Fields, usize),
+        matching: Matching,
+        precision: Precision,
+        min_density: f64,
+    ) -> Self {
+        Self::build(isa, (bank, None), field, matching, precision, min_density)
+    }
+
+    fn build(
+        isa: Isa,
+        (bank, mut gathered): (&Bank, Option<Box<[u32]>>),
         (fields, area): (&Fields, usize),
         matching: Matching,
         precision: Precision,
@@ -76,11 +106,13 @@ impl Tile {
             let within = (offset - rows[rows.len() - 1]) as usize;
             places[slot] = (((rows.len() - 1) * size_of::<Line>() + within) / width) as u32;
         }
-        let blocks = bank.neurons().div_ceil(LANES);
+        let mut columns = gathered.as_ref().map_or(bank.neurons(), |live| live.len());
+        let blocks = columns.div_ceil(LANES);
         if (bank.live() as f64)
             < min_density * (blocks * rows.len() * size_of::<Line>() / width) as f64
         {
-            (rows, places) = Default::default();
+            (rows, places, gathered) = Default::default();
+            columns = bank.neurons();
         }
         let mut tile = Self {
             precision,
@@ -89,8 +121,9 @@ impl Tile {
             words: words(bank, precision, &places),
             rows: (0..).zip(rows).map(Into::into).collect(),
             places: places.into(),
-            scales: Floats::zeros(bank.neurons()),
-            means: Floats::zeros(if matching.form == Match::Centred { bank.neurons() } else { 0 }),
+            scales: Floats::zeros(columns),
+            means: Floats::zeros(if matching.form == Match::Centred { columns } else { 0 }),
+            gathered,
         };
         let mut codes = Vec::new();
         (0..bank.neurons()).for_each(|neuron| tile.refresh(isa, bank, neuron, &mut codes));
@@ -157,6 +190,9 @@ impl Tile {
     /// Rewrites a column a code at a time.
     fn refresh_codes(&mut self, isa: Isa, bank: &Bank, neuron: usize, codes: &mut Vec<f32>) {
         let kernel = bank.kernel(neuron);
+        let column =
+            self.gathered.as_ref().map_or(Ok(neuron), |live| live.binary_search(&(neuron as u32)));
+        let Ok(neuron) = column else { return };
         let sums = dispatch!(isa, simd => {
             encode(simd, kernel, self.precision, codes);
             (total(simd, codes), dot(simd, codes, codes))
@@ -188,14 +224,20 @@ impl Tile {
     pub fn prefetch(&self) {
         prefetch(&self.lines[..self.lines.len().min(32)]);
         prefetch(&self.rows[..self.rows.len().min(32)]);
-        prefetch(&self.scales[..LANES]);
+        prefetch(&self.scales[..self.scales.len().min(LANES)]);
         prefetch(&self.means[..self.means.len().min(LANES)]);
     }
 
     /// Whether drive comes from walking the lists.
     #[inline]
     pub fn walks_lists(&self) -> bool {
-        self.lines.is_empty()
+        self.lines.is_empty() && self.gathered.is_none()
+    }
+
+    /// Whether it has a column for every neuron, so that [`Tiled`](crate::Tiled) can read it.
+    #[inline]
+    pub fn is_whole(&self) -> bool {
+        !self.lines.is_empty() && self.gathered.is_none()
     }
 
     /// The memory it holds.
@@ -203,6 +245,7 @@ impl Tile {
         size_of::<Self>()
             + size_of_val(&*self.rows)
             + size_of_val(&*self.words)
+            + self.gathered.as_deref().map_or(0, size_of_val)
             + size_of_val(&*self.places)
             + size_of_val(&*self.lines)
             + size_of_val(&*self.scales)

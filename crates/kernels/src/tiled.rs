@@ -1,5 +1,7 @@
 //! Takes the main kernel over many areas, in the shape that suits their moves and their size.
 
+use std::ops::Range;
+
 use areanet_graph::Fields;
 use fearless_simd::Simd;
 
@@ -32,6 +34,8 @@ pub(crate) struct Matches<'a> {
     /// The first area's place in its grid, and how many there are.
     pub first: usize,
     pub count: usize,
+    /// The vectors that each has.
+    pub blocks: usize,
     /// By area, the best matches and their moves. Either may be empty.
     pub up: &'a mut [Vector],
     pub best_moves: &'a mut [Vector],
@@ -42,22 +46,23 @@ pub(crate) struct Matches<'a> {
 }
 
 impl Tiled<'_> {
-    /// For each of `areas` that `up` has room for, from `first` on, writes each neuron's `up`. Unless
+    /// For each of `areas` that is `within` the arrays, writes each neuron's `up`. Unless
     /// `best_moves` is empty, it gets the first best move as a whole float, with so many floats from one
-    /// area to the next. Areas whose tile [walks lists](Tile::walks_lists) are left out.
+    /// area to the next. Areas whose tile is not [whole](Tile::is_whole) are left out.
     #[inline]
     pub fn best(
         &self,
         isa: Isa,
-        (areas, first): (&[u32], usize),
+        (areas, within): (&[u32], Range<usize>),
         up: &mut [f32],
         (best_moves, apart): (&mut [f32], usize),
         scratch: &mut UpScratch,
     ) {
         let best_moves = if self.fields.moves().len() > 1 { best_moves } else { &mut [] };
         let mut out = Matches {
-            first,
-            count: up.len() / self.tiles[0].scales.len(),
+            first: within.start,
+            count: within.len(),
+            blocks: up.len() / LANES / within.len(),
             up: vectors_mut(up),
             best_moves: vectors_mut(best_moves),
             moves_apart: apart / LANES,
@@ -107,10 +112,11 @@ impl Job<'_, '_> {
     /// Takes as many blocks of 16 neurons at a time as the registers hold.
     #[inline(always)]
     fn run_widest<S: Simd, const BYTES: bool, const MOVES: usize>(&mut self, simd: S) {
-        let (blocks, mut first) = (self.tiled.tiles[0].scales.len() / LANES, 0);
+        let (blocks, mut first) = (self.out.blocks, 0);
         macro_rules! run_each_width {
             ($($width:literal)*) => {$(
-                if blocks - first >= $width && ($width == 1 || MOVES * $width <= registers(simd)) {
+                // A constant, so that no shape is compiled that is never used.
+                if const { $width == 1 || (MOVES * $width <= registers::<S>() && (BYTES || MOVES == 1)) } && blocks - first >= $width {
                     let end = blocks - (blocks - first) % $width;
                     self.run_apart::<S, BYTES, MOVES, $width>(simd, std::mem::replace(&mut first, end), end);
                 }
@@ -137,7 +143,7 @@ impl Job<'_, '_> {
                 for (place, &area) in areas.iter().enumerate() {
                     let (area, last) = (area as usize, tiles.len() - 1);
                     let (row, tile) = (area.wrapping_sub(out.first), &tiles[area.min(last)]);
-                    if row >= out.count || tile.walks_lists() {
+                    if row >= out.count || tile.lines.len() != out.blocks * tile.rows.len().max(1) {
                         continue;
                     }
                     if let Some(&next) = areas.get(place + LOOK_AHEAD).filter(|_| last > CROWD) {

@@ -18,6 +18,7 @@ use crate::view::View;
 pub struct UpScratch {
     pub(crate) active: Active,
     pub(crate) every_move: Floats,
+    gathered: Floats,
     lists: ListScratch,
 }
 
@@ -54,7 +55,20 @@ impl Up<'_> {
         scratch: &mut UpScratch,
     ) {
         let best_moves = best_moves.filter(|_| self.fields.moves().len() > 1).unwrap_or_default();
-        self.fill(isa, &self.view.runs, [up, best_moves, &mut []], scratch);
+        let Some(live) = &self.tile.gathered else {
+            return self.fill(isa, &self.view.runs, [up, best_moves, &mut []], scratch);
+        };
+        let (mut room, width) = (std::mem::take(&mut scratch.gathered), self.tile.scales.len());
+        let (fits, moves) = room.at_least(2 * width).split_at_mut(width);
+        let moves = if best_moves.is_empty() { &mut [] } else { moves };
+        if width > 0 {
+            self.fill(isa, &self.view.runs, [fits, moves, &mut []], scratch);
+        }
+        for (spread, gathered) in [(up, fits), (best_moves, moves)] {
+            spread.fill(0.0);
+            live.iter().zip(gathered).for_each(|(&neuron, value)| spread[neuron as usize] = *value);
+        }
+        scratch.gathered = room;
     }
 
     /// Writes the matches move by move, short of their kernels' scales and of being raised to zero.
@@ -72,7 +86,15 @@ impl Up<'_> {
     fn fill(self, isa: Isa, runs: &Runs, out: [&mut [f32]; 3], scratch: &mut UpScratch) {
         let (Self { tile, fields, view, area, .. }, [up, best_moves, every_move]) =
             (self, out.map(vectors_mut));
-        let mut out = Matches { first: area, count: 1, up, best_moves, moves_apart: 0, every_move };
+        let mut out = Matches {
+            first: area,
+            count: 1,
+            blocks: tile.scales.len() / LANES,
+            up,
+            best_moves,
+            moves_apart: 0,
+            every_move,
+        };
         if tile.walks_lists() {
             let mut pool = Pooler::new(tile, view, View::spot(fields, area), &mut out, 0);
             return dispatch!(isa, simd => self.walk_lists(simd, &mut pool, &mut scratch.lists));

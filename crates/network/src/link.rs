@@ -22,8 +22,8 @@ pub(crate) struct Link {
     pub plan: LinkPlan,
     /// One for each bank, unless a head reads it or it is sparse.
     pub tiles: Vec<Tile>,
-    /// Whether one of them has ever had too many holes to be kept.
-    pub walks_lists: bool,
+    /// Whether all of them have always been [whole](Tile::is_whole).
+    pub is_whole: bool,
     /// Its cache, if it is sparse.
     pub lists: Option<Destinations>,
     pub normaliser: Option<Normaliser>,
@@ -40,6 +40,7 @@ pub(crate) struct Link {
     pub regrown: u64,
     /// Its destination's.
     matching: Matching,
+    pooling: Pooling,
     precision: Precision,
     /// The neurons in an area of its source.
     source_size: usize,
@@ -87,7 +88,7 @@ impl Link {
             id,
             plan: link.clone(),
             tiles: Vec::new(),
-            walks_lists: false,
+            is_whole: true,
             lists: None,
             normaliser,
             rows: by_rows.then(|| Rows::new(fields, layer.grid)).flatten().filter(fits),
@@ -97,6 +98,7 @@ impl Link {
             cut: 0,
             regrown: 0,
             matching: layer.matching,
+            pooling: layer.settings.pooling,
             precision: plan.config.precision,
             source_size: plan.layers[link.source].grid.size,
         };
@@ -112,7 +114,12 @@ impl Link {
     /// The cache of one of its banks, made anew from the graph.
     pub fn fresh_tile(&self, isa: Isa, graph: &Graph, owner: usize) -> Tile {
         let (bank, fields) = (graph.bank(self.id, owner), &graph.projections[self.id].fields);
-        Tile::new(isa, bank, fields, owner, self.matching, self.precision)
+        match self.pooling {
+            Pooling::Max => {
+                Tile::gathered(isa, bank, (fields, owner), self.matching, self.precision)
+            }
+            Pooling::Mean => Tile::new(isa, bank, fields, owner, self.matching, self.precision),
+        }
     }
 
     /// The cache of a sparse link, made anew from the graph.
@@ -145,7 +152,7 @@ impl Link {
             ),
             None => {
                 self.tiles[owner] = self.fresh_tile(isa, graph, owner);
-                self.walks_lists |= self.tiles[owner].walks_lists();
+                self.is_whole &= self.tiles[owner].is_whole();
             }
         }
     }

@@ -257,6 +257,11 @@ impl Network {
         retina.is_some_and(|(retina, config)| retina.frames < config.learn_frames)
     }
 
+    /// Whether a layer is heavy enough for threads to share it, unless they share every one anyway.
+    pub fn may_share(&self) -> bool {
+        self.worth_sharing > 0 && self.plan.layers.iter().any(|it| it.cost >= self.worth_sharing)
+    }
+
     /// How many of `items` in a layer each thread takes.
     pub fn share_size(&self, layer: LayerId, items: usize, workers: &Workers) -> usize {
         let is_shared = workers.count() > 1 && self.plan.layers[layer].cost >= self.worth_sharing;

@@ -6,8 +6,10 @@
 mod clips;
 mod mailbox;
 mod order;
+mod trial;
 mod workers;
 
 pub use clips::{Clipped, States};
 pub use order::{Schedule, Sweep, Unit, Wave};
+pub use trial::Trial;
 pub use workers::{Strided, ThreadPool, Workers};

@@ -80,16 +80,84 @@ impl Oracle {
             return;
         }
         let progress = if since < pruning.ramp { since as f64 / pruning.ramp as f64 } else { 1.0 };
+        for layer in self.wiring.hidden_layers().filter(|_| pruning.neurons < 1.0) {
+            self.cut_neurons(layer, 1.0 - progress * (1.0 - f64::from(pruning.neurons)));
+        }
         let threshold = match pruning.budget {
             None => f64::from(pruning.threshold) * progress,
             Some(budget) => self.threshold_for(budget as f64, progress),
         };
-        for (link, owner, neuron, slot) in self.weak_tails(threshold) {
+        self.remove(self.weak_tails(threshold));
+    }
+
+    fn remove(&mut self, connections: Vec<Connection>) {
+        for (link, owner, neuron, slot) in connections {
             let bank = &mut self.memory.banks[link][owner];
             bank.sources[neuron].retain(|&other| other != slot);
             bank.destinations[slot].retain(|&other| other != neuron);
             (bank.weights[neuron][slot], bank.working[neuron][slot]) = (0.0, 0.0);
         }
+    }
+
+    /// Leaves a layer that only the label reads its most useful groups of 16 neurons, up to a `share`.
+    fn cut_neurons(&mut self, layer: usize, share: f64) {
+        let links = 0..self.wiring.links.len();
+        let readers: Vec<_> = links.filter(|&it| self.wiring.links[it].source == layer).collect();
+        let &[reader] = &readers[..] else { return };
+        if self.wiring.links[reader].destination != self.wiring.label() {
+            return;
+        }
+        let (counters, label) = (&self.memory.counters[layer], &self.memory.banks[reader][0]);
+        let (size, sources) = (counters[0].wins.len(), 0..label.destinations.len());
+        let neuron_of = |source: usize| (self.wiring.owner(layer, source / size), source % size);
+        let usefulness = |&(owner, neuron): &(usize, usize)| {
+            let own = sources.clone().filter(|&source| neuron_of(source) == (owner, neuron));
+            let squares =
+                own.flat_map(|source| label.weights.iter().map(move |it| it[source].powi(2)));
+            counters[owner].wins[neuron] as f64 * squares.sum::<f64>()
+        };
+        // Takes the first of the highest each time, so that near ties are doubted.
+        let ranked = |mut values: Vec<f64>| -> Vec<usize> {
+            let (count, mut left) = (values.len(), Vec::from_iter(0..values.len()));
+            let next = |_| {
+                let best = self.doubt.best("the most useful", &values);
+                values.remove(best);
+                left.remove(best)
+            };
+            (0..count).map(next).collect()
+        };
+        let (incoming, mut groups) = (self.wiring.incoming(layer), Vec::new());
+        for owner in 0..counters.len() {
+            let is_live = |&neuron: &usize| {
+                incoming
+                    .iter()
+                    .any(|&link| !self.memory.banks[link][owner].sources[neuron].is_empty())
+            };
+            let live: Vec<_> = (0..size).filter(is_live).map(|neuron| (owner, neuron)).collect();
+            let order = ranked(live.iter().map(usefulness).collect());
+            groups.extend(
+                order.chunks(16).map(|it| it.iter().map(|&at| live[at]).collect::<Vec<_>>()),
+            );
+        }
+        let means =
+            groups.iter().map(|it| it.iter().map(usefulness).sum::<f64>() / it.len() as f64);
+        let mut kept = Vec::new();
+        for group in ranked(means.collect()) {
+            if (kept.len() as f64) < share * (counters.len() * size) as f64 {
+                kept.extend(&groups[group]);
+            }
+        }
+        let mut cut = Vec::new();
+        for &link in incoming.iter().chain([&reader]) {
+            for (owner, bank) in self.memory.banks[link].iter().enumerate() {
+                for (neuron, slots) in bank.sources.iter().enumerate() {
+                    let end = |slot| if link == reader { neuron_of(slot) } else { (owner, neuron) };
+                    let lost = slots.iter().filter(|&&slot| !kept.contains(&end(slot)));
+                    cut.extend(lost.map(|&slot| (link, owner, neuron, slot)));
+                }
+            }
+        }
+        self.remove(cut);
     }
 
     /// The lowest threshold, in steps of 2⁻¹⁴, that meets a budget on its way down from all connections.

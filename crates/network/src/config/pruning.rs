@@ -19,9 +19,12 @@ pub struct Pruning {
     pub label_factor: f32,
     /// Instead of `threshold`, uses the lowest one that leaves at most this many connections.
     pub budget: Option<u64>,
+    /// The share of its neurons that a layer keeps, if only the label reads it. The least useful are
+    /// cut whole, 16 at a time, which saves time where scattered holes do not.
+    pub neurons: f32,
     /// The frame at which cutting starts.
     pub start: u64,
-    /// The frames over which the threshold rises from zero, or the budget falls from all.
+    /// The frames over which the threshold rises from zero, or the budget and the neurons fall from all.
     pub ramp: u64,
     /// The frames between two rounds of cuts.
     pub every: u64,
@@ -42,6 +45,7 @@ impl Default for Pruning {
             threshold: 0.5,
             label_factor: 0.15,
             budget: None,
+            neurons: 1.0,
             start: 4000,
             ramp: 0,
             every: 1000,
@@ -57,6 +61,7 @@ impl Pruning {
         within("threshold", self.threshold, 0.0..=1.0)?;
         within("label_factor", self.label_factor, 0.0..=100.0)?;
         within("budget", self.budget.unwrap_or(1), 1..=u64::MAX)?;
+        within("neurons", self.neurons, 0.001..=1.0)?;
         within("every", self.every, 1..=u64::from(u32::MAX))?;
         within("established_wins", self.established_wins, 1..=60_000)?;
         within("established_swaps", self.established_swaps, 0.0..=1.0)?;
@@ -66,6 +71,15 @@ impl Pruning {
     /// Whether lists are sorted.
     pub(crate) fn sorts(&self) -> bool {
         self.enabled || self.sort
+    }
+
+    /// How far along its ramp the round after so many `frames` is.
+    pub(crate) fn progress(&self, frames: u64) -> f64 {
+        if self.ramp == 0 {
+            1.0
+        } else {
+            ((frames - self.start) as f64 / self.ramp as f64).min(1.0)
+        }
     }
 
     pub(crate) fn regrows(&self) -> bool {

@@ -10,10 +10,11 @@ mod profile;
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 use areanet_graph::Grid;
 use areanet_kernels::Isa;
-use areanet_scheduler::{States, ThreadPool};
+use areanet_scheduler::{States, ThreadPool, Trial, Workers};
 
 pub use self::inspect::{Connection, Drives};
 pub use self::operate::Cut;
@@ -50,6 +51,7 @@ pub struct Engine {
     layer_monitor: LayerMonitor,
     projection_monitor: ProjectionMonitor,
     pool: ThreadPool,
+    trial: Trial,
 }
 
 impl Engine {
@@ -71,6 +73,7 @@ impl Engine {
             layer_monitor: LayerMonitor::new(&network.plan),
             projection_monitor: ProjectionMonitor::default(),
             pool: ThreadPool::new(threads),
+            trial: Trial::default(),
             network,
         })
     }
@@ -141,7 +144,7 @@ impl Engine {
         (mut outputs, width): (&mut [f32], usize),
         read: &(dyn Fn(&State, &mut [f32]) + Sync),
     ) {
-        let Self { network, states, records, carried, pool, .. } = self;
+        let Self { network, states, records, carried, pool, trial, .. } = self;
         let size = network.plan.frame.neurons();
         let fits = |input: &Input| match input.values {
             Values::Bytes(bytes) => bytes.len() == size,
@@ -151,6 +154,7 @@ impl Engine {
         carried.take_if(|_| !learns && inputs.iter().any(|input| input.reset));
         let work = network.plan.frame_cost().saturating_mul(inputs.len());
         pool.run(work >= WORTH_WAKING || network.worth_sharing == 0, |workers| {
+            let alone = &Workers::default();
             while !inputs.is_empty() {
                 let most = LONGEST_BLOCK.min(inputs.len());
                 let count = if learns { block_length(network, inputs, most) } else { most };
@@ -165,7 +169,12 @@ impl Engine {
                     record,
                     output: outputs.split_off_mut(..width).expect("a row for each frame"),
                 });
+                // Threads gain from whole clips, but from one frame only if it is timed to be so.
+                let is_timed = count == 1 && workers.count() > 1 && network.may_share();
+                let (start, is_shared) = (is_timed.then(Instant::now), !is_timed || trial.shares());
+                let workers = if is_shared { workers } else { alone };
                 step(network, states, &mut few::<_, 1>(frames), workers, read);
+                start.into_iter().for_each(|start| trial.add(start.elapsed()));
             }
         });
     }

@@ -88,14 +88,20 @@ impl<'a> Surroundings<'a> {
                 let best_moves = if keeps_moves { areas.best_moves.all() } else { &mut [] };
                 let (tiled, moves) =
                     (Tiled { tiles: &link.tiles, fields, view }, (best_moves, ports * stride));
-                tiled.best(isa, (stale, first), areas.up.all(), moves, &mut scratch.up);
-                if !link.walks_lists {
+                tiled.best(
+                    isa,
+                    (stale, first..first + count),
+                    areas.up.all(),
+                    moves,
+                    &mut scratch.up,
+                );
+                if link.is_whole {
                     continue;
                 }
             }
             for index in stale.iter().map(|&area| area as usize) {
                 let row = index.wrapping_sub(first);
-                if row >= count || (in_one_call && !up(index).tile.walks_lists()) {
+                if row >= count || (in_one_call && up(index).tile.is_whole()) {
                     continue;
                 }
                 let out = if port == 0 { areas.up.row(row) } else { &mut scratch.part[..stride] };

@@ -19,6 +19,7 @@ mod recycle;
 mod regrow;
 mod relevance;
 mod sparse;
+mod thin;
 mod winners;
 
 pub(crate) use answer::{accumulate, answer};

@@ -3,6 +3,7 @@
 use areanet_graph::{LayerId, Pairs, ProjectionId};
 use areanet_kernels::memory::return_freed_memory;
 
+use super::thin::cut_neurons;
 use crate::counters::Counters;
 use crate::frame::Frame;
 use crate::network::Network;
@@ -48,9 +49,11 @@ fn banks(network: &Network) -> Vec<(ProjectionId, usize)> {
     network.graph.projection_ids().flat_map(owners).collect()
 }
 
-/// Cuts the weak tails of established neurons.
+/// Cuts the least useful neurons, and then the weak tails of established ones.
 fn cut(network: &mut Network) {
-    let (threshold, before) = (threshold(network), network.graph.bytes());
+    let before = network.graph.bytes();
+    network.plan.hidden().for_each(|layer| cut_neurons(network, layer));
+    let threshold = threshold(network);
     for (id, owner) in banks(network) {
         let tails: Vec<_> = weak_tails(network, (id, owner), threshold).collect();
         if let count @ 1.. = tails.iter().sum::<usize>() {
@@ -81,8 +84,7 @@ fn weak_tails(
 /// The threshold of this round: on its ramp, or the lowest that meets the budget.
 fn threshold(network: &Network) -> f32 {
     let pruning = network.plan.config.pruning;
-    let since = (network.frames - pruning.start) as f64;
-    let progress = if pruning.ramp == 0 { 1.0 } else { (since / pruning.ramp as f64).min(1.0) };
+    let progress = pruning.progress(network.frames);
     let Some(budget) = pruning.budget else { return pruning.threshold * progress as f32 };
     let (initial, live) = network.graph.connections();
     let excess = live as f64 - (initial as f64 + progress * (budget as f64 - initial as f64));
