@@ -218,6 +218,26 @@ fn several_winners_pushed_losers_and_ojas_rule() {
     agree(8000..8060, &Scale { hidden_layers: 1..=2, ..SMALL }, vary_rules);
 }
 
+#[test]
+fn signed_guidance_beside_the_rule_and_after_it() {
+    agree(8100..8140, &Scale { hidden_layers: 1..=2, ..SMALL }, |config, dice| {
+        (config.label.rule, config.label.from) = ("margin".into(), Vec::new());
+        let (start, frames) = (dice.whole(0..=20).into(), dice.whole(1..=60).into());
+        config.layers.last_mut().unwrap().signed_guidance =
+            Some(SignedGuidance { start, frames, rate: dice.real(0.05..=1.0) });
+    });
+}
+
+#[test]
+fn whole_vectors_of_neurons_are_cut_and_the_rest_gathered() {
+    let scale =
+        Scale { hidden_layers: 1..=1, area_sizes: &[20, 33, 48], areas: 2, work: 100_000, ..SMALL };
+    agree(8200..8230, &scale, |config, dice| {
+        config.pruning = Pruning { neurons: dice.real(0.2..=0.7), ..pruning(dice) };
+        (config.layers[0].random_kernels, config.schedule.order) = (true, Order::Area);
+    });
+}
+
 /// How often an area was activated, and how often one learned, on a helper thread.
 static ON_HELPERS: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
 

@@ -1,6 +1,7 @@
 //! From an area's scores to its activations.
 
 use std::iter::repeat_n;
+use std::ops::Range;
 
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
@@ -55,6 +56,8 @@ pub struct Contestants<'a> {
     pub first: usize,
     /// The neurons in each.
     pub size: usize,
+    /// By area of the layer, how many of them its mean score is over. If it is empty, all are.
+    pub living: &'a [u32],
     /// Their scores.
     pub scores: &'a mut [f32],
     /// The words of their activations, at this precision.
@@ -119,11 +122,15 @@ impl Competition {
                             continue;
                         }
                         let scores = &mut scores[row * length..][..length];
+                        let living =
+                            areas.living.get(first + row).map_or(size, |&it| it.max(1) as usize);
                         if let Some(drives) = drives {
                             drives.score_area(simd, (row, size), scores);
                         }
-                        found[count % 8] =
-                            (row, Contest::new(simd, scores, bias, size).summary(this.threshold));
+                        found[count % 8] = (
+                            row,
+                            Contest::new(simd, scores, bias, size).summary(this.threshold, living),
+                        );
                         count += 1;
                     }
                     for &(row, summary) in &found[..count] {
@@ -163,6 +170,10 @@ impl Competition {
                 #[inline(always)]
                 |index| {
                     let scores = contest.at(index, f32::MIN);
+                    // Few neurons of a large area are active, and a division takes long.
+                    if count > 8 && scores.simd_ge(cut).all_false() {
+                        return zero;
+                    }
                     scores.simd_eq(max).select(
                         zero + 1.0,
                         (scores - cut).max(zero) / (max - cut).max(f32::MIN_POSITIVE),
@@ -244,7 +255,7 @@ impl<'a, S: Simd> Contest<'a, S> {
     }
 
     #[inline(always)]
-    pub(crate) fn summary(&self, threshold: Option<f32>) -> Summary {
+    pub(crate) fn summary(&self, threshold: Option<f32>, living: usize) -> Summary {
         let zero = f32x16::splat(self.simd, 0.0);
         let (mut drive, mut max, mut sum) = (zero, f32x16::splat(self.simd, f32::MIN), zero);
         for (index, scores) in self.scores.iter().enumerate() {
@@ -254,7 +265,7 @@ impl<'a, S: Simd> Contest<'a, S> {
         }
         let (max, mut cut) = (max.reduce_max(), 0.0);
         if let Some(threshold) = threshold {
-            let mean = sum.reduce_sum() * (1.0 / self.size as i32 as f32);
+            let mean = sum.reduce_sum() * (1.0 / living as i32 as f32);
             cut = mean + threshold * (max - mean);
             cut = if cut < max { cut } else { max };
         }
@@ -266,7 +277,7 @@ impl<'a, S: Simd> Contest<'a, S> {
     /// The lowest index with the highest score, unless the area is silent.
     #[inline(always)]
     pub(crate) fn best(&self) -> Option<u32> {
-        self.winner(self.summary(None))
+        self.winner(self.summary(None, self.size))
     }
 
     /// A vector of biased scores, with `padding` past the last neuron.
@@ -283,11 +294,24 @@ impl<'a, S: Simd> Contest<'a, S> {
             .select(scores, f32x16::splat(self.simd, padding))
     }
 
+    /// Whether one of these vectors has the highest score, `max`.
+    #[inline(always)]
+    fn holds(&self, vectors: Range<usize>, max: f32) -> bool {
+        let mut highest = f32x16::splat(self.simd, f32::MIN);
+        for index in vectors {
+            highest = highest.max(self.at(index, f32::MIN));
+        }
+        highest.simd_eq(max).any_true()
+    }
+
     #[inline(always)]
     fn winner(&self, Summary { max, is_silent, .. }: Summary) -> Option<u32> {
+        let (mut winner, mut start) = (0, 0);
+        while start + 8 < self.scores.len() && !self.holds(start..start + 4, max) {
+            start += 4;
+        }
         // From the back and with no early exit, as the winner's place cannot be predicted.
-        let mut winner = 0;
-        for index in (0..self.scores.len()).rev() {
+        for index in (start..self.scores.len().min(start + 8)).rev() {
             let lanes = self.at(index, f32::MIN).simd_eq(max).to_bitmask();
             winner = std::hint::select_unpredictable(
                 lanes != 0,

@@ -15,17 +15,30 @@ use crate::view::View;
 pub fn closeness(isa: Isa, area: &Up, relevances: &[f32], up: &mut [f32]) {
     let (tile, first) = (area.tile, View::spot(area.fields, area.area) * area.fields.source().size);
     let (lines, epsilon): (&[Vector], _) = (cast_slice(&tile.lines), tile.matching.epsilon);
-    let blocks = lines.chunks_exact(relevances.len()).zip(vectors(&tile.scales));
-    let source = &area.view.values[first..][..relevances.len()];
+    let (source, slots) = (&area.view.values[first..][..relevances.len()], relevances.len());
+    let (scales, up) = (vectors(&tile.scales), vectors_mut(up));
     dispatch!(isa, simd => {
-        for ((lines, scales), up) in blocks.zip(vectors_mut(up)) {
-            let mut sum = f32x16::splat(simd, epsilon);
-            for ((line, &value), &relevance) in lines.iter().zip(source).zip(relevances) {
-                let difference = load_vector(simd, line) - value;
-                sum += difference * difference * relevance;
-            }
-            (load_vector(simd, scales) * epsilon / sum).store_array(up);
+        let mut block = 0;
+        // Blocks side by side share each load of the source, and hide the latency of an addition.
+        macro_rules! for_each_width {
+            ($($width:literal)*) => {$(
+                while scales.len() - block >= $width {
+                    let blocks: [_; $width] = std::array::from_fn(|at| &lines[(block + at) * slots..][..slots]);
+                    let mut sums = [f32x16::splat(simd, epsilon); $width];
+                    for slot in 0..slots {
+                        for (sum, lines) in sums.iter_mut().zip(blocks) {
+                            let difference = load_vector(simd, &lines[slot]) - source[slot];
+                            *sum += difference * difference * relevances[slot];
+                        }
+                    }
+                    for sum in sums {
+                        (load_vector(simd, &scales[block]) * epsilon / sum).store_array(&mut up[block]);
+                        block += 1;
+                    }
+                }
+            )*};
         }
+        for_each_width!(4 1);
     });
 }
 

@@ -17,7 +17,7 @@ pub struct Port {
     pub working: Vec<f32>,
     /// The moments of its sources.
     pub moments: Moments,
-    /// How many sources it has, and the head over all projections.
+    /// How many sources it has, and how many the head still has over all projections.
     slots: usize,
     all_sources: usize,
     /// From the moments, how far each source moves its weights. Empty until a sample needs them.
@@ -34,6 +34,12 @@ impl Port {
         let (gains, direction) = Default::default();
         let (slots, sources) = (sources, Floats::zeros(sources));
         Self { working, moments, slots, all_sources, gains, sources, direction }
+    }
+
+    /// Says that so many connected sources of the head have become so many.
+    pub fn recount(&mut self, before: usize, after: usize) {
+        self.all_sources = self.all_sources + after - before;
+        self.gains.clear();
     }
 
     /// Takes the means from the sources, which the moments first learn from if it `observes`.
@@ -164,7 +170,7 @@ fn close_margin<S: Simd>(
     let mut energy = 0.0;
     for port in ports.iter_mut() {
         if port.gains.is_empty() {
-            standardise::gains(simd, &port.moments, port.all_sources, &mut port.gains);
+            standardise::gains(simd, &port.moments, port.all_sources.max(1), &mut port.gains);
             port.direction.resize(port.gains.len(), 0.0);
         }
         for ((direction, gain), source) in

@@ -19,9 +19,18 @@ fn compete(
     let competition = Competition { activation, threshold: Some(0.5), temperature: 1.0 };
     let run = |isa| {
         let (mut out, bias) = (Codes::zeros(scores.len(), Precision::Float), bias.map(padded));
-        let area = &mut Codes::in_words(out.words_mut(), scores.len(), Precision::Float);
-        let winner = competition.run(isa, None, &mut padded(scores), bias.as_deref(), area);
-        (winner, out.iter().collect())
+        let (size, scores, mut winners) = (scores.len(), &mut padded(scores), [None]);
+        let activations = (out.words_mut(), Precision::Float);
+        let area = &mut Contestants {
+            first: 0,
+            size,
+            living: &[],
+            scores,
+            activations,
+            winners: &mut winners,
+        };
+        competition.run(isa, None, bias.as_deref(), area, &[0]);
+        (winners[0], out.iter().collect())
     };
     let mut outcomes: Vec<_> = Isa::available().into_iter().map(run).collect();
     outcomes.dedup();

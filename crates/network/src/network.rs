@@ -44,13 +44,22 @@ pub(crate) struct Layer {
     /// By area, `(rank, count)` among the areas with the same field.
     pub twins: Vec<(u32, u32)>,
     pub linking: Linking,
+    /// By area, how many neurons still have a connection. Empty until pruning has cut neurons.
+    pub living: Vec<u32>,
     /// The areas that are silenced, ascending.
     pub silenced: Vec<u32>,
 }
 
 impl Layer {
     fn new(counters: Counters, rule: Arc<dyn LearningRule>, twins: Vec<(u32, u32)>) -> Self {
-        Self { counters, rule, twins, linking: Linking::default(), silenced: Vec::new() }
+        Self {
+            counters,
+            rule,
+            twins,
+            linking: Linking::default(),
+            living: Vec::new(),
+            silenced: Vec::new(),
+        }
     }
 }
 
@@ -227,7 +236,19 @@ impl Network {
             self.heads[0].head.rewired(port, &before, self.graph.bank(id, owner));
         } else {
             link.refresh(self.isa, &self.graph, owner);
+            self.count_living(self.plan.links[id].destination, owner);
         }
+    }
+
+    /// Brings [`Layer::living`] up to date with the areas of one owner.
+    pub fn count_living(&mut self, layer: LayerId, owner: usize) {
+        if self.plan.config.pruning.neurons == 1.0 || Some(layer) == self.plan.label {
+            return;
+        }
+        let (own, living) = (&self.graph.layers[layer], &mut self.layers[layer].living);
+        living.resize(own.grid.areas(), own.grid.size as u32);
+        let areas = if own.areas.len() == 1 { &mut living[..] } else { &mut living[owner..=owner] };
+        areas.fill(living_neurons(&own.areas[owner]).count() as u32);
     }
 
     /// The label's head, unless there is no label or it is an ordinary area.
@@ -244,12 +265,17 @@ impl Network {
             .then(|| (&*self.heads[0].head, projection.port))
     }
 
-    /// Whether a layer's winners learn from a frame. It would learn flat kernels from a normaliser
-    /// that has not been fitted.
+    /// Whether a layer's winners learn from a frame.
+    #[inline]
     pub fn learns(&self, layer: LayerId, frame: u64) -> bool {
-        let layer = &self.plan.layers[layer];
+        self.plan.layers[layer].learning.contains(&frame) && self.is_fitted(layer)
+    }
+
+    /// A layer would learn flat kernels from a normaliser that has not been fitted.
+    #[inline]
+    pub fn is_fitted(&self, layer: LayerId) -> bool {
         let is_fitted = |link: &Link| link.normaliser.as_ref().is_none_or(|it| it.is_fitted());
-        layer.learning.contains(&frame) && self.links[layer.incoming.clone()].iter().all(is_fitted)
+        self.links[self.plan.layers[layer].incoming.clone()].iter().all(is_fitted)
     }
 
     pub fn retina_learns(&self) -> bool {
@@ -285,6 +311,11 @@ impl Network {
         let head = self.head_of(id).map_or(0, |(head, port)| head.bytes(port));
         self.graph.projection_bytes(id) + self.links[id].bytes() + head
     }
+}
+
+/// Those of an area's neurons that have a connection in one of its `banks`.
+pub(crate) fn living_neurons(banks: &[Bank]) -> impl Iterator<Item = usize> {
+    (0..banks[0].neurons()).filter(|&neuron| banks.iter().any(|bank| !bank.span(neuron).is_empty()))
 }
 
 /// Areas with the same field take turns to recruit, or they would stay copies of each other.

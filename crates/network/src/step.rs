@@ -48,7 +48,7 @@ pub(crate) fn step(
 /// first after which an area, a whitener or a head learns, or connections are cut or regrown.
 pub(crate) fn block_length(network: &Network, inputs: &[Input], most: usize) -> usize {
     let (plan, now) = (&network.plan, network.frames);
-    let layers = plan.layers[1..].iter().map(|layer| &layer.learning);
+    let layers = plan.layers[1..].iter().flat_map(|layer| [&layer.learning, &layer.signing]);
     let unchanged = layers
         .filter(|frames| now < frames.end && !frames.is_empty())
         .map(|frames| frames.start.saturating_sub(now))

@@ -16,10 +16,12 @@ impl Oracle {
         let layers = 1..=self.wiring.label();
         let mut winners: Winners =
             self.memory.activities.iter().map(|layer| layer.winners.clone()).collect();
-        if !layers.clone().any(|layer| self.learns(layer)) {
-            return winners;
+        let guided =
+            layers.clone().any(|layer| self.learns(layer)).then(|| self.guide(frame, label));
+        for (layer, label) in self.wiring.hidden_layers().zip(label.into_iter().cycle()) {
+            self.guide_signed(frame, layer, label);
         }
-        let guided = self.guide(frame, label);
+        let Some(guided) = guided else { return winners };
         for layer in layers {
             let teaches =
                 |&link: &usize| self.wiring.links[link].taught_by != TaughtBy::Destination;

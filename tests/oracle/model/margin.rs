@@ -42,8 +42,12 @@ impl Oracle {
         let variances: Vec<f64> =
             slots.clone().map(|slot| (squares[slot] - means[slot].powi(2)).max(0.0)).collect();
         let floor = 0.1 * mean(&variances) + 1e-6;
-        let all: usize =
-            self.wiring.margin_links().iter().map(|&link| self.wiring.links[link].slots).sum();
+        let lists = self
+            .wiring
+            .margin_links()
+            .into_iter()
+            .flat_map(|it| &self.memory.banks[it][0].destinations);
+        let all = lists.filter(|list| !list.is_empty()).count().max(1);
         let standardised = slots.map(|slot| {
             let (a, spread) = (seen[slot] - means[slot], variances[slot] + floor);
             self.doubt.note("a variance lost in its square", spread / squares[slot] / 300.0);

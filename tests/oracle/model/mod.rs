@@ -11,6 +11,7 @@ mod margin;
 mod memory;
 mod prune;
 mod settle;
+mod signed;
 mod whiten;
 mod wiring;
 

@@ -99,6 +99,12 @@ impl Oracle {
         }
     }
 
+    /// Whether a neuron has a connection from below.
+    pub(super) fn is_living(&self, layer: usize, owner: usize, neuron: usize) -> bool {
+        let mut links = self.wiring.incoming(layer).into_iter();
+        links.any(|link| !self.memory.banks[link][owner].sources[neuron].is_empty())
+    }
+
     /// Leaves a layer that only the label reads its most useful groups of 16 neurons, up to a `share`.
     fn cut_neurons(&mut self, layer: usize, share: f64) {
         let links = 0..self.wiring.links.len();
@@ -114,7 +120,7 @@ impl Oracle {
             let own = sources.clone().filter(|&source| neuron_of(source) == (owner, neuron));
             let squares =
                 own.flat_map(|source| label.weights.iter().map(move |it| it[source].powi(2)));
-            counters[owner].wins[neuron] as f64 * squares.sum::<f64>()
+            squares.sum::<f64>()
         };
         // Takes the first of the highest each time, so that near ties are doubted.
         let ranked = |mut values: Vec<f64>| -> Vec<usize> {
@@ -128,11 +134,7 @@ impl Oracle {
         };
         let (incoming, mut groups) = (self.wiring.incoming(layer), Vec::new());
         for owner in 0..counters.len() {
-            let is_live = |&neuron: &usize| {
-                incoming
-                    .iter()
-                    .any(|&link| !self.memory.banks[link][owner].sources[neuron].is_empty())
-            };
+            let is_live = |&neuron: &usize| self.is_living(layer, owner, neuron);
             let live: Vec<_> = (0..size).filter(is_live).map(|neuron| (owner, neuron)).collect();
             let order = ranked(live.iter().map(usefulness).collect());
             groups.extend(

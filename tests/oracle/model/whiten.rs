@@ -203,9 +203,11 @@ impl Oracle {
 
     /// Whether a layer's winners learn from the frame in hand.
     pub(super) fn learns(&self, layer: usize) -> bool {
-        let is_blind = |&link: &usize| self.memory.normalisers[link].is_unfitted();
-        self.wiring.learns(layer, self.memory.frames)
-            && !self.wiring.incoming(layer).iter().any(is_blind)
+        self.wiring.learns(layer, self.memory.frames) && self.is_fitted(layer)
+    }
+
+    pub(super) fn is_fitted(&self, layer: usize) -> bool {
+        !self.wiring.incoming(layer).iter().any(|&link| self.memory.normalisers[link].is_unfitted())
     }
 
     /// Lets the normalisers and the retina learn from the settled frame.

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::field::{Extent, FieldConfig};
 use super::lateral::LateralConfig;
 use super::limits::{MAX_AREAS, MAX_LAYERS};
+use super::signed::SignedGuidance;
 use crate::error::{Result, inside, within};
 use crate::registry::{Named, Settings};
 use crate::rules::{LearningRule, NewRule};
@@ -65,6 +66,8 @@ pub struct LayerConfig {
     pub learn_from: u64,
     /// How many frames it learns from before it is fixed. By default it never stops.
     pub learn_frames: Option<u64>,
+    /// Also shapes its kernels by what their neurons say of the classes, whatever `learn_frames` is.
+    pub signed_guidance: Option<SignedGuidance>,
     /// Starts from uniform random kernels instead of zeros. With `learn_frames` 0, this is the
     /// control for what learning brings.
     pub random_kernels: bool,
@@ -95,6 +98,7 @@ impl Default for LayerConfig {
             recruit: Recruit::AtOnce,
             learn_from: 0,
             learn_frames: None,
+            signed_guidance: None,
             random_kernels: false,
         }
     }
@@ -119,6 +123,10 @@ impl LayerConfig {
         within("temperature", self.temperature, 1e-4..=1e4)?;
         within("expectation", self.expectation, 0.0..=100.0)?;
         within("guidance", self.guidance.unwrap_or(0.0), 0.0..=100.0)?;
+        self.signed_guidance
+            .iter()
+            .try_for_each(SignedGuidance::check)
+            .map_err(inside("signed_guidance"))?;
         within("hold", self.hold, 0.0..=1.0)?;
         within("fairness.counter", self.fairness.counter, 0.0..=100.0)?;
         within("fairness.tally", self.fairness.tally, 0.0..=100.0)?;

@@ -6,6 +6,7 @@ mod lateral;
 mod layer;
 pub(crate) mod limits;
 mod pruning;
+mod signed;
 
 use areanet_kernels::Precision;
 use schemars::JsonSchema;
@@ -17,6 +18,7 @@ pub use self::lateral::LateralConfig;
 pub use self::layer::{Fairness, FairnessTarget, LayerConfig, Pooling, Recruit};
 use self::limits::{FLOORS, MAX_HEADS, MAX_LAYERS};
 pub use self::pruning::Pruning;
+pub use self::signed::SignedGuidance;
 use crate::error::{Error, Result, inside, within};
 
 /// A whole network.

@@ -17,12 +17,27 @@ fn for_each_feature(inputs: &Codes, mut visit: impl FnMut(usize, f32)) {
     for (index, input) in inputs.iter().enumerate().filter(|it| it.1 != 0.5) {
         let (first, z) = (1 + index * (BUMPS + 1), 16.0 * (input.min(1.0) - 0.5));
         let place = (z / 5.0 + 0.5).clamp(0.0, 1.0) * (BUMPS - 1) as f32;
-        let lower = (place as usize).min(BUMPS - 2);
-        let (bump, share) = (first + 1 + lower, place - lower as f32);
+        let lower = (place as u8 as usize).min(BUMPS - 2);
+        let (bump, share) = (first + 1 + lower, place - f32::from(lower as u8));
         visit(first, z);
         visit(bump, 1.0 - share);
         visit(bump + 1, share);
     }
+}
+
+/// Calls `$body` with `$row` as an array where it is short, so that it stays in registers.
+macro_rules! at_its_length {
+    ($row:ident => $body:expr) => { at_its_length!($row => $body; 4 6 8) };
+    ($row:ident => $body:expr; $($length:literal)*) => {
+        match $row.len() {
+            $($length => {
+                let mut own: [f32; $length] = std::array::from_fn(|at| $row[at]);
+                { let $row = &mut own[..]; $body };
+                $row.copy_from_slice(&own);
+            })*
+            _ => $body,
+        }
+    };
 }
 
 /// `row += scale · other`.
@@ -61,9 +76,9 @@ impl Logistic {
 
     /// Writes each voter's probabilities to `votes`, which start at zero.
     pub fn vote(&self, isa: Isa, inputs: &Codes, votes: &mut [f32]) {
-        for_each_feature(inputs, |row, value| {
+        at_its_length!(votes => for_each_feature(inputs, #[inline(always)] |row, value| {
             add_scaled(isa, votes, value, &self.weights[row * votes.len()..][..votes.len()]);
-        });
+        }));
         votes.chunks_exact_mut(self.classes).for_each(|votes| softmax(isa, votes));
     }
 
@@ -76,9 +91,9 @@ impl Logistic {
             votes[label] -= 1.0;
             votes.iter_mut().for_each(|error| *error *= step / length);
         }
-        for_each_feature(inputs, |row, value| {
+        at_its_length!(votes => for_each_feature(inputs, #[inline(always)] |row, value| {
             add_scaled(isa, &mut self.weights[row * votes.len()..][..votes.len()], -value, votes);
-        });
+        }));
     }
 }
 

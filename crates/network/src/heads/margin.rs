@@ -148,9 +148,14 @@ impl Margin {
     }
 }
 
-/// How many sources `bank` has, and all `banks` together.
+/// How many sources `bank` has, and how many of all `banks` still have a connection.
 fn sources(bank: &Bank, banks: &[Bank]) -> [usize; 2] {
-    [bank.slots(), banks.iter().map(Bank::slots).sum()]
+    [bank.slots(), banks.iter().map(connected).sum()]
+}
+
+/// How many of its sources still have a connection.
+fn connected(bank: &Bank) -> usize {
+    (0..bank.slots()).filter(|&slot| bank.fan_out(slot) > 0).count()
 }
 
 /// The owner of arrays that are no part of the model's digest.
@@ -276,7 +281,11 @@ impl Head for Margin {
             let votes = guard.was_trained && can_vote && classes <= votes::MOST_CLASSES;
             self.votes = votes.then(|| rehearsal.votes()).flatten();
         }
+        // A new class is connected to every source.
+        let were = banks.iter().map(connected).sum();
+        let are = banks.iter().map(Bank::slots).sum();
         for ((bank, port), readout) in banks.iter_mut().zip(ports).zip(&mut self.readouts) {
+            port.recount(were, are);
             let mut level = vec![0.0; bank.slots()];
             for kernel in (0..peers).map(|class| bank.kernel(class)) {
                 kernel.for_each_slot(|place, slot| level[slot] += kernel.weights[place]);
@@ -291,6 +300,9 @@ impl Head for Margin {
     fn rewired(&mut self, port: usize, before: &Bank, after: &Bank) {
         let working = &mut self.working.get_mut().ports[port].working;
         *working = after.carry_over(before, working);
+        let ports = &mut self.working.get_mut().ports;
+        let (were, are) = (connected(before), connected(after));
+        ports.iter_mut().for_each(|port| port.recount(were, are));
         self.refresh(port, after);
     }
 

@@ -50,6 +50,9 @@ impl Plan {
             plan.add_label_links(label).map_err(inside("label"))?;
             plan.add_heads(label)?;
         }
+        for (index, layer) in plan.layers[1..=config.layers.len()].iter().enumerate() {
+            check_signed(&plan, layer).map_err(inside(format_args!("layers.{index}")))?;
+        }
         plan.check_size().map(|()| plan)
     }
 
@@ -224,6 +227,22 @@ fn check_normalise(config: &FieldConfig, below: &LayerPlan, layer: &LayerPlan) -
         _ => return Ok(()),
     };
     Err(Error::config("normalise", problem))
+}
+
+fn check_signed(plan: &Plan, layer: &LayerPlan) -> Result<()> {
+    let (settings, is_read) = (&layer.settings, plan.label.is_none() || layer.label_port.is_some());
+    let needs = [
+        (plan.config.label.rule == "margin" && is_read, "a `margin` label that reads this layer"),
+        (settings.pooling == Pooling::Max, "`max` pooling"),
+        (
+            matches!(settings.matching, Match::Cosine | Match::Centred),
+            "the `cosine` or `centred` match",
+        ),
+    ];
+    match needs.iter().find(|need| settings.signed_guidance.is_some() && !need.0) {
+        Some((_, need)) => Err(Error::config("signed_guidance", format!("needs {need}"))),
+        None => Ok(()),
+    }
 }
 
 fn check_lateral(layer: &LayerPlan) -> Result<()> {

@@ -34,8 +34,9 @@ pub(crate) struct LayerPlan {
     pub matching: Matching,
     pub competition: Competition,
     pub guidance: f32,
-    /// The frames that its winners learn from.
+    /// The frames that its winners learn from, and those of its signed guidance.
     pub learning: Range<u64>,
+    pub signing: Range<u64>,
     /// Whether a head gives its scores, and not its kernels.
     pub has_head: bool,
     /// The links that end here.
@@ -100,6 +101,9 @@ impl LayerPlan {
             competition: Competition { activation, threshold, temperature },
             guidance: settings.guidance.unwrap_or(settings.expectation),
             learning: learn_from..learn_from.saturating_add(learn_frames.unwrap_or(u64::MAX)),
+            signing: settings
+                .signed_guidance
+                .map_or(0..0, |it| it.start..it.start.saturating_add(it.frames)),
             has_head: false,
             incoming: 0..0,
             outgoing: Vec::new(),
@@ -115,6 +119,12 @@ impl LayerPlan {
         let (activation, temperature) = (Activation::Softmax, HEAD_TEMPERATURE);
         self.competition = Competition { activation, threshold: None, temperature };
         (self.has_head, self.learning) = (true, 0..0);
+    }
+
+    /// Whether its kernels may change in this frame.
+    #[inline]
+    pub fn is_plastic(&self, frame: u64) -> bool {
+        self.learning.contains(&frame) || self.signing.contains(&frame)
     }
 
     /// Whether drive from above ever reaches it.

@@ -37,7 +37,7 @@ pub(crate) fn answer(network: &Network, state: &mut State, frame: &mut Frame) {
             }
         }
     }
-    let has_learners = |number| network.plan.driven().any(|layer| network.learns(layer, number));
+    let has_learners = |number| network.plan.layers[1..].iter().any(|it| it.is_plastic(number));
     if frame
         .number
         .is_some_and(|number| network.plan.config.pruning.sorts() || has_learners(number))

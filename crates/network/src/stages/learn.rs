@@ -10,8 +10,9 @@ use super::outgoing::learn_outgoing;
 use super::regrow::regrow;
 use super::relevance::learn_relevances;
 use super::sense::refresh_view;
+use super::signed::Signed;
 use super::sparse::rewrite;
-use super::winners::learn_winners;
+use super::winners::learn_areas;
 use crate::few::few;
 use crate::frame::Frame;
 use crate::heads::Sample;
@@ -31,22 +32,35 @@ pub(crate) fn learn(
     let label = frame.input.label.filter(|&label| attends(network, state, label));
     let winners = &mut frame.record.winners;
     let is_held = label.is_some() && network.label_head().is_some_and(|it| it.holds_layers());
-    if !is_held && network.plan.driven().any(|layer| network.learns(layer, number)) {
+    if !is_held && network.plan.layers[1..].iter().any(|layer| layer.is_plastic(number)) {
         state.reserve_scratch(workers.count());
-        if let Some((layer, class)) = network.plan.label.zip(label) {
+        let has_learners = network.plan.driven().any(|layer| network.learns(layer, number));
+        if let Some((layer, class)) = network.plan.label.zip(label).filter(|_| has_learners) {
             guide(network, state, (layer, class), winners, workers);
         }
         for layer in network.plan.driven() {
-            if network.learns(layer, number) {
-                network.plan.layers[layer]
-                    .incoming
-                    .clone()
-                    .for_each(|it| refresh_view(network, state, it));
-                if let Some(label) = label {
-                    learn_relevances(network, state, layer, (number, label));
-                }
-                learn_winners(network, state, layer, (number, label), &mut winners[layer], workers);
-                rewrite(network, state, layer, workers);
+            let signed = Signed::due(network, state, layer, (number, label));
+            let learns = network.learns(layer, number);
+            if !learns && signed.is_none() {
+                continue;
+            }
+            network.plan.layers[layer]
+                .incoming
+                .clone()
+                .for_each(|it| refresh_view(network, state, it));
+            if let Some(label) = label.filter(|_| learns) {
+                learn_relevances(network, state, layer, (number, label));
+            }
+            learn_areas(
+                network,
+                state,
+                layer,
+                (number, label, signed),
+                &mut winners[layer],
+                workers,
+            );
+            rewrite(network, state, layer, workers);
+            if learns {
                 link(network, state, layer, winners[layer][0]);
             }
         }

@@ -18,6 +18,7 @@ mod outgoing;
 mod recycle;
 mod regrow;
 mod relevance;
+mod signed;
 mod sparse;
 mod thin;
 mod winners;

@@ -29,7 +29,7 @@ pub(crate) fn settle(network: &Network, state: &mut State, number: Option<u64>, 
     let plan = &network.plan;
     let keeps_moves = |layer: LayerId| {
         let layer = &plan.layers[layer];
-        layer.passes_down || number.is_some_and(|number| layer.learning.contains(&number))
+        layer.passes_down || number.is_some_and(|number| layer.is_plastic(number))
     };
     if plan.is_feed_forward() {
         settle_upwards(network, state, keeps_moves, workers);

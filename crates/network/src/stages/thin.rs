@@ -3,7 +3,7 @@
 use areanet_graph::{LayerId, ProjectionId};
 use areanet_kernels::LANES;
 
-use crate::network::Network;
+use crate::network::{Network, living_neurons};
 
 /// Cuts both ends of the neurons that a layer has beyond its share, if only the label reads it.
 pub(super) fn cut_neurons(network: &mut Network, layer: LayerId) {
@@ -33,22 +33,21 @@ pub(super) fn cut_neurons(network: &mut Network, layer: LayerId) {
 }
 
 /// Each area's live neurons in groups of a vector, and the most useful first throughout. A neuron's
-/// use is its wins times the squares of its weights to the label.
+/// use is the sum of the squares of its weights to the label.
 fn vectors(network: &Network, layer: LayerId, outgoing: ProjectionId) -> Vec<Vec<usize>> {
-    let (own, wins) = (&network.graph.layers[layer], &network.layers[layer].counters.wins);
+    let own = &network.graph.layers[layer];
+    let owned = own.areas.len() * own.grid.size;
     let (label, size) = (network.graph.bank(outgoing, 0), own.grid.size);
-    let mut uses = vec![0.0; wins.len()];
+    let mut uses = vec![0.0; owned];
     for kernel in (0..label.neurons()).map(|class| label.kernel(class)) {
         kernel.for_each_slot(|place, source| {
             // Tied areas share their neurons.
-            let neuron = source % wins.len();
-            uses[neuron] += f64::from(wins[neuron]) * f64::from(kernel.weights[place]).powi(2);
+            uses[source % owned] += f64::from(kernel.weights[place]).powi(2);
         });
     }
     let mut vectors = Vec::new();
     for (owner, banks) in own.areas.iter().enumerate() {
-        let is_live = |neuron: &usize| banks.iter().any(|bank| !bank.span(*neuron).is_empty());
-        let mut live: Vec<_> = (0..size).filter(is_live).map(|it| owner * size + it).collect();
+        let mut live: Vec<_> = living_neurons(banks).map(|it| owner * size + it).collect();
         live.sort_by(|&one, &other| uses[other].total_cmp(&uses[one]));
         vectors.extend(live.chunks(LANES).map(<[usize]>::to_vec));
     }

@@ -8,6 +8,7 @@ use areanet_scheduler::Workers;
 use smallvec::SmallVec;
 
 use super::recycle::{self, Candidates};
+use super::signed::Signed;
 use crate::config::{Pooling, Recruit, TaughtBy};
 use crate::few::few;
 use crate::network::Network;
@@ -26,12 +27,12 @@ const FLAT: f64 = 1e-4;
 /// The banks of a run of areas, and their tiles link by link.
 type Kernels<'a> = (&'a mut [Area], SmallVec<&'a mut [Tile], 2>);
 
-/// Lets each area of a layer learn. `winners` holds the free winners, and gets those who learned.
-pub(super) fn learn_winners(
+/// Lets each area of a layer take any `signed` guidance, and then learn if that is due. `winners` holds the free winners, and gets those who learned.
+pub(super) fn learn_areas(
     network: &mut Network,
     state: &mut State,
     layer: LayerId,
-    (number, label): (u64, Option<u32>),
+    (number, label, signed): (u64, Option<u32>, Option<Signed>),
     winners: &mut [Option<u32>],
     workers: &Workers,
 ) {
@@ -55,7 +56,12 @@ pub(super) fn learn_winners(
 
     let voters = plan.label_port.and_then(|port| network.heads.first()?.head.voters(port));
 
-    let (projections, areas) = (&network.graph.projections, &mut network.graph.layers[layer].areas);
+    let learns = network.learns(layer, number);
+    let (below, above) = network.graph.layers.split_at_mut(layer.index() + 1);
+    let (projections, areas) = (&network.graph.projections, &mut below[layer.index()].areas);
+    let signed = signed
+        .zip(above.last().zip(plan.label_port))
+        .map(|(signed, (label, port))| (signed, &label.areas[0][port]));
     let links = network.links[plan.incoming.clone()].iter_mut();
     let mut tiles: SmallVec<_, 2> = few(links.map(|link| link.tiles.chunks_mut(size)));
     let crate::network::Layer { counters, rule, twins, silenced, .. } = &mut network.layers[layer];
@@ -103,6 +109,12 @@ pub(super) fn learn_winners(
                 stale: &mut scratch.stale,
             };
             ports.for_each(|port| area.ports.push(port));
+            if let Some((signed, label)) = signed {
+                signed.guide(&mut area, own.area_activations(index, Phase::Free), label);
+            }
+            if !learns {
+                return;
+            }
             let (rates, idle) = (counters.win_rates.row(owner), counters.idle.row(owner));
             let chosen = if Some(layer) == all.label {
                 label.map(|class| (class as usize, false))
