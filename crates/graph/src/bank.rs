@@ -180,6 +180,12 @@ impl Bank {
         &mut self.parts.weights[span]
     }
 
+    /// The same for all its neurons, one after another.
+    #[inline]
+    pub fn all_weights_mut(&mut self) -> &mut [f32] {
+        &mut self.parts.weights
+    }
+
     /// Replaces each of a neuron's weights by `new(slot, weight)`, brought into the valid range.
     pub fn update(&mut self, neuron: usize, mut new: impl FnMut(usize, f32) -> f32) {
         let (span, is_full) = (self.span(neuron), self.kernel(neuron).is_full());

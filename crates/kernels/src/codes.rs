@@ -74,10 +74,10 @@ impl Codes {
         &self.words.0[..self.precision.words(self.len).div_ceil(LANES)]
     }
 
-    /// The values of an area, where each area of `size` starts a new vector.
+    /// The values of an area, where areas of `size` lie `stride` values apart.
     #[inline]
-    pub fn area(&self, index: usize, size: usize) -> AreaCodes<'_> {
-        let words = self.precision.words(size.next_multiple_of(LANES));
+    pub fn area(&self, index: usize, size: usize, stride: usize) -> AreaCodes<'_> {
+        let words = self.precision.words(stride);
         Codes { words: &self.words[index * words..][..words], len: size, precision: self.precision }
     }
 
@@ -252,9 +252,7 @@ impl<W: DerefMut<Target = [f32]>> Codes<W> {
                     .iter_mut()
                     .enumerate()
                 {
-                    let codes: i32x16<S> =
-                        (vector(index) * FULL_CODE + 0.5).min(FULL_CODE).to_int();
-                    *bytes = narrow(codes);
+                    *bytes = byte_codes(vector(index));
                 }
             }
             Precision::Float => {
@@ -268,8 +266,14 @@ impl<W: DerefMut<Target = [f32]>> Codes<W> {
     }
 }
 
+/// Non-negative values in 127ths, up to 1.
 #[inline(always)]
-fn widen<S: Simd>(simd: S, bytes: &[u8; LANES]) -> f32x16<S> {
+pub(crate) fn byte_codes<S: Simd>(values: f32x16<S>) -> [u8; LANES] {
+    narrow::<S>((values * FULL_CODE + 0.5).min(FULL_CODE).to_int())
+}
+
+#[inline(always)]
+pub(crate) fn widen<S: Simd>(simd: S, bytes: &[u8; LANES]) -> f32x16<S> {
     i32x16::from_fn(
         simd,
         #[inline(always)]

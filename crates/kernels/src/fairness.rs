@@ -48,11 +48,11 @@ fn write_bias(
     for (bias, rates) in vectors_mut(bias).iter_mut().zip(whole) {
         *bias = std::array::from_fn(
             #[inline(always)]
-            |lane| -counter * (size * rates[lane] - 1.0),
+            |lane| conscience(counter, size, rates[lane]),
         );
     }
     for (bias, rate) in bias[whole.len() * LANES..].iter_mut().zip(rest) {
-        *bias = -counter * (size * rate - 1.0);
+        *bias = conscience(counter, size, *rate);
     }
     if tally > 0.0 {
         let fewest = fewest(wins);
@@ -63,6 +63,26 @@ fn write_bias(
     for (bias, &idle) in bias.iter_mut().zip(idle) {
         *bias += timer / size * idle as f32;
     }
+}
+
+/// `− counter · (K·f − 1)`.
+#[inline(always)]
+pub(crate) fn conscience(counter: f32, size: f32, win_rate: f32) -> f32 {
+    -counter * (size * win_rate - 1.0)
+}
+
+/// The rate of the running means in an area of this `size`.
+#[inline(always)]
+pub(crate) fn win_rate_step(size: usize) -> f32 {
+    RATE_OF_RATES / size as i32 as f32
+}
+
+/// A win rate after a frame that another neuron won.
+#[inline(always)]
+pub(crate) fn faded(win_rate: f32, step: f32) -> f32 {
+    let faded = win_rate - win_rate * step;
+    // The floor keeps a neuron that never wins out of the slow subnormal range.
+    if faded > 1e-20 { faded } else { 1e-20 }
 }
 
 #[inline(always)]
@@ -76,10 +96,9 @@ fn fewest(wins: &[u32]) -> u32 {
 
 /// Counts a frame that `winner` learned from.
 pub fn count_win(isa: Isa, win_rates: &mut [f32], idle: &mut [u32], winner: usize) {
-    let rate = RATE_OF_RATES / win_rates.len() as f32;
+    let rate = win_rate_step(win_rates.len());
     dispatch!(isa, _simd => {
-        // The floor keeps a neuron that never wins out of the slow subnormal range.
-        win_rates.iter_mut().for_each(|own| *own = (*own - *own * rate).max(1e-20));
+        win_rates.iter_mut().for_each(|own| *own = faded(*own, rate));
         idle.iter_mut().for_each(|idle| *idle = idle.saturating_add(1));
     });
     win_rates[winner] = (win_rates[winner] + rate).min(1.0);

@@ -34,6 +34,8 @@ pub struct View {
     pub(crate) runs: Runs,
     /// Whether whole words of the source are so seldom zero that looking for them does not pay.
     pub is_dense: bool,
+    /// Whether no spot is measured until it is asked for, as [`Packs`](crate::Packs) do their own.
+    pub is_lazy: bool,
     /// Whether the source is normalised, so that only a patch's shape says anything.
     is_levelled: bool,
 }
@@ -53,6 +55,7 @@ impl View {
             cells: by_spot(),
             columns: by_spot(),
             is_dense: false,
+            is_lazy: false,
             is_levelled: false,
             runs: Runs::new(fields.moves(), fields.move_row()),
         }
@@ -79,6 +82,9 @@ impl View {
     pub fn measure(&mut self, isa: Isa, fields: &Fields, matching: Matching) {
         dispatch!(isa, simd => {
             self.codes.decode(simd, &mut self.values);
+            if self.is_lazy {
+                return;
+            }
             let spots = self.sum_kernels::<_, true>(simd, fields);
             if matching.form == Match::Centred {
                 self.sum_kernels::<_, false>(simd, fields);
@@ -145,6 +151,12 @@ impl View {
     /// `Σ a²` under an area's kernel at a move. A flat patch of a normalised source counts as silent.
     #[inline]
     pub fn energy(&self, fields: &Fields, area: usize, shift: usize) -> f32 {
+        if self.is_lazy {
+            let size = fields.source().size;
+            let cell =
+                |&cell: &u32| &self.values[(fields.origin(area) + cell as usize) * size..][..size];
+            return fields.cells(area).iter().flat_map(cell).map(|value| value * value).sum();
+        }
         let spot = Self::spot(fields, area) + fields.moves()[shift] as usize;
         if self.is_levelled && self.scales[spot] == 0.0 { 0.0 } else { self.energies[spot] }
     }

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use areanet_graph::{Fields, Graph, ProjectionId};
 use areanet_kernels::{
-    Codes, Destinations, Isa, Match, Matching, Normalised, Normaliser, Precision, Row, Rows, Scope,
-    Tile, View,
+    Codes, Destinations, Isa, Match, Matching, Normalised, Normaliser, Packs, Precision, Row, Rows,
+    Scope, Tile, View,
 };
 
 use crate::config::limits::MAX_WORKING_VALUES;
@@ -20,10 +20,12 @@ const LEAST_FRAMES: u64 = 256;
 pub(crate) struct Link {
     pub id: ProjectionId,
     pub plan: LinkPlan,
-    /// One for each bank, unless a head reads it or it is sparse.
+    /// One for each bank, unless a head reads it or it has another cache.
     pub tiles: Vec<Tile>,
     /// Whether all of them have always been [whole](Tile::is_whole).
     pub is_whole: bool,
+    /// Its cache, if its destination is packed.
+    pub packs: Option<Packs>,
     /// Its cache, if it is sparse.
     pub lists: Option<Destinations>,
     pub normaliser: Option<Normaliser>,
@@ -89,6 +91,7 @@ impl Link {
             plan: link.clone(),
             tiles: Vec::new(),
             is_whole: true,
+            packs: None,
             lists: None,
             normaliser,
             rows: by_rows.then(|| Rows::new(fields, layer.grid)).flatten().filter(fits),
@@ -104,6 +107,8 @@ impl Link {
         };
         if fields.scatter().is_some() {
             new.lists = new.fresh_lists(isa, graph);
+        } else if layer.is_packed {
+            new.packs = Some(new.fresh_packs(isa, graph));
         } else if !layer.has_head {
             new.tiles =
                 (0..layer.owners()).map(|owner| new.fresh_tile(isa, graph, owner)).collect();
@@ -120,6 +125,12 @@ impl Link {
             }
             Pooling::Mean => Tile::new(isa, bank, fields, owner, self.matching, self.precision),
         }
+    }
+
+    /// The cache of a link into a packed layer, made anew from the graph.
+    pub fn fresh_packs(&self, isa: Isa, graph: &Graph) -> Packs {
+        let shape = (graph.layers[self.plan.destination].grid.size, self.matching);
+        Packs::new(isa, &graph.projections[self.id].fields, graph.banks(self.id), shape)
     }
 
     /// The cache of a sparse link, made anew from the graph.
@@ -143,6 +154,9 @@ impl Link {
     /// Brings its cache up to date with one of its banks.
     pub fn refresh(&mut self, isa: Isa, graph: &Graph, owner: usize) {
         let size = graph.bank(self.id, owner).neurons();
+        if let Some(packs) = &mut self.packs {
+            return packs.refresh(isa, graph.bank(self.id, owner), owner, 0..size);
+        }
         match &mut self.lists {
             Some(lists) => sparse::refresh_alone(
                 isa,
@@ -159,12 +173,13 @@ impl Link {
 
     pub fn refresh_tiles(&mut self, isa: Isa, graph: &Graph) {
         (0..self.tiles.len()).for_each(|owner| self.refresh(isa, graph, owner));
+        self.packs = self.packs.as_ref().map(|_| self.fresh_packs(isa, graph));
     }
 
     /// Its state before any frame.
     pub fn new_state(&self, isa: Isa, plan: &Plan, fields: &Fields) -> LinkState {
         let (source, mut view) = (fields.source(), View::new(fields, self.precision));
-        view.is_dense = plan.is_dense(&self.plan);
+        (view.is_dense, view.is_lazy) = (plan.is_dense(&self.plan), self.packs.is_some());
         if self.normaliser.is_some() {
             view.pad_with_level(isa);
         }
@@ -221,6 +236,7 @@ impl Link {
     pub fn bytes(&self) -> usize {
         let whiteners = self.normaliser.iter().flat_map(|it| &it.whiteners).map(|it| it.bytes());
         self.tiles.iter().map(Tile::bytes).chain(whiteners).sum::<usize>()
+            + self.packs.as_ref().map_or(0, Packs::bytes)
             + self.lists.as_ref().map_or(0, Destinations::bytes)
             + 4 * (self.source_wins.len() + 2 * self.relevances.len())
     }

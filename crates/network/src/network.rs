@@ -291,7 +291,9 @@ impl Network {
     /// How many of `items` in a layer each thread takes.
     pub fn share_size(&self, layer: LayerId, items: usize, workers: &Workers) -> usize {
         let is_shared = workers.count() > 1 && self.plan.layers[layer].cost >= self.worth_sharing;
-        if is_shared { items.div_ceil(workers.count()) } else { items }
+        // A pack has up to four areas.
+        let grain = if self.plan.layers[layer].is_packed { 4 } else { 1 };
+        if is_shared { items.div_ceil(workers.count()).next_multiple_of(grain) } else { items }
     }
 
     /// The same for a wave that only scores so many areas.

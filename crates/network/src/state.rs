@@ -1,11 +1,11 @@
 //! The state of a frame: all that settling writes.
 //!
-//! Each quantity of a layer is one array, in which every area starts a new vector.
+//! Each quantity of a layer is one array, in which every area starts a new vector unless the layer is packed.
 
 use areanet_graph::LayerId;
 use areanet_kernels::{
-    AreaCodes, Codes, Contestants, Down, Floats, Isa, LANES, Precision, Retina, RetinaScratch,
-    UpScratch,
+    AreaCodes, Codes, Contestants, Down, Floats, Isa, LANES, Packs, Precision, Retina,
+    RetinaScratch, UpScratch,
 };
 use areanet_scheduler::{Strided, Sweep, Workers};
 
@@ -55,6 +55,10 @@ pub(crate) struct Scratch {
     pub pattern: Vec<f32>,
     /// The neurons whose weights have moved since their layer's sparse links were rewritten.
     pub stale: Vec<u32>,
+    /// In a packed layer, whether each area of this thread's run is due, and those that its packs
+    /// have left to learn one by one.
+    pub marks: Vec<u32>,
+    pub left: Vec<u32>,
     /// In the first thread's, what the label's head kept of this frame's answer.
     pub kept: Vec<f32>,
 }
@@ -93,7 +97,10 @@ pub(crate) struct LayerState {
     /// By area and incoming link, each neuron's best move.
     pub best_moves: Floats,
     /// The free activations with no gaps between areas, where they have gaps.
-    packed: Option<Codes>,
+    gapless: Option<Codes>,
+    /// In a packed layer, each area's sources, and the room that they take.
+    pub patches: Floats,
+    pub patch_room: usize,
     /// Rises whenever the free activations may have changed.
     pub version: u64,
     /// For each area, the summed versions below and above that its scores came from.
@@ -111,10 +118,17 @@ impl State {
         let most =
             |count: fn(areanet_graph::Grid) -> usize| grids.clone().map(count).max().unwrap_or(0);
         let largest = Floats::zeros(most(|grid| grid.size));
+        let slots = |it: &LayerPlan| {
+            network.graph.projections[it.incoming.clone()].iter().map(|it| it.fields.slots()).sum()
+        };
         let links = network.links.iter().zip(&network.graph.projections);
         Self {
             retina: network.retina.as_ref().map(Retina::scratch),
-            layers: plan.layers.iter().map(|layer| LayerState::new(layer, precision)).collect(),
+            layers: plan
+                .layers
+                .iter()
+                .map(|it| LayerState::new(it, slots(it), precision))
+                .collect(),
             links: links.map(|(link, it)| link.new_state(network.isa, plan, &it.fields)).collect(),
             answers: vec![vec![0.0; plan.classes()]; network.heads.len()],
             expected: Default::default(),
@@ -144,11 +158,12 @@ impl State {
 }
 
 impl LayerState {
-    fn new(plan: &LayerPlan, precision: Precision) -> Self {
+    fn new(plan: &LayerPlan, slots: usize, precision: Precision) -> Self {
         let (grid, ports) = (plan.grid, plan.incoming.len());
         let (areas, size) =
             if ports == 0 { (0, grid.neurons()) } else { (grid.areas(), grid.size) };
-        let stride = size.next_multiple_of(LANES);
+        let stride = if plan.is_packed { size } else { size.next_multiple_of(LANES) };
+        let patch_room = if plan.is_packed { Packs::patch_room(slots) } else { 0 };
         let floats = |is_used: bool| Floats::zeros(if is_used { areas * stride } else { 0 });
         let activations = Codes::zeros(areas.saturating_sub(1) * stride + size, precision);
         let free = Activity { scores: floats(true), activations, winners: vec![None; areas] };
@@ -162,7 +177,9 @@ impl LayerState {
             held: floats(plan.settings.hold > 0.0 || plan.lateral_expectation().is_some()),
             sample: floats(plan.settings.pooling == Pooling::Mean),
             best_moves: Floats::zeros(areas * ports * stride),
-            packed: (areas > 1 && stride > size).then(|| Codes::zeros(areas * size, precision)),
+            patches: Floats::zeros(areas * patch_room),
+            patch_room,
+            gapless: (areas > 1 && stride > size).then(|| Codes::zeros(areas * size, precision)),
             version: 0,
             seen: vec![(0, 0); areas],
             is_clamped: false,
@@ -173,18 +190,19 @@ impl LayerState {
     /// The free activations, neuron by neuron.
     #[inline]
     pub fn activations(&self) -> &Codes {
-        self.packed.as_ref().unwrap_or(&self.free.activations)
+        self.gapless.as_ref().unwrap_or(&self.free.activations)
     }
 
     /// Overwrites the free scores and activations, given neuron by neuron.
     pub fn set(&mut self, isa: Isa, scores: &[f32], activations: &[f32]) {
-        let (size, mut areas) = (self.size, self.areas_mut(Phase::Free));
-        for index in 0..areas.winners.len() {
-            areas.scores.row(index)[..size].copy_from_slice(&scores[index * size..][..size]);
-            Codes::in_words(areas.activations.row(index), size, areas.precision)
-                .set_floats(isa, &activations[index * size..]);
+        let mut spaced = vec![0.0; self.free.scores.len()];
+        for (all, values) in [(&mut self.free.scores[..], scores), (&mut spaced, activations)] {
+            for (area, values) in all.chunks_mut(self.stride).zip(values.chunks(self.size)) {
+                area[..values.len()].copy_from_slice(values);
+            }
         }
-        self.pack(0..self.seen.len());
+        self.free.activations.set_floats(isa, &spaced);
+        self.close_gaps(0..self.seen.len());
         self.version += 1;
     }
 
@@ -198,11 +216,11 @@ impl LayerState {
 
     /// Brings [`LayerState::activations`] up to date with areas that were written.
     #[inline]
-    pub fn pack(&mut self, areas: impl Iterator<Item = usize>) {
-        if let Some(packed) = &mut self.packed {
+    pub fn close_gaps(&mut self, areas: impl Iterator<Item = usize>) {
+        if let Some(gapless) = &mut self.gapless {
             for area in areas {
                 let start = area * self.stride;
-                packed.copy_from(
+                gapless.copy_from(
                     area * self.size,
                     &self.free.activations,
                     start..start + self.size,
@@ -218,7 +236,7 @@ impl LayerState {
 
     #[inline]
     pub fn area_activations(&self, area: usize, phase: Phase) -> AreaCodes<'_> {
-        self.activity(phase).activations.area(area, self.size)
+        self.activity(phase).activations.area(area, self.size, self.stride)
     }
 
     /// An area's part of one of this layer's arrays, with its padding.
@@ -251,6 +269,7 @@ impl LayerState {
             up: Strided::new(&mut self.up, stride),
             held: Strided::new(&mut self.held, stride),
             sample: Strided::new(&mut self.sample, stride),
+            patches: Strided::new(&mut self.patches, self.patch_room),
             best_moves: Strided::new(&mut self.best_moves, self.ports * stride),
             scores: Strided::new(scores, stride),
             activations: Strided::new(activations.words_mut(), precision.words(stride)),
@@ -267,6 +286,7 @@ pub(crate) struct Areas<'a> {
     pub up: Strided<'a, f32>,
     pub held: Strided<'a, f32>,
     pub sample: Strided<'a, f32>,
+    pub patches: Strided<'a, f32>,
     pub best_moves: Strided<'a, f32>,
     pub scores: Strided<'a, f32>,
     pub activations: Strided<'a, f32>,
@@ -299,6 +319,7 @@ impl<'a> Areas<'a> {
             up: self.up.take(areas),
             held: self.held.take(areas),
             sample: self.sample.take(areas),
+            patches: self.patches.take(areas),
             best_moves: self.best_moves.take(areas),
             scores: self.scores.take(areas),
             activations: self.activations.take(areas),
@@ -321,6 +342,7 @@ impl<'a> Areas<'a> {
             up: self.up.only(row),
             held: self.held.only(row),
             sample: self.sample.only(row),
+            patches: self.patches.only(row),
             best_moves: self.best_moves.only(row),
             scores: self.scores.only(row),
             activations: self.activations.only(row),

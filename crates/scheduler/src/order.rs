@@ -64,8 +64,8 @@ impl Schedule {
         open.clear();
         open.resize(self.units.len(), None);
         let mut count = 0;
-        for &Unit { layer, index } in &*units {
-            let layer = layer as usize;
+        for run in units.chunk_by(|one, next| one.layer == next.layer) {
+            let layer = run[0].layer as usize;
             let wave = open[layer].unwrap_or_else(|| {
                 self.neighbours[layer].iter().for_each(|&other| open[other] = None);
                 waves.resize_with(waves.len().max(count + 1), Wave::default);
@@ -75,7 +75,7 @@ impl Schedule {
                 count += 1;
                 count - 1
             });
-            waves[wave].units.push(index);
+            waves[wave].units.extend(run.iter().map(|unit| unit.index));
         }
         &waves[..count]
     }

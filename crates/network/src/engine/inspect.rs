@@ -2,7 +2,7 @@
 //! Layers count from the input, which is 0.
 
 use areanet_graph::{Graph, LayerId, NeuronId, WeightId};
-use areanet_kernels::{Isa, winner};
+use areanet_kernels::{Floats, Isa, winner};
 
 use super::Engine;
 use crate::counters::Counters;
@@ -124,6 +124,7 @@ impl Engine {
                 .iter()
                 .zip(0..)
                 .all(|(tile, owner)| *tile == link.fresh_tile(isa, graph, owner))
+                || link.packs.as_ref().is_some_and(|packs| *packs != link.fresh_packs(isa, graph))
             {
                 return Err(Error::damaged(
                     &link.plan.name,
@@ -177,8 +178,10 @@ impl Engine {
         let (isa, state) = (self.isa(), self.states.latest_mut());
         let own = &mut state.layers[layer];
         own.set(isa, activations, activations);
-        for (won, scores) in own.free.winners.iter_mut().zip(own.free.scores.chunks(own.stride)) {
-            *won = winner(isa, scores, None, own.size);
+        let mut padded = Floats::zeros(own.size);
+        for (won, scores) in own.free.winners.iter_mut().zip(activations.chunks(own.size)) {
+            padded[..own.size].copy_from_slice(scores);
+            *won = winner(isa, &padded, None, own.size);
         }
         own.is_clamped = true;
         pass_down(&self.network, state, Phase::Free);

@@ -61,7 +61,9 @@ impl Engine {
         state.counts = self.counts();
         for (own, old) in state.layers.iter_mut().zip(&self.states.latest().layers) {
             own.is_clamped = old.is_clamped;
-            own.up.clone_from(&old.up);
+            for (up, was) in own.up.chunks_mut(own.stride).zip(old.up.chunks(old.stride)) {
+                up[..old.size].copy_from_slice(&was[..old.size]);
+            }
             own.free.winners.clone_from(&old.free.winners);
         }
         state.layers[0].clone_from(&self.states.latest().layers[0]);

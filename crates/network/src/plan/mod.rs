@@ -2,6 +2,7 @@
 
 mod drifting;
 mod layout;
+mod packing;
 mod resolved;
 mod size;
 mod sparse;
@@ -52,6 +53,9 @@ impl Plan {
         }
         for (index, layer) in plan.layers[1..=config.layers.len()].iter().enumerate() {
             check_signed(&plan, layer).map_err(inside(format_args!("layers.{index}")))?;
+        }
+        for layer in plan.hidden() {
+            plan.layers[layer].is_packed = plan.can_pack(layer);
         }
         plan.check_size().map(|()| plan)
     }

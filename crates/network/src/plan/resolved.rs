@@ -49,6 +49,8 @@ pub(crate) struct LayerPlan {
     pub has_fixed_sources: bool,
     /// Whether drive flows down through its best moves.
     pub passes_down: bool,
+    /// Whether its areas share vectors, with no gaps between them.
+    pub is_packed: bool,
     /// A rough cost in nanoseconds of driving it once. It only decides where threads pay.
     pub cost: usize,
 }
@@ -110,6 +112,7 @@ impl LayerPlan {
             label_port: None,
             has_fixed_sources: true,
             passes_down: false,
+            is_packed: false,
             cost: 30 * grid.areas(),
             settings,
         })
@@ -140,7 +143,7 @@ impl LayerPlan {
 
     /// Whether it has so many areas that fetching them takes longer than updating them.
     pub fn is_crowded(&self) -> bool {
-        self.grid.areas() > 256
+        self.grid.areas() > 256 && !self.is_packed
     }
 
     /// How many sets of kernels it has.

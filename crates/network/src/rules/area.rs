@@ -9,7 +9,7 @@ pub(crate) struct Port<'a> {
     pub fields: &'a Fields,
     pub view: &'a View,
     pub bank: &'a mut Bank,
-    /// A sparse link has no tile, and its active sources in place of the view.
+    /// A packed link has no tile. Nor has a sparse one, which has its active sources in place of the view.
     pub tile: Option<&'a mut Tile>,
     pub active: Option<&'a ActiveSources>,
     pub best_moves: &'a [f32],
@@ -31,7 +31,7 @@ pub struct LearningArea<'a> {
     pub(crate) min_rate: f32,
     pub(crate) isa: Isa,
     pub(crate) pattern: &'a mut Vec<f32>,
-    /// Gets the neurons that learn through a sparse link, by their index in the layer.
+    /// Gets the neurons that learn through a link with no tile, by their index in the layer.
     pub(crate) stale: &'a mut Vec<u32>,
 }
 
@@ -134,6 +134,7 @@ impl LearningArea<'_> {
 }
 
 /// `max(min_rate, 1 / wins)`, where `wins` counts this one.
+#[inline(always)]
 pub(crate) fn learning_rate(wins: u32, min_rate: f32) -> f32 {
     (1.0 / wins as f32).max(min_rate)
 }

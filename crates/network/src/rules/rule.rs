@@ -1,5 +1,6 @@
 //! What a learning rule is.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use super::area::LearningArea;
@@ -7,7 +8,7 @@ use crate::error::Result;
 use crate::registry::{Named, Settings};
 
 /// How the weights of an area move after a frame.
-pub trait LearningRule: Send + Sync {
+pub trait LearningRule: Any + Send + Sync {
     /// Moves one neuron's `weights`: its incoming ones or, where sources teach, its outgoing ones.
     /// `pattern` has the neighbour's activation for each, scaled as the layer's match asks, and
     /// `rate` is 1 at the first win and then falls. Whatever comes out negative, tiny or not

@@ -77,6 +77,9 @@ impl<'a> Surroundings<'a> {
         for (port, id) in self.plan.incoming.clone().enumerate() {
             let (link, own) = (&network.links[id], &self.links[id]);
             let (fields, view) = (&network.graph.projections[id].fields, &own.view);
+            if let Some(packs) = &link.packs {
+                return packs.drive(isa, view, first, areas.patches.all(), areas.up.all());
+            }
             let up = |area: usize| {
                 let owner = area.min(banks.len() - 1);
                 Up { bank: &banks[owner][port], tile: &link.tiles[owner], fields, view, area }
@@ -210,6 +213,9 @@ impl<'a> Surroundings<'a> {
     pub fn compete(&self, areas: &mut Areas, due: &[u32], how: Scoring, scratch: &mut Scratch) {
         let (isa, fairness, size) =
             (self.network.isa, self.plan.settings.fairness, self.plan.grid.size);
+        if self.plan.is_packed {
+            return self.compete_packed(areas, due, how, &mut scratch.marks);
+        }
         let has_bias = fairness.acts_on == FairnessTarget::Activation;
         let Scratch { sums, down, part, .. } = scratch;
         let mut run = |areas: &mut Areas, due: &[u32], down: Above| {
@@ -255,6 +261,23 @@ impl<'a> Surroundings<'a> {
                 .unwrap_or_else(|| Above::Summed(self.sum_down(area.first, how.phase, sums, down)));
             run(&mut area, &[index], down);
         }
+    }
+
+    /// The same where areas share vectors. `marks` is scratch.
+    fn compete_packed(&self, areas: &mut Areas, due: &[u32], how: Scoring, marks: &mut Vec<u32>) {
+        let down = self.down_from_label(areas.first).filter(|_| how.expectation > 0.0);
+        let (mut contestants, [up, held]) = areas.contestants();
+        let drives =
+            Drives { up, down: down.unwrap_or(Above::Nothing), expectation: how.expectation, held };
+        if !how.competes {
+            return drives.score(self.network.isa, up.len(), contestants.scores);
+        }
+        let is_all = due.len() == self.plan.grid.areas();
+        marks.clear();
+        marks.resize(self.plan.grid.areas(), if is_all { u32::MAX } else { 0 });
+        due.iter().take_while(|_| !is_all).for_each(|&area| marks[area as usize] = u32::MAX);
+        let marks = &marks[contestants.first..];
+        self.plan.competition.run_packed(self.network.isa, &drives, &mut contestants, marks);
     }
 }
 

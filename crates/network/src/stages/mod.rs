@@ -10,6 +10,7 @@ mod observe;
 
 mod learn;
 
+mod packed;
 mod prune;
 
 mod drive;

@@ -100,24 +100,27 @@ fn run_wave(
     let (layer, by_neuron) = (LayerId::from(wave.layer), how.0 == Pass::Neurons);
     let versions = versions(network, state, layer);
     let own = &mut state.layers[layer];
-    state.due.clear();
-    state.stale.clear();
+    let mut counts = [0; 2];
+    for list in [&mut state.due, &mut state.stale] {
+        list.resize(wave.units.len(), 0);
+    }
+    let (seen, due, stale) = (&mut own.seen[..], &mut state.due[..], &mut state.stale[..]);
     for &unit in &wave.units {
         let area = if by_neuron { unit / own.size as u32 } else { unit };
-        let before = std::mem::replace(&mut own.seen[area as usize], versions);
+        let before = std::mem::replace(&mut seen[area as usize], versions);
         let is_due = if by_neuron {
             state.chosen[unit as usize] = true;
             !std::mem::replace(&mut state.listed[area as usize], true)
         } else {
-            before != versions
+            (before.0 != versions.0) | (before.1 != versions.1)
         };
-        if is_due {
-            state.due.push(area);
-            if before.0 != versions.0 {
-                state.stale.push(area);
-            }
-        }
+        // The order is random, so the lists grow with no branch.
+        (due[counts[0]], stale[counts[1]]) = (area, area);
+        counts[0] += usize::from(is_due);
+        counts[1] += usize::from(before.0 != versions.0);
     }
+    state.due.truncate(counts[0]);
+    state.stale.truncate(counts[1]);
     update_due(network, state, layer, how, workers);
     if by_neuron {
         wave.units.iter().for_each(|&unit| state.chosen[unit as usize] = false);
@@ -180,7 +183,7 @@ fn update_due(
         }
     });
     own.silence(&network.layers[layer].silenced, Phase::Free);
-    own.pack(due.iter().map(|&area| area as usize));
+    own.close_gaps(due.iter().map(|&area| area as usize));
     // A confident head passes down the same as before, and then the layers below can rest.
     if !plan.has_head || pass_down(network, state, Phase::Free) {
         state.layers[layer].version += 1;

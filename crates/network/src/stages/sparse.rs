@@ -18,11 +18,25 @@ pub(super) fn walk(network: &Network, state: &mut State, layer: LayerId, workers
     }
 }
 
-/// Writes what the layer's neurons have just learned into the lists.
+/// Writes what the layer's neurons have just learned into the lists, or into its packs.
 pub(super) fn rewrite(network: &mut Network, state: &mut State, layer: LayerId, workers: &Workers) {
     let mut neurons = Vec::new();
     state.scratch.iter_mut().for_each(|scratch| neurons.append(&mut scratch.stale));
     if neurons.is_empty() {
+        return;
+    }
+    let plan = &network.plan.layers[layer];
+    if let Some(packs) = &mut network.links[plan.incoming.start].packs {
+        for (area, neuron) in
+            neurons.iter().map(|&it| (it as usize / plan.grid.size, it as usize % plan.grid.size))
+        {
+            packs.refresh(
+                network.isa,
+                network.graph.bank(plan.incoming.start, area),
+                area,
+                neuron..neuron + 1,
+            );
+        }
         return;
     }
     neurons.sort_unstable();

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use areanet_graph::{Area, LayerId};
-use areanet_kernels::{Match, Tile, fairness, memory};
+use areanet_kernels::{LANES, Match, Tile, fairness, memory};
 use areanet_scheduler::Workers;
 use smallvec::SmallVec;
 
+use super::packed::learn_packs;
 use super::recycle::{self, Candidates};
 use super::signed::Signed;
 use crate::config::{Pooling, Recruit, TaughtBy};
@@ -36,6 +37,10 @@ pub(super) fn learn_areas(
     winners: &mut [Option<u32>],
     workers: &Workers,
 ) {
+    let packs_learned = signed.is_none() && learn_packs(network, state, layer, winners, workers);
+    if packs_learned && state.scratch.iter().all(|scratch| scratch.left.is_empty()) {
+        return;
+    }
     let (own, views) = (&state.layers[layer], &state.links);
     if own.is_clamped {
         return;
@@ -79,8 +84,10 @@ pub(super) fn learn_areas(
             tiles[0].get(row).inspect(|tile| tile.prefetch());
             memory::prefetch(areas[row][0].kernel(likeliest).weights);
         };
-        let items = (winners.len(), plan.is_crowded() && !is_tied);
-        memory::visit(&mut kernels, items, fetch, |(areas, tiles), row| {
+        let count = if packs_learned { scratch.left.len() } else { winners.len() };
+        let items = (count, plan.is_crowded() && !is_tied);
+        memory::visit(&mut kernels, items, fetch, |(areas, tiles), place| {
+            let row = if packs_learned { scratch.left[place] as usize } else { place };
             let (index, owner) = (share * size + row, if is_tied { 0 } else { row });
             if silenced.binary_search(&(index as u32)).is_ok() {
                 return;
@@ -131,8 +138,16 @@ pub(super) fn learn_areas(
                 })
             } else {
                 let counted = (&*rates, &*area.wins, &*idle);
+                // A packed area's scores do not fill a vector.
+                let scores = if area.scores.len() < LANES {
+                    scratch.down[..LANES].fill(0.0);
+                    scratch.down[..area.scores.len()].copy_from_slice(area.scores);
+                    &scratch.down[..LANES]
+                } else {
+                    area.scores
+                };
                 let (favourite, has_unused) =
-                    fairness::favourite(isa, strengths, counted, area.scores, &mut scratch.part);
+                    fairness::favourite(isa, strengths, counted, scores, &mut scratch.part);
                 let recruited = has_unused.then(|| {
                     let (rank, count) = twins[index];
                     let has_turn = number % u64::from(count) == u64::from(rank);
