@@ -238,6 +238,42 @@ fn whole_vectors_of_neurons_are_cut_and_the_rest_gathered() {
     });
 }
 
+#[test]
+fn small_areas_that_share_vectors() {
+    let scale = Scale { hidden_layers: 1..=2, area_sizes: &[4, 8, 16], work: 60_000, ..SMALL };
+    agree(8300..8360, &scale, |config, dice| {
+        (config.precision, config.schedule.order) = (Precision::Byte, Order::Area);
+        (config.label.rule, config.retina) = ("margin".into(), None);
+        let (usual, top) = (LayerConfig::default(), config.layers.len() - 1);
+        for (index, layer) in config.layers.iter_mut().enumerate() {
+            let LayerConfig { area_size, threshold, min_rate, random_kernels, .. } = *layer;
+            let field = FieldConfig {
+                kind: layer.field.kind,
+                kernel: layer.field.kernel,
+                share: layer.field.share,
+                moves: Extent::One(1),
+                ..Default::default()
+            };
+            let expectation = if top == 0 { layer.expectation } else { 0.0 };
+            let (areas, matching) = (
+                Extent::Two([2, 2 + 2 * index as u32]),
+                dice.pick(&[Match::Cosine, Match::Centred]),
+            );
+            *layer = LayerConfig {
+                areas,
+                area_size,
+                field,
+                matching,
+                threshold,
+                expectation,
+                min_rate,
+                random_kernels,
+                ..usual.clone()
+            };
+        }
+    });
+}
+
 /// How often an area was activated, and how often one learned, on a helper thread.
 static ON_HELPERS: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
 

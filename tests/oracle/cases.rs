@@ -329,7 +329,6 @@ pub fn pruning(dice: &mut Dice) -> Pruning {
         established_wins: dice.whole(1..=4) as u16,
         established_swaps: dice.real(0.2..=1.0),
         regrow_below: dice.maybe(0.3..=1.0),
-        neurons: 1.0 - dice.maybe(0.1..=0.8),
         ..Pruning::default()
     }
 }

@@ -151,6 +151,7 @@ impl Bank {
     }
 
     /// The stored form.
+    #[inline]
     pub fn parts(&self) -> &BankParts {
         &self.parts
     }

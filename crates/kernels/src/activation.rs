@@ -56,8 +56,6 @@ pub struct Contestants<'a> {
     pub first: usize,
     /// The neurons in each.
     pub size: usize,
-    /// By area of the layer, how many of them its mean score is over. If it is empty, all are.
-    pub living: &'a [u32],
     /// Their scores.
     pub scores: &'a mut [f32],
     /// The words of their activations, at this precision.
@@ -122,15 +120,11 @@ impl Competition {
                             continue;
                         }
                         let scores = &mut scores[row * length..][..length];
-                        let living =
-                            areas.living.get(first + row).map_or(size, |&it| it.max(1) as usize);
                         if let Some(drives) = drives {
                             drives.score_area(simd, (row, size), scores);
                         }
-                        found[count % 8] = (
-                            row,
-                            Contest::new(simd, scores, bias, size).summary(this.threshold, living),
-                        );
+                        found[count % 8] =
+                            (row, Contest::new(simd, scores, bias, size).summary(this.threshold));
                         count += 1;
                     }
                     for &(row, summary) in &found[..count] {
@@ -255,7 +249,7 @@ impl<'a, S: Simd> Contest<'a, S> {
     }
 
     #[inline(always)]
-    pub(crate) fn summary(&self, threshold: Option<f32>, living: usize) -> Summary {
+    pub(crate) fn summary(&self, threshold: Option<f32>) -> Summary {
         let zero = f32x16::splat(self.simd, 0.0);
         let (mut drive, mut max, mut sum) = (zero, f32x16::splat(self.simd, f32::MIN), zero);
         for (index, scores) in self.scores.iter().enumerate() {
@@ -265,7 +259,7 @@ impl<'a, S: Simd> Contest<'a, S> {
         }
         let (max, mut cut) = (max.reduce_max(), 0.0);
         if let Some(threshold) = threshold {
-            let mean = sum.reduce_sum() * (1.0 / living as i32 as f32);
+            let mean = sum.reduce_sum() * (1.0 / self.size as i32 as f32);
             cut = mean + threshold * (max - mean);
             cut = if cut < max { cut } else { max };
         }
@@ -277,7 +271,7 @@ impl<'a, S: Simd> Contest<'a, S> {
     /// The lowest index with the highest score, unless the area is silent.
     #[inline(always)]
     pub(crate) fn best(&self) -> Option<u32> {
-        self.winner(self.summary(None, self.size))
+        self.winner(self.summary(None))
     }
 
     /// A vector of biased scores, with `padding` past the last neuron.

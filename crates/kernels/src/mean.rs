@@ -54,7 +54,7 @@ impl Up<'_> {
     fn compete<S: Simd>(self, simd: S, fits: &mut [Vector], threshold: f32) {
         let size = self.bank.neurons();
         for fits in fits.chunks_exact_mut(size.div_ceil(LANES)) {
-            let cut = Contest::new(simd, fits, None, size).summary(Some(threshold), size).cut;
+            let cut = Contest::new(simd, fits, None, size).summary(Some(threshold)).cut;
             for fits in fits {
                 (load_vector(simd, fits) - cut).max(0.0).store_array(fits);
             }

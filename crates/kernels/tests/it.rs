@@ -21,14 +21,7 @@ fn compete(
         let (mut out, bias) = (Codes::zeros(scores.len(), Precision::Float), bias.map(padded));
         let (size, scores, mut winners) = (scores.len(), &mut padded(scores), [None]);
         let activations = (out.words_mut(), Precision::Float);
-        let area = &mut Contestants {
-            first: 0,
-            size,
-            living: &[],
-            scores,
-            activations,
-            winners: &mut winners,
-        };
+        let area = &mut Contestants { first: 0, size, scores, activations, winners: &mut winners };
         competition.run(isa, None, bias.as_deref(), area, &[0]);
         (winners[0], out.iter().collect())
     };

@@ -16,8 +16,8 @@ use crate::link::Link;
 use crate::plan::{HeadPlan, Plan, Role};
 use crate::rules::LearningRule;
 
-/// In nanoseconds. A wave costs some ten cache misses between cores, which take up to 200 each, so
-/// sharing a lighter layer measures slower than one thread.
+/// In nanoseconds. Sharing a lighter layer is not even tried, as a wave costs some ten cache misses
+/// between cores.
 const WORTH_SHARING: usize = 1_000;
 
 pub(crate) struct Network {
@@ -44,22 +44,13 @@ pub(crate) struct Layer {
     /// By area, `(rank, count)` among the areas with the same field.
     pub twins: Vec<(u32, u32)>,
     pub linking: Linking,
-    /// By area, how many neurons still have a connection. Empty until pruning has cut neurons.
-    pub living: Vec<u32>,
     /// The areas that are silenced, ascending.
     pub silenced: Vec<u32>,
 }
 
 impl Layer {
     fn new(counters: Counters, rule: Arc<dyn LearningRule>, twins: Vec<(u32, u32)>) -> Self {
-        Self {
-            counters,
-            rule,
-            twins,
-            linking: Linking::default(),
-            living: Vec::new(),
-            silenced: Vec::new(),
-        }
+        Self { counters, rule, twins, linking: Linking::default(), silenced: Vec::new() }
     }
 }
 
@@ -236,19 +227,7 @@ impl Network {
             self.heads[0].head.rewired(port, &before, self.graph.bank(id, owner));
         } else {
             link.refresh(self.isa, &self.graph, owner);
-            self.count_living(self.plan.links[id].destination, owner);
         }
-    }
-
-    /// Brings [`Layer::living`] up to date with the areas of one owner.
-    pub fn count_living(&mut self, layer: LayerId, owner: usize) {
-        if self.plan.config.pruning.neurons == 1.0 || Some(layer) == self.plan.label {
-            return;
-        }
-        let (own, living) = (&self.graph.layers[layer], &mut self.layers[layer].living);
-        living.resize(own.grid.areas(), own.grid.size as u32);
-        let areas = if own.areas.len() == 1 { &mut living[..] } else { &mut living[owner..=owner] };
-        areas.fill(living_neurons(&own.areas[owner]).count() as u32);
     }
 
     /// The label's head, unless there is no label or it is an ordinary area.
@@ -296,16 +275,11 @@ impl Network {
         if is_shared { items.div_ceil(workers.count()).next_multiple_of(grain) } else { items }
     }
 
-    /// The same for a wave that only scores so many areas.
-    pub fn scoring_share_size(&self, layer: LayerId, due: usize, workers: &Workers) -> usize {
-        static T: std::sync::LazyLock<usize> =
-            std::sync::LazyLock::new(|| std::env::var("SC").map_or(0, |s| s.parse().unwrap()));
-        let plan = &self.plan.layers[layer];
-        if due < *T {
-            plan.grid.areas()
-        } else {
-            self.share_size(layer, plan.grid.areas(), workers)
-        }
+    /// The same for a wave of so many `due` areas. A small one stays on the calling thread, unless it is heavy.
+    pub fn wave_share_size(&self, layer: LayerId, due: usize, workers: &Workers) -> usize {
+        let (areas, cost) = (self.plan.layers[layer].grid.areas(), self.plan.layers[layer].cost);
+        let is_worth_it = 3 * due >= areas || cost / areas * due >= 15 * self.worth_sharing;
+        if is_worth_it { self.share_size(layer, areas, workers) } else { areas }
     }
 
     /// The memory of a projection, with its caches and whiteners.
@@ -313,11 +287,6 @@ impl Network {
         let head = self.head_of(id).map_or(0, |(head, port)| head.bytes(port));
         self.graph.projection_bytes(id) + self.links[id].bytes() + head
     }
-}
-
-/// Those of an area's neurons that have a connection in one of its `banks`.
-pub(crate) fn living_neurons(banks: &[Bank]) -> impl Iterator<Item = usize> {
-    (0..banks[0].neurons()).filter(|&neuron| banks.iter().any(|bank| !bank.span(neuron).is_empty()))
 }
 
 /// Areas with the same field take turns to recruit, or they would stay copies of each other.

@@ -363,7 +363,6 @@ impl<'a> Areas<'a> {
         let contestants = Contestants {
             first: self.first,
             size: self.size,
-            living: &[],
             scores: self.scores.all(),
             activations: (self.activations.all(), self.precision),
             winners: self.winners,

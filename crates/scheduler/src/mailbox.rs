@@ -16,7 +16,7 @@ pub(crate) type Job<'a> = &'a (dyn Fn() + Sync);
 
 /// A waiting thread spins so often, and then yields its core. A helper that has yielded so often,
 /// which takes about a millisecond, goes to sleep.
-const SPINS: u32 = if cfg!(test) { 0 } else { 256 };
+const SPINS: u32 = if cfg!(test) { 0 } else { 1024 };
 const YIELDS: u32 = if cfg!(test) { 1 } else { 2048 };
 
 const TAKEN: *mut () = ptr::without_provenance_mut(1);

@@ -89,19 +89,13 @@ pub fn mean_pool(threshold: f32, fits: &[Vec<f64>], doubt: &Doubt) -> Vec<f64> {
 }
 
 /// The activations of an area that is not silent, and how much they magnify an error in its scores.
-/// Their mean is over the `living`. With `cuts` false, a softmax keeps the scores below `θ`.
-pub fn activate(
-    layer: &LayerConfig,
-    cuts: bool,
-    (scores, living): (&[f64], usize),
-    doubt: &Doubt,
-) -> (Vec<f64>, f64) {
+/// With `cuts` false, a softmax keeps the scores below `θ`.
+pub fn activate(layer: &LayerConfig, cuts: bool, scores: &[f64], doubt: &Doubt) -> (Vec<f64>, f64) {
     let (best, size) = (max(scores), max(scores).max(1.0));
     if layer.pooling == Pooling::Mean {
         return (scores.iter().map(|score| score.max(0.0)).collect(), 3.0 * size);
     }
-    let level = scores.iter().sum::<f64>() / living as f64;
-    let theta = (level + f64::from(layer.threshold) * (best - level)).min(best);
+    let theta = theta(layer.threshold, scores);
     let above = |score: &f64| (score - theta).max(0.0);
     if cuts && scores.len() > 1 {
         // What is left of scores that are nearly level is mostly rounding, and later steps rescale it.

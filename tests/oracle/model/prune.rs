@@ -100,7 +100,7 @@ impl Oracle {
     }
 
     /// Whether a neuron has a connection from below.
-    pub(super) fn is_living(&self, layer: usize, owner: usize, neuron: usize) -> bool {
+    fn is_living(&self, layer: usize, owner: usize, neuron: usize) -> bool {
         let mut links = self.wiring.incoming(layer).into_iter();
         links.any(|link| !self.memory.banks[link][owner].sources[neuron].is_empty())
     }

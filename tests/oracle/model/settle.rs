@@ -150,11 +150,7 @@ impl Oracle {
             }
         }
         let cuts = !self.wiring.is_margin(layer);
-        let keeps_all = self.wiring.config.pruning.neurons == 1.0 || layer == self.wiring.label();
-        let counts =
-            |&it: &usize| keeps_all || self.is_living(layer, self.wiring.owner(layer, area), it);
-        let living = (0..scores.len()).filter(counts).count().max(1);
-        let (activations, gain) = activate(settings, cuts, (&scores, living), &self.doubt);
+        let (activations, gain) = activate(settings, cuts, &scores, &self.doubt);
         activity.activations[span].copy_from_slice(&self.rounded(activations, gain));
         activity.winners[area] = Some(self.doubt.best("a winner", &scores));
     }

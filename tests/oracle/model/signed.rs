@@ -43,6 +43,9 @@ impl Oracle {
                     dot(&seen, &seen).sqrt(),
                 );
                 let weights = &mut bank.weights[neuron];
+                if max(weights) == 0.0 {
+                    continue;
+                }
                 for &slot in &bank.sources[neuron] {
                     weights[slot] = flush(weights[slot] + step * seen[slot] / length);
                 }

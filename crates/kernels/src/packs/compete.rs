@@ -15,19 +15,20 @@ impl Competition {
     pub fn run_packed(&self, isa: Isa, drives: &Drives, areas: &mut Contestants, is_due: &[u32]) {
         let threshold = self.threshold.expect("only mean pooling has none");
         let codes: &mut [[u8; LANES]] = bytemuck::cast_slice_mut(areas.activations.0);
-        let outputs = vectors_mut(areas.scores).iter_mut().zip(codes);
+        let all = vectors_mut(areas.scores);
         dispatch_size!(isa, areas.size, simd, SIZE => {
-            let packs = is_due.as_chunks::<{ LANES / SIZE }>().0.iter().zip(areas.winners.as_chunks_mut::<{ LANES / SIZE }>().0);
-            for (pack, ((is_due, winners), (kept, codes))) in packs.zip(outputs).enumerate() {
-                if SIZE > 4 && is_due.iter().all(|&it| it == 0) {
-                    continue;
-                }
+            let is_due = is_due.as_chunks::<{ LANES / SIZE }>().0;
+            // Two short loops overlap their steps better than a long one.
+            for (pack, (kept, is_due)) in all.iter_mut().zip(is_due).enumerate() {
                 let mut fresh = [[0.0; LANES]];
                 drives.score_area(simd, (pack, LANES), &mut fresh);
-                // An area that is not due competes with the scores that it has, and so stays as it is.
                 let rests = spread::<_, SIZE>(simd, #[inline(always)] |area| is_due[area]).simd_eq(0);
-                let scores = rests.select(load_vector(simd, kept), load_vector(simd, &fresh[0]));
-                scores.store_array(kept);
+                rests.select(load_vector(simd, kept), load_vector(simd, &fresh[0])).store_array(kept);
+            }
+            // An area that is not due competes with the scores that it has, and so stays as it is.
+            let winners = areas.winners.as_chunks_mut::<{ LANES / SIZE }>().0;
+            for ((scores, codes), winners) in all.iter().zip(codes).zip(winners) {
+                let scores = load_vector(simd, scores);
                 let max = across::<_, SIZE>(scores, #[inline(always)] |one, other| one.max(other));
                 let mean = across::<_, SIZE>(scores, #[inline(always)] |one, other| one + other) * (1.0 / SIZE as f32);
                 let cut = (mean + (max - mean) * threshold).min(max);

@@ -10,8 +10,12 @@ use super::{PackRun, UNIT};
 use crate::codes::widen;
 use crate::fairness::{conscience, faded, win_rate_step};
 use crate::floats::Line;
+use crate::memory::prefetch;
 use crate::simd::{Isa, LANES, Vector, load_vector, narrow, vectors};
 use crate::tile::code_gain;
+
+/// How many areas ahead weights are fetched.
+const LOOK_AHEAD: usize = 12;
 
 /// What one frame gives a run of packs to learn.
 pub struct PackLesson<'a> {
@@ -65,6 +69,13 @@ impl PackRun<'_> {
                 for (area, won) in won.iter_mut().enumerate().take(LANES / SIZE) {
                     let (row, own) = (first + area, ((1 << SIZE) - 1) << (area * SIZE));
                     let (energy, patch) = lesson.patches[row * room..][..room].split_last().expect("it ends in that");
+                    // Each bank is an allocation of its own, and the free winner is its likeliest learner.
+                    if let Some((later, likeliest)) = areas.get(row + LOOK_AHEAD).zip(learners.get(row + LOOK_AHEAD)) {
+                        let start = likeliest.unwrap_or(0) as usize * shape.slots;
+                        for ends in [start..start + 1, start + LANES - 1..start + LANES] {
+                            prefetch(later[0].parts().weights.get(ends).unwrap_or_default());
+                        }
+                    }
                     let (bank, neuron) = (&mut areas[row][0], best(area) as usize);
                     if *energy > 0.0 && (unused & own != 0 || bank.live() != SIZE * shape.slots) {
                         left.push(row as u32);

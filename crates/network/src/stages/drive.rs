@@ -240,7 +240,6 @@ impl<'a> Surroundings<'a> {
                 self.network.layers[self.layer].counters.bias(isa, fairness, owner, part);
                 &part[..]
             });
-            contestants.living = &self.network.layers[self.layer].living;
             let drives = how.chosen.is_none().then_some(&drives);
             self.plan.competition.run(isa, drives, bias, &mut contestants, due);
         };

@@ -123,13 +123,12 @@ fn guide(
         let expected = &state.expected[Phase::Guided as usize];
         let (around, own) =
             Surroundings::of(network, layer, &mut state.layers, &state.links, expected);
-        state.due.clear();
         state.due.extend(0..plan.grid.areas() as u32);
-        let (due, size) =
-            (&state.due, network.scoring_share_size(layer, plan.grid.areas(), workers));
+        let (due, size) = (&state.due, network.share_size(layer, plan.grid.areas(), workers));
         own.areas_mut(Phase::Guided).share(size, &mut state.scratch, workers, |areas, scratch| {
             around.compete(areas, due, how, scratch);
         });
+        state.due.clear();
         own.silence(&network.layers[layer].silenced, Phase::Guided);
         own.is_guided = true;
         if teaches {

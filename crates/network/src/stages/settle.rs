@@ -39,11 +39,21 @@ pub(crate) fn settle(network: &Network, state: &mut State, number: Option<u64>, 
         let pass =
             if plan.config.schedule.order == Order::Neuron { Pass::Neurons } else { Pass::Areas };
         let mut sweep = std::mem::take(&mut state.sweep);
+        let mut open = None;
         for number in 0..plan.sweeps() {
             for wave in network.schedule.waves(state.tick, number, &mut sweep) {
-                run_wave(network, state, wave, (pass, keeps_moves(wave.layer.into())), workers);
+                // A sweep's last wave and the next one's first are one, if they are of one layer.
+                let layer = LayerId::from(wave.layer);
+                if let Some(last) =
+                    open.replace(layer).filter(|&it| it != layer || pass == Pass::Neurons)
+                {
+                    end_wave(network, state, last, (pass, keeps_moves(last)), workers);
+                }
+                join_wave(network, state, wave, pass);
             }
         }
+        open.into_iter()
+            .for_each(|it| end_wave(network, state, it, (pass, keeps_moves(it)), workers));
         state.sweep = sweep;
     }
     remember(network, state);
@@ -74,11 +84,9 @@ fn begin(
     let below = if needs_up { versions(network, state, layer).0 } else { 0 };
     let seen = &mut state.layers[layer].seen;
     seen.fill((below, u64::MAX));
-    state.due.clear();
     state.due.extend(0..seen.len() as u32);
-    state.stale.clear();
     state.stale.extend(0..if needs_up { seen.len() as u32 } else { 0 });
-    update_due(network, state, layer, how, workers);
+    end_wave(network, state, layer, how, workers);
 }
 
 /// The summed versions of the layers that drive a layer from below and from above.
@@ -89,20 +97,14 @@ fn versions(network: &Network, state: &State, layer: LayerId) -> (u64, u64) {
     (below.sum(), if layer.settings.expectation > 0.0 { above.sum() } else { 0 })
 }
 
-/// Updates a wave's units, but for areas whose neighbours have not changed since last time.
-fn run_wave(
-    network: &Network,
-    state: &mut State,
-    wave: &Wave,
-    how: (Pass, bool),
-    workers: &Workers,
-) {
-    let (layer, by_neuron) = (LayerId::from(wave.layer), how.0 == Pass::Neurons);
+/// Adds a wave's areas to those that are due, but for those whose neighbours have not changed since last time.
+fn join_wave(network: &Network, state: &mut State, wave: &Wave, pass: Pass) {
+    let (layer, by_neuron) = (LayerId::from(wave.layer), pass == Pass::Neurons);
     let versions = versions(network, state, layer);
     let own = &mut state.layers[layer];
-    let mut counts = [0; 2];
+    let mut counts = [state.due.len(), state.stale.len()];
     for list in [&mut state.due, &mut state.stale] {
-        list.resize(wave.units.len(), 0);
+        list.resize(list.len() + wave.units.len(), 0);
     }
     let (seen, due, stale) = (&mut own.seen[..], &mut state.due[..], &mut state.stale[..]);
     for &unit in &wave.units {
@@ -121,11 +123,24 @@ fn run_wave(
     }
     state.due.truncate(counts[0]);
     state.stale.truncate(counts[1]);
+}
+
+/// Updates the areas that are due, and leaves none.
+fn end_wave(
+    network: &Network,
+    state: &mut State,
+    layer: LayerId,
+    how: (Pass, bool),
+    workers: &Workers,
+) {
     update_due(network, state, layer, how, workers);
-    if by_neuron {
-        wave.units.iter().for_each(|&unit| state.chosen[unit as usize] = false);
-        state.due.iter().for_each(|&area| state.listed[area as usize] = false);
+    for area in state.due.iter().take_while(|_| how.0 == Pass::Neurons).map(|&it| it as usize) {
+        let size = state.layers[layer].size;
+        state.chosen[area * size..][..size].fill(false);
+        state.listed[area] = false;
     }
+    state.due.clear();
+    state.stale.clear();
 }
 
 /// Updates the areas in `state.due`, each thread its own run of the layer.
@@ -159,11 +174,7 @@ fn update_due(
         competes: true,
     };
     let (due, stale, age, tick) = (&state.due, &state.stale, state.age, state.tick);
-    let size = if stale.is_empty() {
-        network.scoring_share_size(layer, due.len(), workers)
-    } else {
-        network.share_size(layer, plan.grid.areas(), workers)
-    };
+    let size = network.wave_share_size(layer, due.len(), workers);
     own.areas_mut(Phase::Free).share(size, &mut state.scratch, workers, |areas, scratch| {
         if matches!(pass, Pass::Begin | Pass::Upwards) {
             carry_over(&around, areas, age, &mut scratch.part);

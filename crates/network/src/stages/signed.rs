@@ -37,7 +37,7 @@ impl Signed {
         Some(Self { class, rival, rate: config.rate * left })
     }
 
-    /// Each active neuron takes `w += rate · (its weight to the class − that to the rival) · pattern`,
+    /// Each active neuron that has a kernel takes `w += rate · (its weight to the class − that to the rival) · pattern`,
     /// and is scaled to unit length. `label` holds those weights.
     pub fn guide(self, area: &mut LearningArea, activations: AreaCodes, label: &Bank) {
         let (isa, first) = (area.isa, area.index * activations.len());
@@ -50,6 +50,9 @@ impl Signed {
                 neuron,
                 #[inline(always)]
                 |weights, pattern, _| {
+                    if !weights.iter().any(|&weight| weight > 0.0) {
+                        return;
+                    }
                     weights.iter_mut().zip(pattern).for_each(|(weight, it)| *weight += step * it);
                     keep_valid(weights);
                     let scale = 1.0 / vectors::dot(isa, weights, weights).sqrt().max(1e-6);

@@ -3,7 +3,7 @@
 use areanet_graph::{LayerId, ProjectionId};
 use areanet_kernels::LANES;
 
-use crate::network::{Network, living_neurons};
+use crate::network::Network;
 
 /// Cuts both ends of the neurons that a layer has beyond its share, if only the label reads it.
 pub(super) fn cut_neurons(network: &mut Network, layer: LayerId) {
@@ -47,7 +47,8 @@ fn vectors(network: &Network, layer: LayerId, outgoing: ProjectionId) -> Vec<Vec
     }
     let mut vectors = Vec::new();
     for (owner, banks) in own.areas.iter().enumerate() {
-        let mut live: Vec<_> = living_neurons(banks).map(|it| owner * size + it).collect();
+        let is_live = |neuron: &usize| banks.iter().any(|bank| !bank.span(*neuron).is_empty());
+        let mut live: Vec<_> = (0..size).filter(is_live).map(|it| owner * size + it).collect();
         live.sort_by(|&one, &other| uses[other].total_cmp(&uses[one]));
         vectors.extend(live.chunks(LANES).map(<[usize]>::to_vec));
     }

@@ -95,9 +95,6 @@ pub(crate) fn load(network: &mut Network, arrays: &mut Arrays) -> Result<()> {
             }
         }
     }
-    for layer in network.plan.hidden() {
-        (0..network.plan.layers[layer].owners()).for_each(|it| network.count_living(layer, it));
-    }
     if let Some(retina) = &mut network.retina {
         retina.frames =
             load_whiteners(std::slice::from_mut(&mut retina.whitener), "retina", arrays)?;
