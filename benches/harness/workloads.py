@@ -72,6 +72,7 @@ def sized(name: str, areas: int, area_size: int, frames: int) -> Workload:
 
 WHOLE = {"kind": "all"}
 FEW = {"kind": "random", "share": 0.02}
+ITSELF = {"from": "layer0", "delay": 1, "kernel": 1, "moves": 1}
 PRUNED = {"enabled": True, "threshold": 0.72, "start": 2000, "every": 2000}
 USUAL_SWEEPS = {"schedule.sweeps": None}
 _ALL = [
@@ -97,6 +98,13 @@ _ALL = [
     Workload("sorting", {"pruning": {"sort": True}}),
     Workload("pruning", {"pruning": PRUNED}),
     Workload("pruning and regrowth", {"pruning": PRUNED | {"regrow_below": 0.5}}),
+    Workload("whole neurons cut", first(expectation=0) | {"pruning": PRUNED | {"neurons": 0.25}}),
+    Workload("signed guidance", first(signed_guidance={})),
+    Workload("neural gas", first(rule="neural_gas")),
+    Workload("a second head", {"heads": [{"from": ["input"]}]}),
+    Workload("a delayed link", first(more_fields=[ITSELF]) | {"train.variations": {}}, 2000),
+    Workload("a sparse field", first(field={"kind": "sparse"}, match="cosine"), 4000),
+    Workload("discriminant label", first(area_size=16) | {"label": {"rule": "discriminant"}}),
     Workload("mean pooling", first(pooling="mean")),
     Workload("tied kernels", first(tied=True)),
     Workload("tied kernels, mean pooling", first(tied=True, pooling="mean")),

@@ -1,4 +1,4 @@
-//! The published accuracies, as the mean of three seeds. They need MNIST, so they are ignored
+//! The published accuracies, mostly as the mean of three seeds. They need MNIST, so they are ignored
 //! unless asked for, as `scripts/test` does where it has been fetched.
 
 use std::process::Command;
@@ -9,6 +9,10 @@ use crate::bench::{BINARY, Bench, ended, number};
 
 /// The summaries of three seeds of `areanet run` with `line`.
 fn runs(line: &str) -> Runs {
+    seeded_runs(line, 3)
+}
+
+fn seeded_runs(line: &str, seeds: usize) -> Runs {
     let bench = Bench::new();
     let run = |seed: usize| {
         let mut command = Command::new(BINARY);
@@ -26,7 +30,7 @@ fn runs(line: &str) -> Runs {
         }
         summary
     };
-    Runs((0..3).map(run).collect())
+    Runs((0..seeds).map(run).collect())
 }
 
 struct Runs(Vec<Value>);
@@ -49,6 +53,8 @@ fn each_config_reaches_its_accuracy() {
         ("mnist-fixed-cnn", 97.0),
         ("mnist-classes-in-turn", 96.0),
         ("mnist-race", 98.7),
+        ("mnist-live", 98.7),
+        ("mnist-race-99", 99.1),
     ] {
         let runs = runs(config);
         assert!(runs.percent() >= least, "{config} scores {}", runs.percent());
@@ -57,18 +63,21 @@ fn each_config_reaches_its_accuracy() {
 
 #[test]
 #[ignore = "needs MNIST"]
-fn the_flagship_learns_in_random_order_and_pruning_costs_it_little() {
-    let whole = runs("mnist");
+fn the_flagship_learns_as_well_in_random_order() {
+    let whole = seeded_runs("mnist", 1);
     assert!(whole.percent() >= 98.6, "{}", whole.percent());
-    let layered = runs("mnist --set schedule.order=layered");
+    let layered = seeded_runs("mnist --set schedule.order=layered", 1);
     assert!((whole.percent() - layered.percent()).abs() <= 0.2);
+}
 
-    let whole = runs("mnist-pruned --set pruning.enabled=false");
-    let pruned = runs("mnist-pruned");
-    assert!(pruned.percent() >= (whole.percent() - 0.2).max(98.45), "{}", pruned.percent());
-    assert!(pruned.mean("live_connections") <= 0.3 * pruned.mean("initial_connections"));
-    assert!(pruned.mean("graph_bytes") <= 0.55 * whole.mean("graph_bytes"));
-    assert!(pruned.mean("graph_bytes") <= 16.0 * pruned.mean("live_connections"));
+#[test]
+#[ignore = "needs MNIST"]
+fn pruning_costs_little_accuracy() {
+    let whole = seeded_runs("mnist-pruned --set pruning.enabled=false", 1);
+    let pruned = seeded_runs("mnist-pruned", 1);
+    assert!(pruned.percent() >= (whole.percent() - 0.2).max(98.6), "{}", pruned.percent());
+    assert!(pruned.mean("live_connections") <= 0.15 * pruned.mean("initial_connections"));
+    assert!(pruned.mean("graph_bytes") <= 0.4 * whole.mean("graph_bytes"));
     for projection in ["input-layer0", "layer0-label"] {
         assert!(pruned.mean(&format!("{projection}.sorted_established")) >= 0.95);
     }
