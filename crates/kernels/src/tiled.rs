@@ -116,24 +116,24 @@ impl Job<'_, '_> {
         macro_rules! run_each_width {
             ($($width:literal)*) => {$(
                 // A constant, so that no shape is compiled that is never used.
-                if const { $width == 1 || (MOVES * $width <= registers::<S>() && (BYTES || MOVES == 1)) } && blocks - first >= $width {
-                    let end = blocks - (blocks - first) % $width;
-                    self.run_apart::<S, BYTES, MOVES, $width>(simd, std::mem::replace(&mut first, end), end);
+                if const { $width == 1 || fits::<S>(BYTES, MOVES, $width) } && blocks - first >= $width {
+                    first = self.run_apart::<S, BYTES, MOVES, $width>(simd, first);
                 }
             )*};
         }
         run_each_width!(4 3 2 1);
+        debug_assert_eq!(first, blocks);
     }
 
-    /// Takes each area's blocks from `start` to `end`, `WIDTH` at a time. Each shape is a function of
-    /// its own, so that it has all the registers to itself.
+    /// Takes each area's blocks from `start` on, `WIDTH` at a time, and gives the first that is left.
+    /// Each shape is a function of its own, so that it has all the registers to itself.
     #[inline(never)]
     fn run_apart<S: Simd, const BYTES: bool, const MOVES: usize, const WIDTH: usize>(
         &mut self,
         simd: S,
         start: usize,
-        end: usize,
-    ) {
+    ) -> usize {
+        let end = start + (self.out.blocks - start) / WIDTH * WIDTH;
         let (Tiled { tiles, fields, view }, runs, areas) = (*self.tiled, self.runs, self.areas);
         let (out, active) = (&mut *self.out, &mut *self.active);
         simd.vectorize(
@@ -166,5 +166,11 @@ impl Job<'_, '_> {
                 }
             },
         );
+        end
     }
+}
+
+/// Whether the sums of so many moves and blocks fit in registers. Floats with moves are too rare to get wide shapes.
+const fn fits<S: Simd>(is_bytes: bool, moves: usize, width: usize) -> bool {
+    moves * width <= registers::<S>() && (is_bytes || moves == 1)
 }

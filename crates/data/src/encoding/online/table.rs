@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::column::{Column, Context};
 use super::inputs::{Inputs, NEUTRAL, Recoding};
@@ -145,7 +146,7 @@ impl OnlineTable {
     pub(super) fn places(
         &self,
         Record { headings, cells }: Record,
-    ) -> Result<Vec<Option<usize>>, String> {
+    ) -> Result<SmallVec<Option<usize>, 32>, String> {
         let is_huge = |cell: &Cell| matches!(cell, Cell::Number(it) if (*it as f32).is_infinite());
         if let Some(at) = cells.iter().position(is_huge) {
             let column = headings.get(at).map_or((at + 1).to_string(), |it| quoted(it));
@@ -156,7 +157,7 @@ impl OnlineTable {
             return Err(format!("it has {count} cells for {} headings", headings.len()));
         }
         if self.columns.is_empty() {
-            Ok(vec![None; count])
+            Ok(std::iter::repeat_n(None, count).collect())
         } else if self.is_named() && headings.len() == count {
             Ok((0..count).map(|at| self.place(at, headings)).collect())
         } else if count == self.columns.len() {
