@@ -15,7 +15,7 @@ impl Encoding {
     pub fn measurements(&self, record: Record) -> impl Iterator<Item = (usize, f64)> {
         let places = match &self.0.method {
             Method::Online(table) => table.places(record).unwrap_or_default(),
-            _ => Vec::new(),
+            _ => Default::default(),
         };
         places.into_iter().zip(record.cells).filter_map(|(place, cell)| {
             Some((place?, self.stream_columns()[place?].measurement(cell)?))
