@@ -94,7 +94,7 @@ class Bench:
     seeds: int
     time_factor: float
     python: list[str]
-    mlbench: Path | None
+    keel: Path | None
     streams: Path | None
     nab: Path | None
     coil: Path | None

@@ -362,19 +362,31 @@ fn table_engine(classes: usize, threads: usize, isa: Isa) -> Engine {
     Engine::new(&config, input, classes, 0, threads, isa).unwrap()
 }
 
+fn bump(place: f32, strength: f32) -> [f32; 4] {
+    let distances = [0.0, 1.0, 2.0, 3.0].map(|at: f32| 2.0 * (at / 3.0 - place));
+    let heights = distances.map(|it| (1.0 - it * it).max(0.0).powi(2));
+    let length = heights.iter().map(|it| it * it).sum::<f32>().sqrt();
+    heights.map(|it| strength * it / length)
+}
+
+/// The place whose bump has the same centre of mass as `heights`, by bisection.
+fn place_of(heights: &[f32]) -> f64 {
+    let centre = |it: &[f32]| (it[1] + 2.0 * it[2] + 3.0 * it[3]) / it.iter().sum::<f32>();
+    let closer = |place: f32, halvings: i32| {
+        place + 0.5_f32.powi(halvings).copysign(centre(heights) - centre(&bump(place, 1.0)))
+    };
+    (2..22).fold(0.5, closer).into()
+}
+
 fn table_rows(dice: &mut Dice, kinds: Range<u32>, count: usize) -> Vec<Sample> {
     let row = |_| {
         let kind = dice.whole(kinds.start..=kinds.end - 1);
         let first = 0.2 * kind as f32 + dice.real(0.1..=0.4);
         let places = [first, 0.5 * first + dice.real(0.1..=0.4), dice.real(0.1..=0.9)];
-        let bump = |(place, strength): (f32, f32)| {
-            let heights = [0.0, 1.0, 2.0, 3.0].map(|at: f32| 1.0 - (at / 3.0 - place).abs());
-            let length = heights.iter().map(|it| it * it).sum::<f32>().sqrt();
-            heights.map(|it| strength * it / length)
-        };
         let word = if dice.chance(0.3) { kind } else { dice.whole(0..=3) };
         let word = (0..4).map(|at| 0.4 * f32::from(at == word));
-        (word.chain(places.into_iter().zip([0.5, 0.3, 1.0]).flat_map(bump)).collect(), kind)
+        let numbers = places.into_iter().zip([0.5, 0.3, 1.0]).flat_map(|it| bump(it.0, it.1));
+        (word.chain(numbers).collect(), kind)
     };
     (0..count).map(row).collect()
 }
@@ -400,13 +412,8 @@ fn once_a_table_gains_a_class_gaussians_and_centres_vote() {
         panic!("the votes have other types")
     };
     assert!(counts[2] >= 80, "the last fit had {counts:?}");
-    let places = |values: &[f32]| -> Row {
-        let place = |bump: &[f32]| {
-            let bump: Row = bump.iter().copied().map(f64::from).collect();
-            dot(&bump, &[0.0, 1.0, 2.0, 3.0]) / (3.0 * bump.iter().sum::<f64>())
-        };
-        values.chunks(4).skip(1).take(2).map(place).collect()
-    };
+    let places =
+        |values: &[f32]| -> Row { values.chunks(4).skip(1).take(2).map(place_of).collect() };
     // By class, its frames, its mean, and its covariance as xx, xy and yy.
     let fit = |(class, &count): (u32, &u32)| {
         let own = taught.iter().filter(|it| it.1 == class).take(count as usize);
@@ -420,34 +427,51 @@ fn once_a_table_gains_a_class_gaussians_and_centres_vote() {
     let all: f64 = fits.iter().map(|it| it.0).sum();
     let shared = fits.iter().fold(vec![0.0; 3], |sum, it| plus(&sum, it.0 / all, &it.1));
     let floor = 1e-3 * (shared[0] + shared[2]) / 3.0 + 1e-6;
-    let rarity = |class: usize, row: &Sample| {
+    let rarity = |class: usize, row: &[f32]| {
+        // A centre that mixes words has none.
+        let lit: Vec<_> = (0..4).filter(|&at| row[at] > 0.0).collect();
+        let [word] = lit[..] else { return 0.0 };
         let with_word = |class: usize| {
             let own = taught.iter().filter(|it| it.1 == class as u32).take(counts[class] as usize);
-            own.filter(|it| it.0[..4] == row.0[..4]).count() as f64
+            own.filter(|it| it.0[word] > 0.0).count() as f64
         };
         let usual = (0..3).map(with_word).sum::<f64>() / all;
         -((with_word(class) + 32.0 * usual) / (fits[class].0 + 32.0) + 0.003).ln()
     };
-    for (number, row) in table_rows(dice, 0..3, 50).iter().enumerate() {
-        let surprise = |(count, own, centre): &(f64, Row, Row)| {
+    let surprises = |row: &[f32]| -> Row {
+        let surprise = |(class, (count, own, centre)): (usize, &(f64, Row, Row))| {
             let blend = plus(&shared, count / (count + 6.0), &plus(own, -1.0, &shared));
             let [xx, xy, yy] = [blend[0] + floor, blend[1], blend[2] + floor];
-            let d = plus(&places(&row.0), -1.0, centre);
-            (dot(&d, &solve(&[vec![xx, xy], vec![xy, yy]], &d)) + (xx * yy - xy * xy).ln()) / 2.0
+            let d = plus(&places(row), -1.0, centre);
+            let squares = dot(&d, &solve(&[vec![xx, xy], vec![xy, yy]], &d));
+            (squares + (xx * yy - xy * xy).ln()) / 2.0 + rarity(class, row)
         };
-        let distance = |centre: &[u8]| -> f64 {
-            let pairs = centre.iter().zip(&row.0);
-            pairs
-                .map(|(&own, value)| f64::from((255.0 * value).round() - f32::from(own)).abs())
-                .sum()
-        };
-        let mut centres = centres.chunks(16).map(distance);
+        fits.iter().enumerate().map(surprise).collect()
+    };
+    let distance = |centre: &[u8], row: &[f32]| -> f64 {
+        let gap = |(&own, value): (&u8, &f32)| ((255.0 * value).round() - f32::from(own)).abs();
+        centre.iter().zip(row).map(gap).map(f64::from).sum()
+    };
+    let owners: Vec<_> = (0..3).flat_map(|it| vec![it; lengths[it] as usize / 16]).collect();
+    let first = |values: &[f64]| (0..values.len()).min_by(|&a, &b| values[a].total_cmp(&values[b]));
+    let mut errors = [0.005; 2];
+    for (index, centre) in centres.chunks(16).enumerate() {
+        let row: Vec<_> = centre.iter().map(|&it| f32::from(it) / 255.0).collect();
+        let mut distances: Row = centres.chunks(16).map(|it| distance(it, &row)).collect();
+        distances[index] = 1e9;
+        let answers = [first(&surprises(&row)).unwrap(), owners[first(&distances).unwrap()]];
+        for (error, answer) in errors.iter_mut().zip(answers) {
+            *error += f64::from(answer != owners[index]) / owners.len() as f64;
+        }
+    }
+    let trust = 1.0 / (1.0 + (4.0 * errors[0] / errors[1]).powi(4));
+    assert!(trust > 0.003, "a trust of {trust} would not show in the scores");
+    for (number, row) in table_rows(dice, 0..3, 50).iter().enumerate() {
+        let mut centres = centres.chunks(16).map(|it| distance(it, &row.0));
         let nearest =
             |&length| centres.by_ref().take(length as usize / 16).fold(1e9, f64::min) + 1.0;
-        let (surprises, distances): (Row, Row) = (
-            (0..3).map(|it| surprise(&fits[it]) + rarity(it, row)).collect(),
-            lengths.iter().map(nearest).collect(),
-        );
+        let (surprises, distances): (Row, Row) =
+            (surprises(&row.0), lengths.iter().map(nearest).collect());
         let [least, closest] =
             [&surprises, &distances].map(|it| it.iter().copied().fold(1e9, f64::min));
         let [theirs, without] = [&mut engine, &mut plain].map(|engine| {
@@ -458,6 +482,7 @@ fn once_a_table_gains_a_class_gaussians_and_centres_vote() {
         let ours = [0, 1, 2].map(|class| {
             without[class]
                 + 6.0 / (4.0 + surprises[class] - least)
+                + 12.0 * trust / (2.0 + surprises[class] - least)
                 + (closest / distances[class]).powi(2)
         });
         assert_same_leads(&ours, &theirs, 5e-3, number);

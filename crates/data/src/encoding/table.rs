@@ -25,8 +25,6 @@ use crate::{Shape, Values, room};
 type Columns = Vec<Vec<f64>>;
 
 const DEFAULT_CHANNELS: usize = 8;
-/// How far a bump reaches to each side, as a share of a column's scale.
-const BUMP_REACH: f32 = 0.5;
 /// Only so many of a column's commonest categories take part in derived columns.
 const FEATURED_CATEGORIES: usize = 64;
 /// The bytes of all frames that one column's categories may take.
@@ -60,6 +58,12 @@ pub(super) struct TableEncoding {
     /// The [`fill`](Self::fill) that nearly all training rows reach. With none, every row is familiar.
     #[serde(default)]
     usual_fill: Option<f32>,
+}
+
+/// How far a bump over so many `channels` reaches to each side, as a share of a column's scale. A
+/// `margin` head reads numbers back by the same shape.
+fn reach(channels: usize) -> f32 {
+    if channels <= 2 { 1.0 } else { (4.0 / channels as f32).clamp(0.25, 0.5) }
 }
 
 impl Attribute<'_> {
@@ -124,7 +128,7 @@ impl TableEncoding {
         let columns: Vec<_> = (0..array.width).into_par_iter().map(fit_column).collect();
         let columns = columns.into_iter().collect::<Result<_, _>>()?;
         let channels = options.channels.unwrap_or(DEFAULT_CHANNELS);
-        let reach = BUMP_REACH.max(1.0 / (channels.max(2) - 1) as f32);
+        let reach = reach(channels);
         let mut encoding = Self { channels, reach, columns, is_exact: true, ..Self::default() };
         if options.weighted == Some(true) || options.derived.is_some() {
             encoding.fit_to_labels(array, labels, options)?;

@@ -34,6 +34,8 @@ const LONGER: usize = 3;
 /// this close behind. Those two trials may have so many times the frames.
 const CLOSE: f64 = 0.03;
 const PLAY_OFF: usize = 4;
+/// A candidate with no hidden layer must lead one that has some by this much.
+const FOR_AREAS: f64 = 0.005;
 /// Frames with more values than this are summed as floats, since bytes could overflow.
 const MOST_BYTE_VALUES: usize = 100_000;
 
@@ -180,8 +182,10 @@ impl Search<'_> {
                 }
                 self.validate(&trial).inspect(|_| tried.push(essence))
             });
+            let bonus = |it: &Candidate| if it.layers.is_empty() { 0.0 } else { FOR_AREAS };
+            let bar = (accuracy + (bonus(&best) - bonus(&candidate))).max(-1.0);
             match outcome {
-                Ok(found) if found > accuracy => (best, accuracy) = (candidate, found),
+                Ok(found) if found > bar => (best, accuracy) = (candidate, found),
                 Ok(found) => cut_short.extend(is_cut(&candidate).then_some((candidate, found))),
                 // A setting may not suit it, or a split may lack what the whole has.
                 Err(Error::Input(cause)) => refusals.push((candidate.name, cause)),
@@ -231,6 +235,7 @@ impl Search<'_> {
         let mut trial = Config { seed, network, ..Config::default() };
         (trial.data.encoding, trial.data.class_weight) = (data.encoding, data.class_weight);
         (trial.train.passes, trial.train.variations) = (train.passes, train.variations);
+        trial.network.label.solo = false;
         trial.train.max_frames = Some(self.frames);
         trial.train.unlabelled_frames = Some(0);
         trial.record.interval = Some(self.frames);

@@ -5,11 +5,8 @@ use areanet_network::{Extent, FieldConfig, FieldKind, LayerConfig, Recruit};
 
 use super::{Candidate, Contest, Outline};
 
-const AREAS: u32 = 8;
-/// The share of the columns that an area sees, within these counts.
-const SHARE: f32 = 0.6;
-const FEWEST_COLUMNS: f32 = 4.0;
-const MOST_COLUMNS: f32 = 256.0;
+/// Bumps over so many channels are a third narrower than the default's.
+const FINE_CHANNELS: usize = 12;
 /// Small tables get more passes, to make about this many frames.
 const FRAMES: usize = 12_000;
 
@@ -21,8 +18,8 @@ const VERY_MANY_CLASSES: usize = 512;
 const MOST_MEAN_VALUES: usize = 4096;
 
 pub(super) fn contest(data: Outline) -> Contest {
-    let passes = match data.items {
-        ..100_000 => (FRAMES / data.items).clamp(4, 12),
+    let passes = |frames: usize| match data.items {
+        ..100_000 => (frames / data.items).clamp(4, 12),
         _ => 2,
     };
     let candidate = |name, derived, layers| Candidate {
@@ -34,13 +31,18 @@ pub(super) fn contest(data: Outline) -> Contest {
         layers,
         reads_input: true,
         variations: None,
-        passes,
+        passes: passes(FRAMES),
     };
     let hidden = || vec![prototypes(data)];
+    let mut fine = candidate("prototypes on wide and narrow fields", None, wide_and_narrow(data));
+    (fine.encoding.channels, fine.passes) = (Some(FINE_CHANNELS), passes(2 * FRAMES));
     let mut candidates = vec![
+        match data.classes {
+            ..=MANY_CLASSES => fine,
+            _ => candidate("prototypes on the columns", None, hidden()),
+        },
         candidate("prototypes on the columns and derived axes", Some(Derived::Axes), hidden()),
         candidate("a label on the columns and linear discriminants", Some(Derived::Linear), vec![]),
-        candidate("prototypes on the columns", None, hidden()),
         candidate(
             "a label on the columns and quadratic discriminants",
             Some(Derived::Quadratic),
@@ -68,17 +70,41 @@ fn class_means() -> Candidate {
 
 /// Areas that each learn typical rows of every class, on a random subset of the columns.
 fn prototypes(data: Outline) -> LayerConfig {
-    let columns = data.shape.width as f32;
-    let share = (SHARE.max(FEWEST_COLUMNS / columns)).min(MOST_COLUMNS / columns).min(1.0);
     let area_size = (3 * data.items.isqrt()).next_multiple_of(16).min(512);
     LayerConfig {
-        areas: Extent::One(AREAS),
+        areas: Extent::One(8),
         area_size: area_size as u32,
-        field: FieldConfig { kind: FieldKind::Random, share, ..Default::default() },
+        field: random_field(data, 0.6, [4.0, 256.0]),
         activation: "scaled".into(),
         threshold: 0.6,
         recruit: if area_size >= data.classes { Recruit::ByClass } else { Recruit::AtOnce },
         learn_frames: Some(data.items.clamp(1000, 10_000) as u64),
         ..Default::default()
     }
+}
+
+/// A few large areas that see most columns, beside many small ones that each see a few. Those learn
+/// conjunctions, which other columns would blur.
+fn wide_and_narrow(data: Outline) -> Vec<LayerConfig> {
+    let wide = LayerConfig {
+        areas: Extent::One(6),
+        threshold: 0.7,
+        recruit: Recruit::AtOnce,
+        learn_frames: Some(data.items.clamp(1000, 3000) as u64),
+        ..prototypes(data)
+    };
+    let narrow = LayerConfig {
+        areas: Extent::One(24),
+        area_size: (2 * data.items.isqrt()).next_multiple_of(16).min(64) as u32,
+        field: FieldConfig { from: Some("input".into()), ..random_field(data, 0.3, [3.0, 32.0]) },
+        ..wide.clone()
+    };
+    vec![wide, narrow]
+}
+
+/// This `share` of the columns, within these counts.
+fn random_field(data: Outline, share: f32, [fewest, most]: [f32; 2]) -> FieldConfig {
+    let columns = data.shape.width as f32;
+    let share = share.clamp(fewest / columns, most / columns).min(1.0);
+    FieldConfig { kind: FieldKind::Random, share, ..Default::default() }
 }

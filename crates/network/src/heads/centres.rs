@@ -10,7 +10,7 @@ use super::rehearsal::scatter;
 use crate::arrays::{Arrays, Store};
 use crate::error::Result;
 
-const CENTRES: usize = 64;
+pub(super) const CENTRES: usize = 64;
 /// A centre is the mean of about so many frames. Bytes could not take smaller steps.
 const MEMORY: u16 = 8;
 /// A centre that has won none of so many of its class's frames starts anew. The layers may have

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use areanet_kernels::{Isa, Triangle, vectors};
 
+use super::places::Places;
 use crate::arrays::{Arrays, Store, any};
 use crate::error::Result;
 
@@ -29,6 +30,7 @@ pub(super) struct Gaussians {
     /// How many of the input's positions they cover, which the first frame decides.
     positions: usize,
     channels: usize,
+    places: Places,
     isa: Isa,
 }
 
@@ -43,7 +45,7 @@ pub(super) struct Gaussian {
 
 /// What a row holds.
 pub(super) struct Cells {
-    /// By position, the centre of mass of its bump in 0..1, or ½ where it has none.
+    /// By position, where its number lies on its scale, or ½ where it has none.
     places: Vec<f32>,
     /// The input values that stand for its categories.
     categories: Vec<usize>,
@@ -62,7 +64,8 @@ pub(super) struct Density {
 impl Gaussians {
     /// For an input with so many `channels` at each position.
     pub fn new(isa: Isa, classes: usize, channels: usize) -> Self {
-        Self { classes: vec![None; classes], positions: 0, channels, isa }
+        let places = Places::new(channels);
+        Self { classes: vec![None; classes], positions: 0, channels, places, isa }
     }
 
     /// How many positions are the table's own. Derived columns, which are far from Gaussian, come
@@ -84,8 +87,7 @@ impl Gaussians {
                 categories.extend(first.map(|at| position * self.channels + at));
                 return 0.5;
             }
-            let moment: f32 = channels.iter().enumerate().map(|(at, it)| at as f32 * it).sum();
-            moment / (channels.iter().sum::<f32>() * (self.channels - 1) as f32)
+            self.places.of(channels)
         };
         let positions = input.chunks_exact(self.channels).take(self.positions);
         Cells { places: positions.enumerate().map(place).collect(), categories }

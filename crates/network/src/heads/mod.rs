@@ -15,6 +15,7 @@ mod gaussians;
 mod guard;
 mod head;
 mod logistic;
+mod places;
 mod presence;
 mod recency;
 mod rehearsal;

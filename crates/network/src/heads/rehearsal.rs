@@ -80,7 +80,7 @@ impl Rehearsal {
     /// The votes of what it now remembers of a table.
     pub fn votes(&self) -> Option<Votes> {
         let (gaussians, centres) = (self.gaussians.clone()?, self.centres.as_ref()?);
-        Some(Votes::new(self.isa, gaussians, centres.parts(&self.input)))
+        Some(Votes::new(self.isa, (gaussians, self.input.len()), centres.parts(&self.input)))
     }
 
     pub fn load_votes(&self, owner: &str, arrays: &mut Arrays) -> Result<Option<Votes>> {

@@ -5,6 +5,7 @@
 
 use areanet_kernels::{Codes, Isa, vectors};
 
+use super::centres::CENTRES;
 use super::gaussians::{Density, Gaussians};
 use crate::arrays::{Arrays, Store};
 use crate::error::Result;
@@ -16,6 +17,14 @@ const FOR_GAUSSIAN: f32 = 1.5;
 const FOR_CENTRES: f32 = 1.0;
 /// A class that is so many nats behind the likeliest gets half of the Gaussians' vote.
 const CLEAR_LEAD: f32 = 4.0;
+/// The same two for the further vote of Gaussians that are trusted.
+const FOR_TRUSTED: f32 = 6.0;
+const TRUSTED_LEAD: f32 = 2.0;
+/// They are half trusted where they make so many times fewer errors than the centres. That is far
+/// more than one, as they were fitted to the same frames as the centres that they are tried on.
+const FEWER_ERRORS: f32 = 4.0;
+/// With more classes they are not trusted, as each centre is compared with every other.
+const MOST_TRIED_CLASSES: usize = 8;
 /// The most frames of one class between two fits.
 const LONGEST_INTERVAL: u32 = 256;
 
@@ -48,12 +57,44 @@ pub(super) struct Votes {
     densities: Vec<Option<Density>>,
     /// By class, the input of one centre after another, in 255ths.
     centres: Vec<Vec<u8>>,
+    /// From 0 to 1.
+    trust: f32,
     isa: Isa,
 }
 
 impl Votes {
-    pub fn new(isa: Isa, gaussians: Gaussians, centres: Vec<Vec<u8>>) -> Self {
-        Self { densities: gaussians.densities(), gaussians, centres, isa }
+    /// For an input of so many `values`.
+    pub fn new(isa: Isa, (gaussians, values): (Gaussians, usize), centres: Vec<Vec<u8>>) -> Self {
+        let mut new =
+            Self { densities: gaussians.densities(), gaussians, centres, trust: 0.0, isa };
+        if new.centres.len() <= MOST_TRIED_CLASSES {
+            let [theirs, nearest] = new.errors(values).map(|it| it + 0.005);
+            let ratio = FEWER_ERRORS * theirs / nearest;
+            new.trust = 1.0 / (1.0 + (ratio * ratio) * (ratio * ratio));
+        }
+        new
+    }
+
+    /// The shares of the centres that the Gaussians, and the nearest other centre, give another class.
+    fn errors(&self, values: usize) -> [f32; 2] {
+        let classes = self.centres.iter().enumerate();
+        let all: Vec<_> = classes
+            .flat_map(|(at, own)| own.chunks_exact(values).map(move |it| (at, it)))
+            .collect();
+        let (mut errors, mut scratch) = ([0.0; 2], [Vec::new()]);
+        for (index, &(class, centre)) in all.iter().enumerate() {
+            let row: Vec<_> = centre.iter().map(|&it| f32::from(it) / 255.0).collect();
+            let cells = self.gaussians.cells(&row);
+            let surprises = self.densities.iter().enumerate().filter_map(|(class, density)| {
+                Some((class, density.as_ref()?.surprise(self.isa, &cells, &mut scratch)))
+            });
+            let likeliest = surprises.min_by(|a, b| a.1.total_cmp(&b.1)).map(|it| it.0);
+            let others = all[..index].iter().chain(&all[index + 1..]);
+            let nearest = others.min_by_key(|it| vectors::byte_distance(self.isa, it.1, centre));
+            errors[0] += f32::from(likeliest != Some(class));
+            errors[1] += f32::from(nearest.map(|it| it.0) != Some(class));
+        }
+        errors.map(|it| it / all.len().max(1) as f32)
     }
 
     /// Whether a class has had a quarter more frames since, going by the `latest` notes.
@@ -62,8 +103,8 @@ impl Votes {
         frames.any(|(then, now)| now.abs_diff(then) > (then / 4).min(LONGEST_INTERVAL))
     }
 
-    /// Adds `1.5·4 / (4 + g) + (d₀ / d)²`. A class is `g` nats behind the likeliest, its nearest
-    /// centre lies `d` away, and the nearest of all `d₀`.
+    /// Adds `1.5·4 / (4 + g) + 6t·2 / (2 + g) + (d₀ / d)²` for the trust `t`. A class is `g` nats
+    /// behind the likeliest, its nearest centre lies `d` away, and the nearest of all `d₀`.
     pub fn add(&self, input: &Codes, scores: &mut [f32]) {
         let (isa, mut row, mut scratch) = (self.isa, Vec::new(), [Vec::new()]);
         vectors::gather(isa, &[input], &mut row);
@@ -81,9 +122,11 @@ impl Votes {
             .fold((f32::MAX, f32::MAX), |least, gap| (least.0.min(gap.0), least.1.min(gap.1)));
         for (score, gap) in scores.iter_mut().zip(gaps) {
             if let Some((surprise, distance)) = gap {
-                let (likely, near) =
-                    (CLEAR_LEAD / (CLEAR_LEAD + surprise - least.0), least.1 / distance);
-                *score += FOR_GAUSSIAN * likely + FOR_CENTRES * near * near;
+                let likely = |lead: f32| lead / (lead + (surprise - least.0));
+                let near = least.1 / distance;
+                *score += FOR_GAUSSIAN * likely(CLEAR_LEAD)
+                    + FOR_TRUSTED * self.trust * likely(TRUSTED_LEAD)
+                    + FOR_CENTRES * near * near;
             }
         }
     }
@@ -102,10 +145,11 @@ impl Votes {
         arrays: &mut Arrays,
     ) -> Result<Self> {
         gaussians.load(values, owner, arrays)?;
-        let lengths = arrays.take(owner, "lengths", gaussians.classes.len(), |_: u32| true)?;
+        let fits = |it: u32| it as usize <= CENTRES * values;
+        let lengths = arrays.take(owner, "lengths", gaussians.classes.len(), fits)?;
         let all = lengths.iter().map(|&length| length as usize).sum();
         let mut bytes = arrays.take(owner, "centres", all, |_: u8| true)?.into_iter();
         let centres = lengths.iter().map(|&it| bytes.by_ref().take(it as usize).collect());
-        Ok(Self::new(isa, gaussians, centres.collect()))
+        Ok(Self::new(isa, (gaussians, values), centres.collect()))
     }
 }
