@@ -1,4 +1,4 @@
-"""`stream --new` on each CSV in --streams, beside river's forest and MOA's learners (5 min).
+"""`stream --new` on each CSV in --streams, beside river's forest and MOA's learners (8 min).
 
 The last column is the label, and the others are numbers. The command is timed from start to exit
 with a line out for each row, and each peer only while it predicts and learns. --only names peers.
@@ -23,6 +23,7 @@ PEERS = {
     "moa-forest": ("capymoa", 20_000),
     "moa-sam-knn": ("capymoa", 10_000),
 }
+MOST_TURNS = 7
 
 
 def calibration_error(answers: list[Figures], labels: list[str]) -> float:
@@ -52,6 +53,18 @@ def command(bench: Bench, path: Path, limit: int | None = None) -> Figures:
     }
 
 
+def turn(
+    bench: Bench, path: Path, learner: tuple[str, int], peer: Peer, estimator: Peer | None
+) -> list[Figures]:
+    """A peer's learner on so many rows, then the command, and then the river estimator."""
+    name, limit = learner
+    runs = [*peer.run_on("stream_learner", path, name, limit, threads=1)]
+    runs.append(command(bench, path, limit))
+    if estimator:
+        runs += estimator.run_on("stream_learner", path, "areanet", limit, threads=1)
+    return runs
+
+
 def main(bench: Bench) -> None:
     if not bench.streams:
         raise Failed("give the folder of the streams as --streams DIR")
@@ -71,11 +84,15 @@ def main(bench: Bench) -> None:
         speeds = "Its rows a second", "The command's lead", "The river estimator's lead"
         heading("Stream", "Its error", "areanet's error", *speeds)
         for path in paths:
-            [theirs] = peer.run_on("stream_learner", path, name, limit, threads=1)
-            both = [command(bench, path, limit)]
-            if estimator:
-                both += estimator.run_on("stream_learner", path, "areanet", limit, threads=1)
-            speed = theirs["rows_per_second"]
-            leads = (f"{figure(it['rows_per_second'] / speed)}×" for it in both)
-            errors = (f"{it['error']:.1%}" for it in (theirs, both[0]))
+            made: list[list[Figures]] = []
+            rounds = 1
+            while len(made) < rounds:
+                made.append(turn(bench, path, (name, limit), peer, estimator))
+                # A short stream gets several turns, as the machine's speed changes within seconds.
+                rounds = min(MOST_TURNS, limit // made[0][1]["rows"]) | 1
+            speeds_by_turn = [[it["rows_per_second"] for it in runs] for runs in made]
+            ratios = zip(*([it / theirs for it in ours] for theirs, *ours in speeds_by_turn))
+            leads = (f"{figure(statistics.median(it))}×" for it in ratios)
+            errors = (f"{it['error']:.1%}" for it in made[0][:2])
+            speed = statistics.median(it[0] for it in speeds_by_turn)
             row(path.stem, *errors, figure(speed), *leads)

@@ -18,7 +18,7 @@ use crate::rules::LearningRule;
 
 /// In nanoseconds. Sharing a lighter layer is not even tried, as a wave costs some ten cache misses
 /// between cores.
-const WORTH_SHARING: usize = 1_000;
+const WORTH_SHARING: usize = 4_000;
 
 pub(crate) struct Network {
     pub plan: Plan,
@@ -278,7 +278,7 @@ impl Network {
     /// The same for a wave of so many `due` areas. A small one stays on the calling thread, unless it is heavy.
     pub fn wave_share_size(&self, layer: LayerId, due: usize, workers: &Workers) -> usize {
         let (areas, cost) = (self.plan.layers[layer].grid.areas(), self.plan.layers[layer].cost);
-        let is_worth_it = 3 * due >= areas || cost / areas * due >= 15 * self.worth_sharing;
+        let is_worth_it = 3 * due >= areas || cost / areas * due >= 4 * self.worth_sharing;
         if is_worth_it { self.share_size(layer, areas, workers) } else { areas }
     }
 
