@@ -15,6 +15,7 @@ fn a_key_is_warned_of_by_name_until_it_can_act() {
     bench.write("empty.json", "{}");
     let cases = [
         ("pruning.threshold=0.2", "pruning.enabled=false", "pruning.enabled=true"),
+        ("pruning.neurons=0.5", "pruning.enabled=false", "pruning.enabled=true"),
         ("layers.0.field.kernel=3", "layers.0.field.kind=all", "layers.0.field.kind=window"),
         ("label.min_rate=0.1", "label.rule=margin", "label.rule=winner"),
         ("label.standardise=true", "label.rule=discriminant", "label.rule=margin"),

@@ -271,3 +271,18 @@ fn a_prediction_never_sees_its_own_label() {
     }
     assert!(later_scores_changed > 30, "the labels hardly mattered");
 }
+
+#[test]
+fn small_areas_go_on_when_their_first_classes_come() {
+    let config = serde_json::json!({
+        "layers": [{"areas": 4, "area_size": 20}, {"areas": 4, "area_size": 8, "field": {"kind": "all"}}],
+        "schedule": {"sweeps": 2},
+    });
+    let (config, input) =
+        (serde_json::from_value(config).unwrap(), graph::Grid { height: 12, width: 12, size: 1 });
+    let mut engine = Engine::new(&config, input, 0, 0, 1, Isa::best()).unwrap();
+    engine.grow(3).unwrap();
+    let scores = learn(&mut engine, &stream(&mut Dice::new(0), input, 3, 40));
+    engine.check().unwrap();
+    assert_eq!(scores.len(), 3 * 40);
+}

@@ -110,7 +110,8 @@ impl Oracle {
         let links = 0..self.wiring.links.len();
         let readers: Vec<_> = links.filter(|&it| self.wiring.links[it].source == layer).collect();
         let &[reader] = &readers[..] else { return };
-        if self.wiring.links[reader].destination != self.wiring.label() {
+        let is_known = self.memory.lessons >= self.wiring.config.pruning.start.clamp(1, 1000);
+        if self.wiring.links[reader].destination != self.wiring.label() || !is_known {
             return;
         }
         let (counters, label) = (&self.memory.counters[layer], &self.memory.banks[reader][0]);

@@ -112,7 +112,11 @@ impl Warnings {
     fn pruning(&mut self, pruning: &Pruning) {
         let (own, why) = (("pruning.", pruning), "unless `pruning.enabled` is true");
         if !pruning.enabled {
-            self.idle(own, "threshold label_factor budget start ramp every regrow_below", why);
+            self.idle(
+                own,
+                "threshold label_factor budget neurons start ramp every regrow_below",
+                why,
+            );
         } else if pruning.budget.is_some() {
             self.idle(own, "threshold", "where there is a `pruning.budget`");
         }

@@ -71,6 +71,11 @@ impl NetworkConfig {
         }
         self.retina.iter().try_for_each(RetinaConfig::check).map_err(inside("retina"))?;
         self.label.check().map_err(inside("label"))?;
+        let is_linear = matches!(&*self.label.rule, "margin" | "discriminant");
+        if self.pruning.enabled && self.pruning.neurons < 1.0 && !is_linear {
+            let problem = "needs a `margin` or `discriminant` label, whose weights say what a neuron is worth";
+            return Err(crate::Error::config("pruning.neurons", problem));
+        }
         self.pruning.check().map_err(inside("pruning"))
     }
 

@@ -24,8 +24,12 @@ impl Plan {
             && (settings.pooling, settings.fairness.acts_on)
                 == (Pooling::Max, FairnessTarget::Learning)
             && (!settings.tied && settings.lateral.is_none() && config.pruning.neurons == 1.0);
+        // Enough sweeps for a label too, whether or not there is one yet.
+        let has_sweeps =
+            config.schedule.order == Order::Layered || self.sweeps() > config.layers.len();
         // All its areas then get their `up` at once, and their `down` from a linear label or not at all.
-        let has_one_up = (layer.has_fixed_sources || self.is_feed_forward()) && !layer.passes_down;
+        let has_one_up = (layer.has_fixed_sources || (self.is_feed_forward() && has_sweeps))
+            && !layer.passes_down;
         let to_label =
             layer.outgoing.iter().all(|&it| Some(self.links[it].destination) == self.label);
         let has_plain_down = !layer.listens() || (to_label && config.label.rule == "margin");

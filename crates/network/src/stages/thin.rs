@@ -5,13 +5,17 @@ use areanet_kernels::LANES;
 
 use crate::network::Network;
 
-/// Cuts both ends of the neurons that a layer has beyond its share, if only the label reads it.
+const FEWEST_SAMPLES: u64 = 1000;
+
+/// Cuts both ends of the neurons that a layer has beyond its share, if no other layer than the label reads it.
 pub(super) fn cut_neurons(network: &mut Network, layer: LayerId) {
     let (plan, pruning) = (&network.plan, network.plan.config.pruning);
     let (own, size) = (&plan.layers[layer], plan.layers[layer].grid.size);
     let mut readers = plan.links.iter().enumerate().filter(|(_, link)| link.source == layer);
     let (Some((outgoing, link)), None) = (readers.next(), readers.next()) else { return };
-    if pruning.neurons == 1.0 || Some(link.destination) != plan.label {
+    // Until the label has learned, its weights say nothing of which neurons are useful.
+    let is_known = network.samples >= pruning.start.clamp(1, FEWEST_SAMPLES);
+    if pruning.neurons == 1.0 || Some(link.destination) != plan.label || !is_known {
         return;
     }
     let share = 1.0 - pruning.progress(network.frames) * (1.0 - f64::from(pruning.neurons));
