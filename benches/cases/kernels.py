@@ -3,6 +3,8 @@
 from harness.bench import Bench, Figures, built_in
 from harness.table import heading, percent, row
 
+CONFIGS = ["mnist", "mnist-live", "mnist-race", "mnist-race-99", "fashion-mnist-race"]
+
 
 def random_kernels(config: str) -> Figures:
     given = built_in(config)
@@ -15,7 +17,7 @@ def random_kernels(config: str) -> Figures:
 def main(bench: Bench) -> None:
     controls = "With no signed guidance", "With random kernels"
     heading("Config", "Frames", "Frames of k-means", "Accuracy", *controls)
-    for config in bench.wanted(["mnist", "mnist-live", "mnist-race", "mnist-race-99", "fashion-mnist-race"]):
+    for config in bench.wanted(CONFIGS):
         learned, random = (bench.each_seed(config, it) for it in ({}, random_kernels(config)))
         total = learned[0]["train_frames"]
         layer, unsigned = built_in(config)["layers"][0], ""

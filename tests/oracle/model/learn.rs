@@ -16,20 +16,19 @@ impl Oracle {
         let layers = 1..=self.wiring.label();
         let mut winners: Winners =
             self.memory.activities.iter().map(|layer| layer.winners.clone()).collect();
-        let guided =
-            layers.clone().any(|layer| self.learns(layer)).then(|| self.guide(frame, label));
-        for (layer, label) in self.wiring.hidden_layers().zip(label.into_iter().cycle()) {
-            self.guide_signed(frame, layer, label);
-        }
-        let Some(guided) = guided else { return winners };
+        let has_learners = layers.clone().any(|layer| self.learns(layer));
+        let guided = self.guide(frame, label.filter(|_| has_learners));
         for layer in layers {
-            let teaches =
-                |&link: &usize| self.wiring.links[link].taught_by != TaughtBy::Destination;
-            if self.learns(layer) {
-                for (area, winner) in winners[layer].iter_mut().enumerate() {
+            // Tied areas share their kernels, so each takes both steps before the next.
+            for (area, winner) in winners[layer].iter_mut().enumerate() {
+                label.into_iter().for_each(|label| self.guide_signed(frame, layer, area, label));
+                if self.learns(layer) {
                     *winner = self.teach_area(frame, &guided[layer], layer, area, label);
                 }
-            } else if self.wiring.outgoing(layer).iter().any(teaches) {
+            }
+            let teaches =
+                |&link: &usize| self.wiring.links[link].taught_by != TaughtBy::Destination;
+            if !self.learns(layer) && self.wiring.outgoing(layer).iter().any(teaches) {
                 winners[layer].clone_from(&guided[layer].winners);
             }
         }

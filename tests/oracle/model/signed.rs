@@ -8,7 +8,7 @@ use super::settle::Frame;
 
 impl Oracle {
     /// Moves each active neuron along its pattern, by its weight to the class less that to the rival.
-    pub(super) fn guide_signed(&mut self, frame: &Frame, layer: usize, label: usize) {
+    pub(super) fn guide_signed(&mut self, frame: &Frame, layer: usize, area: usize, label: usize) {
         let Some(config) = self.wiring.settings[layer].signed_guidance else { return };
         let (now, end) = (self.memory.frames, config.start + config.frames);
         let scores = self.memory.activities[self.wiring.label()].scores.clone();
@@ -28,9 +28,8 @@ impl Oracle {
         let reader = self.wiring.margin_links().into_iter().find(reads_it).unwrap();
         let (size, activations) =
             (self.wiring.size(layer), self.memory.activities[layer].activations.clone());
-        for index in (0..activations.len()).filter(|&index| activations[index] > 0.0) {
-            let (area, neuron, votes) =
-                (index / size, index % size, &self.memory.banks[reader][0].weights);
+        for index in self.span(layer, area).filter(|&index| activations[index] > 0.0) {
+            let (neuron, votes) = (index % size, &self.memory.banks[reader][0].weights);
             let step = rate * (votes[label][index] - votes[rival][index]);
             for link in self.wiring.incoming(layer) {
                 self.doubt.note("an active neuron's move", frame.move_leads[link][index]);
