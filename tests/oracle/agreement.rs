@@ -314,7 +314,7 @@ fn helper_threads_settle_and_learn_their_share() {
         compare(&case, Some(prepare), &mut coverage);
     }
     coverage.assert_telling();
-    assert!(ON_HELPERS.iter().all(|it| it.load(Ordering::Relaxed) > 20), "{ON_HELPERS:?}");
+    assert!(ON_HELPERS.iter().all(|it| it.load(Ordering::Relaxed) > 100), "{ON_HELPERS:?}");
 }
 
 #[test]
