@@ -123,6 +123,10 @@ impl Step<'_> {
     }
 
     fn learn_relevances(&mut self, layer: usize, label: f64, number: f64) {
+        let boost = if number < 1000.0 { 1.0 } else { 4.0 };
+        if number >= 1000.0 && number % 7.0 != 0.0 {
+            return;
+        }
         let pair = [true, false].map(|own| self.nearest(layer, |class| (class == label) == own));
         let ([Some(hit), Some(miss)], false) = (pair, self.resting.contains(&true)) else { return };
         let [near, far] = [hit, miss].map(|it| self.distance(layer, it));
@@ -134,7 +138,7 @@ impl Step<'_> {
             let gradient = slope * *relevance;
             *square += (gradient * gradient - *square) / (number + 1.0).min(100.0);
             let change = (gradient / square.max(1e-18).sqrt()).clamp(-3.0, 3.0);
-            *relevance *= 1.0 + (0.002 + (number + 10.0).powf(-0.5)) * change;
+            *relevance *= 1.0 + boost * (0.002 + (number + 10.0).powf(-0.5)) * change;
             *relevance = relevance.max(1e-3);
         }
         let largest = relevances.iter().copied().fold(0.0, f64::max);
@@ -231,7 +235,8 @@ fn distances_recruits_relevances_votes_and_trusts() {
         let blobs = Blobs::new(dice, 2 + seed as usize, classes, 0.06);
         let sizes = SIZES.map(|size| size as u32);
         let mut engine = engine_of(&sizes, &blobs, dice.pick(&Isa::available()));
-        for number in 0..400 {
+        // Relevances learn more seldom after 1,000 frames.
+        for number in 0..if seed == 0 { 1200 } else { 400 } {
             // For a while one class is absent.
             let label = dice.below(classes - usize::from((150..300).contains(&number)));
             let (values, old, mut scores) =

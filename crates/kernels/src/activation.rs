@@ -252,7 +252,13 @@ impl<'a, S: Simd> Contest<'a, S> {
     pub(crate) fn summary(&self, threshold: Option<f32>) -> Summary {
         let zero = f32x16::splat(self.simd, 0.0);
         let (mut drive, mut max, mut sum) = (zero, f32x16::splat(self.simd, f32::MIN), zero);
-        for (index, scores) in self.scores.iter().enumerate() {
+        // All but the last vector have no padding, and most areas have no bias.
+        let plain = if self.bias.is_none() { self.scores.len() - 1 } else { 0 };
+        for scores in &self.scores[..plain] {
+            let scores = load_vector(self.simd, scores);
+            (max, sum) = (max.max(scores), sum + scores);
+        }
+        for (index, scores) in self.scores.iter().enumerate().skip(plain) {
             drive = drive.max(load_vector(self.simd, scores));
             max = max.max(self.at(index, f32::MIN));
             sum += self.at(index, 0.0);

@@ -97,6 +97,10 @@ pub fn recode_slot(
     let (slots, neurons) = (bank.slots(), bank.neurons());
     dispatch!(isa, _simd => {
         for (block, line) in lines[slot..].iter_mut().step_by(slots).enumerate() {
+            // Scales change most in a stream's first rows, while most neurons are unused.
+            if line.iter().fold(true, |is_unused, &weight| is_unused & (weight == 0.0)) {
+                continue;
+            }
             for weight in line.iter_mut() {
                 let recoded = valid_weight(new(*weight).max(1e-6));
                 *weight = if *weight > 0.0 { recoded } else { 0.0 };

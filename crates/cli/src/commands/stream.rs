@@ -7,6 +7,7 @@ mod status;
 use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -246,14 +247,20 @@ impl Answering {
             File::open(path).map_err(|cause| Failure::BadInput(format!("{}: {cause}", self.origin)))
         };
         let output = RefCell::new(Output::new(&self.status.bar, self.options.has_values));
-        let flushing = |input: Box<dyn Read>| self.feed(FlushingReader { input, output: &output });
+        let mut has_told_why = false;
+        let mut answer = |entry: &Entry| self.answer(entry, &output, &mut has_told_why);
         let outcome = match self.input.as_ref().map(open).transpose()? {
             // A file never waits for an answer, as the other end of a pipe may.
-            Some(file) if file.metadata()?.is_file() => {
-                self.answer(read_ahead(self.feed(file)?), &output)
+            Some(file) if file.metadata()?.is_file() => read_ahead(self.feed(file)?, answer),
+            pipe => {
+                let input: Box<dyn Read> = match pipe {
+                    Some(pipe) => Box::new(pipe),
+                    None => Box::new(io::stdin().lock()),
+                };
+                let feed = self.feed(FlushingReader { input, output: &output })?;
+                let mut flows = feed.map(|entry| answer(&entry?));
+                flows.find(|it| !matches!(it, Ok(Continue(())))).transpose().map(drop)
             }
-            Some(pipe) => self.answer(flushing(Box::new(pipe))?, &output),
-            None => self.answer(flushing(Box::new(io::stdin().lock()))?, &output),
         };
         output.borrow_mut().flush()?;
         outcome
@@ -264,46 +271,43 @@ impl Answering {
         Ok(Feed::new(input, &self.origin, self.options.clone())?)
     }
 
+    /// Answers one entry, and says whether to go on.
     fn answer(
         &self,
-        entries: impl Iterator<Item = areanet_experiment::Result<Entry>>,
+        entry: &Entry,
         output: &RefCell<Output>,
-    ) -> Outcome {
-        let mut has_told_why = false;
-        for entry in entries {
-            let (entry, mut output) = (entry?, output.borrow_mut());
-            entry.notes.iter().for_each(|note| self.status.say(note));
-            let (mut session, mut alarm) = (self.session.lock(), None);
-            let answer = session.answer(&entry);
-            let answer = answer.map_err(|error| error.within(&self.origin))?;
-            match &answer {
-                Ok(answer) if self.writes_lines => output.add_answer(entry.index, answer),
-                Err(problem) if self.writes_lines => output.add_error(&entry, problem),
-                _ => {}
-            }
-            if let Some(answer) = answer.as_ref().ok().filter(|it| it.surprise.is_alarm) {
-                alarm = Some(answer.surprise.sources.join("; "));
-            }
-            let is_drift = answer.map(|answer| answer.is_drift);
-            drop(session);
-            alarm.inspect(|sources| self.status.mark_alarm(entry.index, sources));
-            match is_drift {
-                Ok(true) => self.status.mark_drift(entry.index),
-                Err(problem) if !self.writes_lines && !has_told_why => {
-                    let (origin, line) = (&self.origin, entry.line.unwrap_or_default());
-                    self.status
-                        .say(&format!("{origin}: line {line} is the first bad one: {problem}"));
-                    has_told_why = true;
-                }
-                _ => {}
-            }
-            if self.stop.load(Ordering::Relaxed) {
-                break;
-            }
-            if output.is_full() {
-                output.flush()?;
-            }
+        has_told_why: &mut bool,
+    ) -> Outcome<ControlFlow<()>> {
+        let mut output = output.borrow_mut();
+        entry.notes.iter().for_each(|note| self.status.say(note));
+        let (mut session, mut alarm) = (self.session.lock(), None);
+        let answer = session.answer(entry).map_err(|error| error.within(&self.origin))?;
+        match &answer {
+            Ok(answer) if self.writes_lines => output.add_answer(entry.index, answer),
+            Err(problem) if self.writes_lines => output.add_error(entry, problem),
+            _ => {}
         }
-        Ok(())
+        if let Some(answer) = answer.as_ref().ok().filter(|it| it.surprise.is_alarm) {
+            alarm = Some(answer.surprise.sources.join("; "));
+        }
+        let is_drift = answer.map(|answer| answer.is_drift);
+        drop(session);
+        alarm.inspect(|sources| self.status.mark_alarm(entry.index, sources));
+        match is_drift {
+            Ok(true) => self.status.mark_drift(entry.index),
+            Err(problem) if !self.writes_lines && !*has_told_why => {
+                let (origin, line) = (&self.origin, entry.line.unwrap_or_default());
+                self.status.say(&format!("{origin}: line {line} is the first bad one: {problem}"));
+                *has_told_why = true;
+            }
+            _ => {}
+        }
+        if self.stop.load(Ordering::Relaxed) {
+            return Ok(Break(()));
+        }
+        if output.is_full() {
+            output.flush()?;
+        }
+        Ok(Continue(()))
     }
 }

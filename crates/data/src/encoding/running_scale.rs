@@ -166,16 +166,28 @@ impl RunningScale {
         }
         // A flag or a count that rests for a while has kept its range.
         let varies = values.array_windows().filter(|[a, b]| a == b).count() < STRETCH / 4;
-        values.sort_unstable_by(f64::total_cmp);
-        let (low, high) = (values[STRETCH / 4], values[STRETCH * 3 / 4]);
-        let (reach, mut usual) = (4.0 * (high - low), Moments::default());
-        let is_usual = |value: &f64| (low - reach..=high + reach).contains(value);
-        values.drain(..).filter(is_usual).for_each(|value| usual.add(value));
-        if varies && reach > 0.0 && usual.variance * NARROWER * NARROWER < self.all.variance {
+        let widest = self.all.variance / (NARROWER * NARROWER);
+        let narrower = varies.then(|| usual_moments(values, widest)).flatten();
+        values.clear();
+        if let Some(usual) = narrower {
             self.leave_range();
             self.all = usual;
         }
     }
+}
+
+/// The moments of a stretch without its outliers, if their variance is below `widest`.
+fn usual_moments(values: &mut [f64], widest: f64) -> Option<Moments> {
+    values.sort_unstable_by(f64::total_cmp);
+    let (low, high) = (values[STRETCH / 4], values[STRETCH * 3 / 4]);
+    // The two quartiles alone give the stretch this much variance.
+    if low == high || (high - low) * (high - low) / (2 * STRETCH) as f64 >= widest {
+        return None;
+    }
+    let (reach, mut usual) = (4.0 * (high - low), Moments::default());
+    let is_usual = |value: &&f64| (low - reach..=high + reach).contains(value);
+    values.iter().filter(is_usual).for_each(|&value| usual.add(value));
+    (usual.variance < widest).then_some(usual)
 }
 
 impl Rescale {

@@ -60,8 +60,10 @@ impl Range {
         }
         let (least, greatest) = self.limits();
         let excess = (value - greatest).max(least - value);
-        let excess = if excess > 0.0 { excess / (greatest - least) } else { 0.0 };
-        let value = self.tamed(value);
+        let (value, excess) = match excess > 0.0 {
+            true => (self.tamed(value), excess / (greatest - least)),
+            false => (value, 0.0),
+        };
         self.add(value);
         (value, if self.rows > WARM_UP { excess as f32 } else { 0.0 })
     }

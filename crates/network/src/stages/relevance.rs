@@ -8,6 +8,11 @@ use crate::state::State;
 
 /// No source is ever ignored, so that one can come to matter again.
 const LEAST_RELEVANCE: f32 = 1e-3;
+/// After so many frames they change slowly, and learn from one frame in so many, in longer steps.
+/// The period is prime, so as not to keep step with classes that take turns.
+const YOUNG: u64 = 1000;
+const PERIOD: u64 = 7;
+const BOOST: f32 = 4.0;
 
 /// Raises the relevance of the sources in which frame `number` is nearer to the best neuron of its
 /// own class than to the best of any other, and lowers the rest.
@@ -17,6 +22,11 @@ pub(super) fn learn_relevances(
     layer: LayerId,
     (number, label): (u64, u32),
 ) {
+    let boost = match number {
+        ..YOUNG => 1.0,
+        _ if number.is_multiple_of(PERIOD) => BOOST,
+        _ => return,
+    };
     let (plan, own) = (&network.plan.layers[layer], &state.layers[layer]);
     let links = &mut network.links[plan.incoming.clone()];
     let Some(voters) = plan.label_port.and_then(|port| network.heads.first()?.head.voters(port))
@@ -27,7 +37,7 @@ pub(super) fn learn_relevances(
     if voters.resting.contains(&true) {
         return;
     }
-    let step = 0.002 + 1.0 / (number as f32 + 10.0).sqrt();
+    let step = boost * (0.002 + 1.0 / (number as f32 + 10.0).sqrt());
     let memory = (number + 1).min(100) as f32;
     for link in links.iter_mut().filter(|link| link.plan.learns_relevance) {
         let source = state.layers[link.plan.source].activations().floats();

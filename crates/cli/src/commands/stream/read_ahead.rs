@@ -1,33 +1,48 @@
 //! Reads a file's frames on another thread, while the earlier ones are answered.
 
+use std::ops::ControlFlow;
 use std::sync::mpsc;
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{iter, thread};
 
 /// A batch is handed over after so long, which bounds its size whatever the frames' is.
 const BATCH_TIME: Duration = Duration::from_micros(200);
 const BATCHES_AHEAD: usize = 4;
 
-/// The same `items`, up to the first error. The thread ends once they are dropped.
-pub fn read_ahead<T: Send + 'static, E: Send + 'static>(
-    items: impl Iterator<Item = Result<T, E>> + Send + 'static,
-) -> impl Iterator<Item = Result<T, E>> {
+/// Shows `visit` the `items` up to the first error, until it breaks.
+pub fn read_ahead<T: Send + 'static, E: Send + 'static, F: From<E>>(
+    mut items: impl Iterator<Item = Result<T, E>> + Send + 'static,
+    mut visit: impl FnMut(&T) -> Result<ControlFlow<()>, F>,
+) -> Result<(), F> {
     let (sender, batches) = mpsc::sync_channel(BATCHES_AHEAD);
+    // Items go back to be dropped. Two cores that share a heap and its counts hold each other up.
+    let (returner, spent) = mpsc::channel::<Vec<T>>();
     let reader = thread::spawn(move || {
-        let (mut batch, mut began) = (Vec::new(), Instant::now());
-        for item in items {
-            let has_failed = item.is_err();
-            batch.push(item);
-            if has_failed || began.elapsed() >= BATCH_TIME {
-                if sender.send(std::mem::take(&mut batch)).is_err() || has_failed {
-                    return;
+        loop {
+            let (mut batch, began) = (spent.try_recv().unwrap_or_default(), Instant::now());
+            batch.clear();
+            let end = loop {
+                match items.next() {
+                    Some(Ok(item)) => batch.push(item),
+                    last => break Some(last.transpose().map(drop)),
                 }
-                began = Instant::now();
+                if began.elapsed() >= BATCH_TIME {
+                    break None;
+                }
+            };
+            if sender.send(batch).is_err() || end.is_some() {
+                return end.unwrap_or(Ok(()));
             }
         }
-        _ = sender.send(batch);
     });
+    for batch in batches {
+        for item in &batch {
+            if visit(item)?.is_break() {
+                return Ok(());
+            }
+        }
+        _ = returner.send(batch);
+    }
     // A reader that has panicked must not pass for the end of the file.
-    let end = iter::once_with(|| reader.join().unwrap_or_else(|it| std::panic::resume_unwind(it)));
-    batches.into_iter().flatten().chain(end.filter_map(|()| None))
+    Ok(reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)
 }

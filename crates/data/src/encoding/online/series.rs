@@ -14,11 +14,12 @@ impl Encoding {
     /// Each number of a stream's row that is a measurement, behind its column's index.
     pub fn measurements(&self, record: Record) -> impl Iterator<Item = (usize, f64)> {
         let places = match &self.0.method {
-            Method::Online(table) => table.places(record).unwrap_or_default(),
-            _ => Default::default(),
+            Method::Online(table) => table.places(record).ok(),
+            _ => None,
         };
-        places.into_iter().zip(record.cells).filter_map(|(place, cell)| {
-            Some((place?, self.stream_columns()[place?].measurement(cell)?))
+        record.cells.iter().enumerate().filter_map(move |(at, cell)| {
+            let place = places.as_ref()?.of(at)?;
+            Some((place, self.stream_columns()[place].measurement(cell)?))
         })
     }
 

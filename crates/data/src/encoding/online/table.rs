@@ -5,7 +5,6 @@
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
 use super::column::{Column, Context};
 use super::inputs::{Inputs, NEUTRAL, Recoding};
@@ -30,6 +29,22 @@ pub(in crate::encoding) struct OnlineTable {
     by_heading: HashMap<String, usize>,
     #[serde(skip)]
     by_folded_heading: HashMap<String, usize>,
+}
+
+/// The column of each of a row's cells, if it is known.
+pub(super) enum Places {
+    /// The row has every column, in their order, as nearly all rows do.
+    InOrder,
+    Listed(Vec<Option<usize>>),
+}
+
+impl Places {
+    pub fn of(&self, cell: usize) -> Option<usize> {
+        match self {
+            Self::InOrder => Some(cell),
+            Self::Listed(places) => places[cell],
+        }
+    }
 }
 
 impl OnlineTable {
@@ -103,8 +118,8 @@ impl OnlineTable {
         let places = self.places(record)?;
         let start = frames.len();
         frames.resize(start + self.shape().width, NEUTRAL);
-        for (cell, place) in record.cells.iter().zip(places) {
-            if let Some(place) = place {
+        for (at, cell) in record.cells.iter().enumerate() {
+            if let Some(place) = places.of(at) {
                 self.columns[place].encode(cell, &mut frames[start..]);
             }
         }
@@ -118,13 +133,16 @@ impl OnlineTable {
         with_scales: bool,
     ) -> Result<(Vec<Recoding>, bool), String> {
         let mut places = self.places(record)?;
-        if places.contains(&None) {
-            self.add_new_columns(record, &mut places)?;
+        if let Places::Listed(places) = &mut places
+            && places.contains(&None)
+        {
+            self.add_new_columns(record, places)?;
         }
         let (mut recodings, mut has_changed) = (Vec::new(), false);
         let is_useful = |column: &Column| column.is_feature() || column.filled == 0;
         let mut useful = self.columns.iter().filter(|it| is_useful(it)).count();
-        for (cell, place) in record.cells.iter().zip(places.into_iter().flatten()) {
+        for (at, cell) in record.cells.iter().enumerate() {
+            let Some(place) = places.of(at) else { continue };
             let column = &mut self.columns[place];
             let (was_feature, others) =
                 (column.is_feature(), useful - usize::from(is_useful(column)));
@@ -142,11 +160,8 @@ impl OnlineTable {
         Ok((recodings, has_changed))
     }
 
-    /// The column of each cell, if it is known. Fails for a row that cannot be encoded.
-    pub(super) fn places(
-        &self,
-        Record { headings, cells }: Record,
-    ) -> Result<SmallVec<Option<usize>, 32>, String> {
+    /// Fails for a row that cannot be encoded.
+    pub(super) fn places(&self, Record { headings, cells }: Record) -> Result<Places, String> {
         let is_huge = |cell: &Cell| matches!(cell, Cell::Number(it) if (*it as f32).is_infinite());
         if let Some(at) = cells.iter().position(is_huge) {
             let column = headings.get(at).map_or((at + 1).to_string(), |it| quoted(it));
@@ -156,14 +171,19 @@ impl OnlineTable {
         if !headings.is_empty() && headings.len() != count {
             return Err(format!("it has {count} cells for {} headings", headings.len()));
         }
-        if self.columns.is_empty() {
-            Ok(std::iter::repeat_n(None, count).collect())
-        } else if self.is_named() && headings.len() == count {
-            Ok((0..count).map(|at| self.place(at, headings)).collect())
-        } else if count == self.columns.len() {
-            Ok((0..count).map(Some).collect())
+        let (is_whole, goes_by_name) =
+            (count == self.columns.len(), self.is_named() && headings.len() == count);
+        // Headings are short, so a call to compare each would cost more than their bytes do.
+        let is_same =
+            |(column, heading): (&Column, &String)| column.heading.bytes().eq(heading.bytes());
+        if is_whole && (!goes_by_name || self.columns.iter().zip(headings).all(is_same)) {
+            Ok(Places::InOrder)
+        } else if self.columns.is_empty() {
+            Ok(Places::Listed(vec![None; count]))
+        } else if goes_by_name {
+            Ok(Places::Listed((0..count).map(|at| self.place(at, headings)).collect()))
         } else if count == self.input_width() {
-            Ok(self.wanted().map(|(place, _)| Some(place)).collect())
+            Ok(Places::Listed(self.wanted().map(|(place, _)| Some(place)).collect()))
         } else {
             Err(format!("it has {count} columns, but the model takes {}", self.columns.len()))
         }
