@@ -63,6 +63,26 @@ fn classes_that_are_added_beyond_the_old_scales_are_told_apart_and_known() {
 }
 
 #[test]
+fn a_ring_that_is_added_around_the_old_classes_is_told_from_them() {
+    let (bench, mut rng) = (Bench::new(), Xoshiro256PlusPlus::seed_from_u64(1));
+    for (name, classes, rows) in [("old", 0..2, 800), ("new", 2..3, 400), ("all", 0..3, 1200)] {
+        let row = |_| {
+            let class = rng.random_range(classes.clone());
+            let radius = f64::from(class) + 0.6 + 0.4 * (rng.random::<f64>() + rng.random::<f64>());
+            let (y, x) = rng.random_range(0.0..std::f64::consts::TAU).sin_cos();
+            format!("{},{},c{class}\n", radius * x, radius * y)
+        };
+        bench.write(
+            &format!("{name}.csv"),
+            format!("x,y,label\n{}", (0..rows).map(row).collect::<String>()),
+        );
+    }
+    bench.json("run --train old.csv --out old");
+    let both = bench.json("run --from old --train new.csv --test all.csv");
+    assert!(number(&both, "accuracy") > 0.97, "{both}");
+}
+
+#[test]
 fn a_column_that_told_the_old_classes_nothing_tells_new_ones_from_them() {
     let (bench, mut rng) = (Bench::new(), Xoshiro256PlusPlus::seed_from_u64(1));
     for (name, classes) in [("old", 0..3), ("new", 3..6), ("all", 0..6)] {

@@ -52,6 +52,11 @@ struct Room {
 }
 
 impl Room {
+    /// The same values, seen from so many spans further in.
+    fn after(self, spans: f64) -> Self {
+        Self { near: if self.near > 0.0 { self.near + spans } else { 0.0 }, far: self.far + spans }
+    }
+
     /// The share of it that lies before a value so many spans outside. A gap takes little of it.
     fn share(self, excess: f64) -> f64 {
         let gap = (self.near / self.far).min(MOST_GAP);
@@ -149,9 +154,12 @@ impl Scale {
     /// below it. It is zero where there is no room.
     pub fn overshoot(&self, value: f64) -> f32 {
         let Some(later) = self.later else { return 0.0 };
-        let excess = self.excess(value);
-        let Some(room) = later.room[usize::from(excess > 0.0)] else { return 0.0 };
-        let share = room.share(excess.abs()).clamp(0.0, 1e6).copysign(excess);
+        // Outliers share the end's place, so the room starts at the end and not past them.
+        let ends = self.ends();
+        let side = usize::from(value > ends[1]);
+        let Some(room) = later.room[side] else { return 0.0 };
+        let [excess, outliers] = [value, self.extent()[side]].map(|it| self.beyond(ends, it));
+        let share = room.after(outliers.abs()).share(excess.abs()).clamp(0.0, 1e6).copysign(excess);
         (share / (1.0 + (share * share) * (share * share)).sqrt().sqrt()) as f32
     }
 
@@ -180,10 +188,15 @@ impl Scale {
 
     /// By how many spans a value that is no stray lies above the extent, or below it if negative.
     fn excess(&self, value: f64) -> f64 {
+        self.beyond(self.extent(), value)
+    }
+
+    /// The same from other `ends`.
+    fn beyond(&self, ends: [f64; 2], value: f64) -> f64 {
         let [low, high] = self.extent();
         // Beside a constant, any other value is a span away.
         let span = if low < high { high - low } else { (value - low).abs() };
-        let outside = value - value.max(low).min(high);
+        let outside = value - value.max(ends[0]).min(ends[1]);
         if outside == 0.0 || self.is_stray(value) { 0.0 } else { (outside / span).clamp(-1e9, 1e9) }
     }
 
@@ -211,7 +224,11 @@ impl Scale {
     }
 
     fn extent(&self) -> [f64; 2] {
-        self.extent.unwrap_or([self.knots[0][0], self.knots[self.knots.len() - 1][0]])
+        self.extent.unwrap_or(self.ends())
+    }
+
+    fn ends(&self) -> [f64; 2] {
+        [self.knots[0][0], self.knots[self.knots.len() - 1][0]]
     }
 
     fn is_stray(&self, value: f64) -> bool {

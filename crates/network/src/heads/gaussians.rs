@@ -188,6 +188,13 @@ impl Gaussians {
     }
 }
 
+impl Cells {
+    /// By position, how far its number lies past its scale's ends, in 200ths of the scale from 128.
+    pub fn overshoots(&self) -> impl Iterator<Item = u8> {
+        self.places.iter().map(|place| (128.5 + 200.0 * (place - place.clamp(0.0, 1.0))) as u8)
+    }
+}
+
 impl Density {
     /// The negative log likelihood of a row, less what all classes have in common.
     pub fn surprise(&self, isa: Isa, cells: &Cells, scratch: &mut [Vec<f32>; 1]) -> f32 {

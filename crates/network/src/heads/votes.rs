@@ -25,6 +25,8 @@ const TRUSTED_LEAD: f32 = 2.0;
 const FEWER_ERRORS: f32 = 4.0;
 /// With more classes they are not trusted, as each centre is compared with every other.
 const MOST_TRIED_CLASSES: usize = 8;
+/// Bumps hardly differ past a scale's ends. This weight gives a step there its usual length.
+const OVERSHOOT: u32 = 12;
 /// The most frames of one class between two fits.
 const LONGEST_INTERVAL: u32 = 256;
 
@@ -57,16 +59,25 @@ pub(super) struct Votes {
     densities: Vec<Option<Density>>,
     /// By class, the input of one centre after another, in 255ths.
     centres: Vec<Vec<u8>>,
+    /// By class and centre, its overshoots.
+    overshoots: Vec<Vec<Vec<u8>>>,
     /// From 0 to 1.
     trust: f32,
     isa: Isa,
 }
 
+fn decoded(centre: &[u8]) -> Vec<f32> {
+    centre.iter().map(|&it| f32::from(it) / 255.0).collect()
+}
+
 impl Votes {
     /// For an input of so many `values`.
     pub fn new(isa: Isa, (gaussians, values): (Gaussians, usize), centres: Vec<Vec<u8>>) -> Self {
-        let mut new =
-            Self { densities: gaussians.densities(), gaussians, centres, trust: 0.0, isa };
+        let of_centre = |centre| gaussians.cells(&decoded(centre)).overshoots().collect();
+        let of_class = |own| <[u8]>::chunks_exact(own, values).map(of_centre).collect();
+        let overshoots = centres.iter().map(Vec::as_slice).map(of_class).collect();
+        let densities = gaussians.densities();
+        let mut new = Self { densities, gaussians, centres, overshoots, trust: 0.0, isa };
         if new.centres.len() <= MOST_TRIED_CLASSES {
             let [theirs, nearest] = new.errors(values).map(|it| it + 0.005);
             let ratio = FEWER_ERRORS * theirs / nearest;
@@ -83,8 +94,7 @@ impl Votes {
             .collect();
         let (mut errors, mut scratch) = ([0.0; 2], [Vec::new()]);
         for (index, &(class, centre)) in all.iter().enumerate() {
-            let row: Vec<_> = centre.iter().map(|&it| f32::from(it) / 255.0).collect();
-            let cells = self.gaussians.cells(&row);
+            let cells = self.gaussians.cells(&decoded(centre));
             let surprises = self.densities.iter().enumerate().filter_map(|(class, density)| {
                 Some((class, density.as_ref()?.surprise(self.isa, &cells, &mut scratch)))
             });
@@ -110,9 +120,14 @@ impl Votes {
         vectors::gather(isa, &[input], &mut row);
         let (cells, mut bytes) = (self.gaussians.cells(&row), vec![0; row.len()]);
         vectors::drain_to_bytes(isa, &mut row, 255.0, &mut bytes);
-        let gaps = self.densities.iter().zip(&self.centres).map(|(density, centres)| {
-            let distance = |centre| vectors::byte_distance(isa, centre, &bytes);
-            let nearest = centres.chunks_exact(bytes.len()).map(distance).min()?;
+        let own: Vec<_> = cells.overshoots().collect();
+        let classes = self.densities.iter().zip(self.centres.iter().zip(&self.overshoots));
+        let gaps = classes.map(|(density, (centres, overshoots))| {
+            let distance = |(centre, overshoots): (&[u8], &Vec<u8>)| {
+                vectors::byte_distance(isa, centre, &bytes)
+                    + OVERSHOOT * vectors::byte_distance(isa, overshoots, &own)
+            };
+            let nearest = centres.chunks_exact(bytes.len()).zip(overshoots).map(distance).min()?;
             Some((density.as_ref()?.surprise(isa, &cells, &mut scratch), nearest as f32 + 1.0))
         });
         let gaps: Vec<_> = gaps.collect();
