@@ -35,6 +35,15 @@ fn a_whitened_network_learns_and_loads_whole() {
 }
 
 #[test]
+fn kernels_are_measured_anew_while_only_signed_guidance_moves_them() {
+    let bench = Bench::new();
+    let frames = "--set layers.0.learn_frames=200 --set layers.0.signed_guidance.start=200";
+    bench.ok(&format!("run {frames} --set record.interval=300 --out run"));
+    let rows = bench.read_csv("run/metrics.csv");
+    assert_ne!(rows[1]["layer0.likeness"], rows[2]["layer0.likeness"]);
+}
+
+#[test]
 fn whitening_tells_kernels_apart() {
     let bench = two_layers();
     bench.ok("run deep.json --out white");

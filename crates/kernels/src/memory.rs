@@ -1,7 +1,9 @@
 //! Hints to the CPU and to the allocator.
 
-/// How many items ahead [`visit`] fetches.
-const LOOK_AHEAD: usize = 4;
+/// With more areas than this, fetching one takes longer than its work, so it starts earlier.
+pub const CROWD: usize = 256;
+/// How many items earlier.
+pub(crate) const LOOK_AHEAD: usize = 4;
 
 /// Asks the CPU to start loading the first few kilobytes of `values`.
 #[inline]

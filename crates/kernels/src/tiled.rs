@@ -6,6 +6,7 @@ use areanet_graph::Fields;
 use fearless_simd::Simd;
 
 use crate::codes::Precision;
+use crate::memory::{CROWD, LOOK_AHEAD};
 use crate::pool::Pooler;
 use crate::push::{Active, Push};
 use crate::runs::Runs;
@@ -13,10 +14,6 @@ use crate::simd::{Isa, LANES, Vector, registers, vectors_mut};
 use crate::tile::Tile;
 use crate::up::UpScratch;
 use crate::view::View;
-
-/// With more areas than this, fetching a tile takes longer than its work, so it starts earlier.
-const CROWD: usize = 256;
-const LOOK_AHEAD: usize = 4;
 
 /// One projection's tiles, and what they see.
 #[derive(Clone, Copy)]

@@ -143,7 +143,7 @@ impl LayerPlan {
 
     /// Whether it has so many areas that fetching them takes longer than updating them.
     pub fn is_crowded(&self) -> bool {
-        self.grid.areas() > 256 && !self.is_packed
+        self.grid.areas() > areanet_kernels::memory::CROWD && !self.is_packed
     }
 
     /// How many sets of kernels it has.
@@ -254,8 +254,8 @@ impl Plan {
 
     /// Whether a layer's incoming weights can have changed between two frames.
     pub fn may_have_changed(&self, layer: LayerId, since: Option<u64>, now: u64) -> bool {
-        let LayerPlan { learning, has_head, .. } = &self.layers[layer];
-        let learned = |since| learning.start < now && since < learning.end;
+        let LayerPlan { learning, signing, has_head, .. } = &self.layers[layer];
+        let learned = |since| [learning, signing].iter().any(|it| it.start < now && since < it.end);
         self.config.pruning.enabled || *has_head || since.is_none_or(learned)
     }
 
