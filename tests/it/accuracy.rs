@@ -78,6 +78,7 @@ fn pruning_costs_little_accuracy() {
     assert!(pruned.percent() >= (whole.percent() - 0.2).max(98.6), "{}", pruned.percent());
     assert!(pruned.mean("live_connections") <= 0.15 * pruned.mean("initial_connections"));
     assert!(pruned.mean("graph_bytes") <= 0.4 * whole.mean("graph_bytes"));
+    assert!(pruned.mean("graph_bytes") <= 16.0 * pruned.mean("live_connections"));
     for projection in ["input-layer0", "layer0-label"] {
         assert!(pruned.mean(&format!("{projection}.sorted_established")) >= 0.95);
     }

@@ -26,3 +26,4 @@ pub use expectation::{Expectation, Signs, Winners};
 pub use head::{ArrayNames, Head, HeadSetup, NewHead, Sample, Voters};
 pub use least_squares::LeastSquares;
 pub use novelty::{Novelty, Outcome};
+pub(crate) use presence::best;

@@ -382,6 +382,6 @@ impl Heirs {
 }
 
 /// The one of `classes` with the highest score. Ties go to the first.
-pub(super) fn best(scores: &[f32], classes: impl Iterator<Item = usize>) -> Option<usize> {
+pub(crate) fn best(scores: &[f32], classes: impl Iterator<Item = usize>) -> Option<usize> {
     classes.reduce(|best, class| if scores[class] > scores[best] { class } else { best })
 }

@@ -243,10 +243,7 @@ fn check_signed(plan: &Plan, layer: &LayerPlan) -> Result<()> {
             "the `cosine` or `centred` match",
         ),
     ];
-    match needs.iter().find(|need| settings.signed_guidance.is_some() && !need.0) {
-        Some((_, need)) => Err(Error::config("signed_guidance", format!("needs {need}"))),
-        None => Ok(()),
-    }
+    settings.signed_guidance.map_or(Ok(()), |_| require("signed_guidance", &needs))
 }
 
 fn check_lateral(layer: &LayerPlan) -> Result<()> {
@@ -256,8 +253,11 @@ fn check_lateral(layer: &LayerPlan) -> Result<()> {
         (settings.pooling == Pooling::Max, "`max` pooling"),
         (!layer.listens() && settings.hold == 0.0, "expectation, guidance and hold to be 0"),
     ];
-    match needs.iter().find(|need| settings.lateral.is_some() && !need.0) {
-        Some((_, need)) => Err(Error::config("lateral", format!("needs {need}"))),
-        None => Ok(()),
-    }
+    settings.lateral.map_or(Ok(()), |_| require("lateral", &needs))
+}
+
+/// Refuses `key` for the first of its `needs` that is not met.
+fn require(key: &str, needs: &[(bool, &str)]) -> Result<()> {
+    let unmet = needs.iter().find(|need| !need.0);
+    unmet.map_or(Ok(()), |(_, need)| Err(Error::config(key, format!("needs {need}"))))
 }

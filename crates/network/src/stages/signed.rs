@@ -4,6 +4,7 @@ use areanet_graph::{Bank, LayerId};
 use areanet_kernels::margin::leads_by;
 use areanet_kernels::{AreaCodes, vectors};
 
+use crate::heads::best;
 use crate::network::Network;
 use crate::rules::{LearningArea, keep_valid};
 use crate::state::State;
@@ -31,8 +32,7 @@ impl Signed {
         if leads_by(scores, class, 1.0) || !network.is_fitted(layer) {
             return None;
         }
-        let others = (0..scores.len()).filter(|&other| other != class);
-        let rival = others.reduce(|best, it| if scores[it] > scores[best] { it } else { best })?;
+        let rival = best(scores, (0..scores.len()).filter(|&other| other != class))?;
         let left = (plan.signing.end - number) as f32 / config.frames as f32;
         Some(Self { class, rival, rate: config.rate * left })
     }
