@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 from harness.bench import Bench, Failed, Figures, measure
-from harness.peer import Peer, version
+from harness.peer import Peer
 from harness.table import figure, heading, row
 
 #: Each peer's package, and the rows of a stream that it gets.
@@ -23,7 +23,6 @@ PEERS = {
     "moa-forest": ("capymoa", 20_000),
     "moa-sam-knn": ("capymoa", 10_000),
 }
-MOST_TURNS = 7
 
 
 def calibration_error(answers: list[Figures], labels: list[str]) -> float:
@@ -35,34 +34,16 @@ def calibration_error(answers: list[Figures], labels: list[str]) -> float:
     return sum(map(abs, gaps.values())) / len(labels)
 
 
-def command(bench: Bench, path: Path, limit: int | None = None) -> Figures:
-    with tempfile.NamedTemporaryFile("w", suffix=".csv") as part, path.open() as whole:
-        lines = list(islice(whole, limit and limit + 1))
-        part.writelines(lines)
-        part.flush()
-        header, *rows = csv.reader(lines)
-        words = bench.binary, "stream", "--new", part.name, "--label", header[-1]
-        runs = [measure(*words) for _ in range(3)]
-    labels, answers = [it[-1] for it in rows], list(map(json.loads, runs[0].output.splitlines()))
+def command(bench: Bench, path: Path) -> Figures:
+    header, *rows = csv.reader(path.read_text(encoding="utf-8").splitlines())
+    output = measure(bench.binary, "stream", "--new", path, "--label", header[-1]).output
+    labels, answers = [it[-1] for it in rows], list(map(json.loads, output.splitlines()))
     return {
         "rows": len(rows),
         "error": statistics.mean(it["label"] != label for it, label in zip(answers, labels)),
         "repeating": statistics.mean(a != b for a, b in zip([None, *labels], labels)),
         "calibration": calibration_error(answers, labels),
-        "rows_per_second": len(rows) / statistics.median(run.seconds for run in runs),
     }
-
-
-def turn(
-    bench: Bench, path: Path, learner: tuple[str, int], peer: Peer, estimator: Peer | None
-) -> list[Figures]:
-    """A peer's learner on so many rows, then the command, and then the river estimator."""
-    name, limit = learner
-    runs = [*peer.run_on("stream_learner", path, name, limit, threads=1)]
-    runs.append(command(bench, path, limit))
-    if estimator:
-        runs += estimator.run_on("stream_learner", path, "areanet", limit, threads=1)
-    return runs
 
 
 def main(bench: Bench) -> None:
@@ -75,8 +56,6 @@ def main(bench: Bench) -> None:
         shares = (f"{ours[key]:.1%}" for key in ("error", "repeating", "calibration"))
         row(path.stem, f"{ours['rows']:,}", *shares)
 
-    has_package = any(version(python, "areanet") for python in bench.python)
-    estimator = Peer(bench, "areanet") if has_package else None
     for name in bench.wanted(PEERS):
         package, limit = PEERS[name]
         peer, limit = Peer(bench, package), round(limit * bench.time_factor)
@@ -84,15 +63,10 @@ def main(bench: Bench) -> None:
         speeds = "Its rows a second", "The command's lead", "The river estimator's lead"
         heading("Stream", "Its error", "areanet's error", *speeds)
         for path in paths:
-            made: list[list[Figures]] = []
-            rounds = 1
-            while len(made) < rounds:
-                made.append(turn(bench, path, (name, limit), peer, estimator))
-                # A short stream gets several turns, as the machine's speed changes within seconds.
-                rounds = min(MOST_TURNS, limit // made[0][1]["rows"]) | 1
-            speeds_by_turn = [[it["rows_per_second"] for it in runs] for runs in made]
-            ratios = zip(*([it / theirs for it in ours] for theirs, *ours in speeds_by_turn))
-            leads = (f"{figure(statistics.median(it))}×" for it in ratios)
-            errors = (f"{it['error']:.1%}" for it in made[0][:2])
-            speed = statistics.median(it[0] for it in speeds_by_turn)
-            row(path.stem, *errors, figure(speed), *leads)
+            with tempfile.TemporaryDirectory() as scratch, path.open() as whole:
+                part = Path(scratch, path.name)
+                part.write_text("".join(islice(whole, limit + 1)), encoding="utf-8")
+                [theirs] = peer.run_on("stream_learner", part, name, bench.binary, threads=1)
+                errors = (f"{it['error']:.1%}" for it in (theirs, command(bench, part)))
+            speed, *ours = theirs["rows_per_second"]
+            row(path.stem, *errors, figure(speed), *(f"{figure(it / speed)}×" for it in ours))

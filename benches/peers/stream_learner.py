@@ -1,35 +1,52 @@
 """A stream learner on a CSV whose last column is the label: each row is predicted, then learned.
 
-The rows are read and converted off the clock.
+The rows are read and converted off the clock. river's forest takes turns with areanet, a tenth of
+the rows at a time, since a shared machine's speed changes within seconds.
 """
 
 import csv
 import json
+import subprocess
 import sys
+import tempfile
 import time
-from itertools import islice
+from importlib.util import find_spec
 from typing import Any
 
+TURNS = 10
 
-def river(name: str, columns: list[str], rows: list[list[str]]) -> tuple[int, float]:
-    learner: Any
-    if name == "areanet":
+
+def timed_command(words: list[str]) -> float:
+    with tempfile.TemporaryFile() as output:
+        start = time.perf_counter()
+        subprocess.run(words, stdout=output, stderr=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - start
+
+
+def river(columns: list[str], rows: list[list[str]], command: list[str]) -> tuple[int, list[float]]:
+    """The forest's mistakes, and its seconds, the command's and any river estimator's."""
+    from river.forest import ARFClassifier
+
+    learners: list[Any] = [ARFClassifier(seed=0)]
+    if find_spec("areanet"):
         from areanet.river import Classifier
 
-        learner = Classifier()
-    else:
-        from river.forest import ARFClassifier
-
-        learner = ARFClassifier(seed=0)
+        learners.append(Classifier())
     stream = [(dict(zip(columns, map(float, row))), row[-1]) for row in rows]
-    mistakes, start = 0, time.perf_counter()
-    for features, label in stream:
-        mistakes += learner.predict_one(features) != label
-        learner.learn_one(features, label)
-    return mistakes, time.perf_counter() - start
+    mistakes, seconds, commands = [0] * len(learners), [0.0] * len(learners), 0.0
+    for turn in range(TURNS):
+        part = stream[turn * len(stream) // TURNS : (turn + 1) * len(stream) // TURNS]
+        for index, learner in enumerate(learners):
+            start = time.perf_counter()
+            for features, label in part:
+                mistakes[index] += learner.predict_one(features) != label
+                learner.learn_one(features, label)
+            seconds[index] += time.perf_counter() - start
+        commands += timed_command(command) / TURNS
+    return mistakes[0], [seconds[0], commands, *seconds[1:]]
 
 
-def moa(name: str, rows: list[list[str]]) -> tuple[int, float]:
+def moa(name: str, rows: list[list[str]], command: list[str]) -> tuple[int, list[float]]:
     import numpy as np
     from capymoa.classifier import AdaptiveRandomForestClassifier, SAMkNN
     from capymoa.evaluation import prequential_evaluation
@@ -43,14 +60,18 @@ def moa(name: str, rows: list[list[str]]) -> tuple[int, float]:
     else:
         learner = SAMkNN(stream.get_schema())
     result = prequential_evaluation(stream, learner, progress_bar=False)
-    return round(len(rows) * (1 - result.cumulative.accuracy() / 100)), result.wallclock()
+    mistakes = round(len(rows) * (1 - result.cumulative.accuracy() / 100))
+    return mistakes, [result.wallclock(), timed_command(command)]
 
 
-def main(path: str, name: str, limit: str) -> None:
+def main(path: str, name: str, binary: str) -> None:
     with open(path, newline="", encoding="utf-8") as file:
-        header, *rows = islice(csv.reader(file), int(limit) + 1)
-    mistakes, seconds = moa(name, rows) if "moa" in name else river(name, header[:-1], rows)
-    print(json.dumps({"error": mistakes / len(rows), "rows_per_second": len(rows) / seconds}))
+        header, *rows = csv.reader(file)
+    command = [binary, "stream", "--new", path, "--label", header[-1]]
+    is_moa = "moa" in name
+    mistakes, seconds = moa(name, rows, command) if is_moa else river(header[:-1], rows, command)
+    speeds = [len(rows) / it for it in seconds]
+    print(json.dumps({"error": mistakes / len(rows), "rows_per_second": speeds}))
 
 
 if __name__ == "__main__":

@@ -50,6 +50,11 @@ class Classifier(base.Classifier):
             return {}
         return dict(zip(self._labels, self._model.row_probabilities(x)))
 
+    def predict_one(self, x: dict[Any, Any], **_: Any) -> Any:
+        if self._model is None or not (shares := self._model.row_probabilities(x)):
+            return None
+        return self._labels[shares.index(max(shares))]
+
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a model file, with which `areanet stream` can go on."""
         if self._model is None:
