@@ -77,11 +77,22 @@ pub fn longest_idle(isa: Isa, idle: &[u32]) -> usize {
         for &frames in idle {
             longest = longest.max(frames);
         }
+        let mut start = 0;
+        for stretch in idle.as_chunks::<32>().0 {
+            let mut most = 0;
+            for &frames in stretch {
+                most = most.max(frames);
+            }
+            if most == longest {
+                break;
+            }
+            start += stretch.len();
+        }
         let mut first = u32::MAX;
-        for (neuron, &frames) in idle.iter().enumerate() {
+        for (neuron, &frames) in idle[start..idle.len().min(start + 32)].iter().enumerate() {
             first = first.min(if frames == longest { neuron as u32 } else { u32::MAX });
         }
-        first as usize
+        start + first as usize
     })
 }
 

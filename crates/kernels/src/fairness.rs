@@ -94,14 +94,16 @@ fn fewest(wins: &[u32]) -> u32 {
     fewest
 }
 
-/// Counts a frame that `winner` learned from.
+/// Counts a frame that `winner` learned from. Either list may be empty.
 pub fn count_win(isa: Isa, win_rates: &mut [f32], idle: &mut [u32], winner: usize) {
     let rate = win_rate_step(win_rates.len());
     dispatch!(isa, _simd => {
         win_rates.iter_mut().for_each(|own| *own = faded(*own, rate));
         idle.iter_mut().for_each(|idle| *idle = idle.saturating_add(1));
     });
-    win_rates[winner] = (win_rates[winner] + rate).min(1.0);
+    if let Some(own) = win_rates.get_mut(winner) {
+        *own = (*own + rate).min(1.0);
+    }
     if let Some(idle) = idle.get_mut(winner) {
         *idle = 0;
     }

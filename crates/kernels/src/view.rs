@@ -86,8 +86,10 @@ impl View {
                 return;
             }
             let spots = self.sum_kernels::<_, true>(simd, fields);
-            if matching.form == Match::Centred {
-                self.sum_kernels::<_, false>(simd, fields);
+            match matching.form {
+                Match::Distance => return,
+                Match::Centred => _ = self.sum_kernels::<_, false>(simd, fields),
+                _ => {}
             }
             let (slots, size) = (fields.slots() as f32, fields.source().size as f32);
             let scales = &mut self.scales[..spots.next_multiple_of(LANES)];

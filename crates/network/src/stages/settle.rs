@@ -7,7 +7,7 @@ use super::drive::{Scoring, Surroundings, drive_rows, pass_down};
 use super::lateral::expect;
 use super::sense::{refresh_view, remember};
 use super::sparse::walk;
-use crate::config::Order;
+use crate::config::{Order, Pooling};
 use crate::network::Network;
 use crate::state::{Areas, Phase, State};
 
@@ -158,7 +158,9 @@ fn update_due(
     state.reserve_scratch(workers.count());
     if !plan.has_head && !state.stale.is_empty() {
         plan.incoming.clone().for_each(|link| refresh_view(network, state, link));
-        drive_rows(network, state, layer, keeps_moves, workers);
+        if plan.settings.pooling == Pooling::Mean {
+            drive_rows(network, state, layer, keeps_moves, workers);
+        }
         walk(network, state, layer, workers);
     }
     if plan.is_crowded() {

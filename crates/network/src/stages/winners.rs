@@ -10,12 +10,13 @@ use smallvec::SmallVec;
 use super::packed::learn_packs;
 use super::recycle::{self, Candidates};
 use super::signed::Signed;
-use crate::config::{Pooling, Recruit, TaughtBy};
+use crate::config::{FairnessTarget, Pooling, Recruit, TaughtBy};
+use crate::counters::AreaCounters;
 use crate::few::few;
 use crate::network::Network;
 use crate::plan::{LayerPlan, Plan};
 use crate::rules::{LearningArea, Port};
-use crate::state::{Phase, State};
+use crate::state::{Phase, Scratch, State};
 
 /// A pattern repeats a kernel if their squared distance is below this share of the pattern's
 /// square. At unit length that is a cosine above 0.99.
@@ -62,22 +63,21 @@ pub(super) fn learn_areas(
     let voters = plan.label_port.and_then(|port| network.heads.first()?.head.voters(port));
 
     let learns = network.learns(layer, number);
+    // Where neurons are reused, fairness picks no learner.
+    let needs_rates = !plan.settings.recruit.recycles()
+        || plan.settings.fairness.acts_on == FairnessTarget::Activation;
     let (below, above) = network.graph.layers.split_at_mut(layer.index() + 1);
     let (projections, areas) = (&network.graph.projections, &mut below[layer.index()].areas);
     let signed = signed
         .zip(above.last().zip(plan.label_port))
         .map(|(signed, (label, port))| (signed, &label.areas[0][port]));
     let links = network.links[plan.incoming.clone()].iter_mut();
-    let mut tiles: SmallVec<_, 2> = few(links.map(|link| link.tiles.chunks_mut(size)));
     let crate::network::Layer { counters, rule, twins, silenced, .. } = &mut network.layers[layer];
     let (mut counters, strengths) = (counters.by_area(), plan.settings.fairness.strengths());
-    let learned = areas.chunks_mut(size).map(|areas| {
-        let kernels: Kernels =
-            (areas, few(tiles.iter_mut().map(|it| it.next().unwrap_or_default())));
-        (kernels, counters.take(size))
-    });
-    let shares = learned.zip(winners.chunks_mut(size)).zip(&mut state.scratch).enumerate();
-    workers.each(shares, |(share, (((mut kernels, mut counters), winners), scratch))| {
+    let learn_share = |share: usize,
+                       (kernels, counters): (&mut Kernels, &mut AreaCounters),
+                       winners: &mut [Option<u32>],
+                       scratch: &mut Scratch| {
         // The free winner is the likeliest learner.
         let fetch = |(areas, tiles): &Kernels, row: usize| {
             let likeliest = own.free.winners[share * size + row].unwrap_or(0) as usize;
@@ -86,7 +86,7 @@ pub(super) fn learn_areas(
         };
         let count = if packs_learned { scratch.left.len() } else { winners.len() };
         let items = (count, plan.is_crowded() && !is_tied);
-        memory::visit(&mut kernels, items, fetch, |(areas, tiles), place| {
+        memory::visit(kernels, items, fetch, |(areas, tiles), place| {
             let row = if packs_learned { scratch.left[place] as usize } else { place };
             let (index, owner) = (share * size + row, if is_tied { 0 } else { row });
             if silenced.binary_search(&(index as u32)).is_ok() {
@@ -159,7 +159,12 @@ pub(super) fn learn_areas(
                 area.winner = winner;
                 area.takes_loudest = is_recruit && plan.settings.pooling == Pooling::Max;
                 area.ports.iter().any(|port| area.sees(port, winner)).then(|| {
-                    fairness::count_win(isa, rates, idle, winner);
+                    fairness::count_win(
+                        isa,
+                        if needs_rates { rates } else { &mut [] },
+                        idle,
+                        winner,
+                    );
                     area.wins[winner] =
                         if is_recruit { 1 } else { area.wins[winner].saturating_add(1) };
                     rule.learn_area(&mut area);
@@ -167,6 +172,21 @@ pub(super) fn learn_areas(
                 })
             });
         });
+    };
+    // Dealing shares out would cost a small layer a tenth of its time.
+    if size >= winners.len() {
+        let kernels = &mut (&mut areas[..], few(links.map(|link| &mut link.tiles[..])));
+        return learn_share(0, (kernels, &mut counters), winners, &mut state.scratch[0]);
+    }
+    let mut tiles: SmallVec<_, 2> = few(links.map(|link| link.tiles.chunks_mut(size)));
+    let learned = areas.chunks_mut(size).map(|areas| {
+        let kernels: Kernels =
+            (areas, few(tiles.iter_mut().map(|it| it.next().unwrap_or_default())));
+        (kernels, counters.take(size))
+    });
+    let shares = learned.zip(winners.chunks_mut(size)).zip(&mut state.scratch).enumerate();
+    workers.each(shares, |(share, (((mut kernels, mut counters), winners), scratch))| {
+        learn_share(share, (&mut kernels, &mut counters), winners, scratch)
     });
 }
 
