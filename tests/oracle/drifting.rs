@@ -107,6 +107,26 @@ fn classes_that_come_in_turn_all_stay() {
 }
 
 #[test]
+fn relevances_keep_no_step_with_classes_that_take_turns() {
+    for period in 2..=8 {
+        // The first input tells one class apart, the next two the others, and the rest are noise.
+        let blobs = Blobs { centres: vec![vec![0.5; 10]; 3], spread: 0.1 };
+        let (mut engine, mut dice) = (engine_of(&[32, 256], &blobs, Isa::best()), Dice::new(0));
+        let (mut scores, mut right) = ([0.0; 3], 0);
+        for number in 0..5000 {
+            let mut values = blobs.draw(&mut dice, 0);
+            let is_apart = number % period == 0;
+            let label =
+                if is_apart { 0 } else { 1 + usize::from((values[1] > 0.5) != (values[2] > 0.5)) };
+            values[0] += if is_apart { 0.2 } else { 0.0 };
+            engine.learn(&[input(&values, label)], &mut scores);
+            right += usize::from(number >= 4000 && scores.iter().all(|&it| it <= scores[label]));
+        }
+        assert!(right > 850, "{right} of 1,000 with period {period}");
+    }
+}
+
+#[test]
 fn a_known_class_that_goes_on_alone_soon_teaches_nothing() {
     let (blobs, mut engine, mut dice) = start(3);
     blobs.run((&mut engine, &mut dice), (1000, ALL), Some(|it| it));

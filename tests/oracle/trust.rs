@@ -123,8 +123,8 @@ impl Step<'_> {
     }
 
     fn learn_relevances(&mut self, layer: usize, label: f64, number: f64) {
-        let boost = if number < 1000.0 { 1.0 } else { 4.0 };
-        if number >= 1000.0 && number % 7.0 != 0.0 {
+        let boost = if number < 1000.0 { 1.0 } else { 2.0 };
+        if number >= 1000.0 && (number * 0.618_033_988_749_895).fract() >= 0.25 {
             return;
         }
         let pair = [true, false].map(|own| self.nearest(layer, |class| (class == label) == own));

@@ -27,3 +27,4 @@ pub use head::{ArrayNames, Head, HeadSetup, NewHead, Sample, Voters};
 pub use least_squares::LeastSquares;
 pub use novelty::{Novelty, Outcome};
 pub(crate) use presence::best;
+pub(crate) use rehearsal::scatter;

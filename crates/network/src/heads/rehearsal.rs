@@ -207,6 +207,6 @@ impl Rehearsal {
 }
 
 /// Fibonacci hashing: the high bits follow no period that a stream could fall in step with.
-pub(super) fn scatter(number: u64) -> u64 {
+pub(crate) fn scatter(number: u64) -> u64 {
     number.wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }

@@ -3,16 +3,15 @@
 use areanet_graph::LayerId;
 use areanet_kernels::distance::nearest_of;
 
+use crate::heads::scatter;
 use crate::network::Network;
 use crate::state::State;
 
 /// No source is ever ignored, so that one can come to matter again.
 const LEAST_RELEVANCE: f32 = 1e-3;
-/// After so many frames they change slowly, and learn from one frame in so many, in longer steps.
-/// The period is prime, so as not to keep step with classes that take turns.
+/// After so many frames they change slowly, and learn from a quarter of the frames in double steps.
+/// Those are scattered, as any period could keep step with classes that take turns.
 const YOUNG: u64 = 1000;
-const PERIOD: u64 = 7;
-const BOOST: f32 = 4.0;
 
 /// Raises the relevance of the sources in which frame `number` is nearer to the best neuron of its
 /// own class than to the best of any other, and lowers the rest.
@@ -24,7 +23,7 @@ pub(super) fn learn_relevances(
 ) {
     let boost = match number {
         ..YOUNG => 1.0,
-        _ if number.is_multiple_of(PERIOD) => BOOST,
+        _ if scatter(number) >> 62 == 0 => 2.0,
         _ => return,
     };
     let (plan, own) = (&network.plan.layers[layer], &state.layers[layer]);
