@@ -110,7 +110,8 @@ impl Normaliser {
             let z = &mut work.sums[..columns];
             z.fill(0.0);
             if self.is_fitted() {
-                self.whiteners[0].whiten(&work.raw[..size], z);
+                self.whiteners[0].filter_one(&work.raw[..size], z);
+                z.iter_mut().zip(&self.whiteners[0].offsets).for_each(|(z, offset)| *z -= offset);
             }
             // Its length says more of the frame's contrast than of what it shows.
             let gain = DEVIATION / (dot(simd, z, z) / size as f32 + 1e-12).sqrt();
@@ -128,6 +129,9 @@ impl Normaliser {
                             *sum = gain * value;
                         }
                     }
+                } else if areas == 1 {
+                    // The filters of a whole layer outgrow the cache, so each row that is passed over counts.
+                    whitener.filter_one(raw, sums);
                 } else {
                     // The filter is symmetric, so its rows serve as its columns.
                     Product { left: raw, stride: size, right: filter, starts: &self.rows, columns }.write(simd, sums);

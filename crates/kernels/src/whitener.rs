@@ -111,16 +111,16 @@ impl Whitener {
         });
     }
 
-    /// Adds `z` for one vector to `sums`. The filter is symmetric, so its rows serve as its columns,
-    /// and a silent entry costs nothing.
+    /// Writes the filter times one vector to `sums`. The filter is symmetric, so its rows serve as
+    /// its columns, and a silent entry costs nothing.
     #[inline(always)]
-    pub(crate) fn whiten(&self, vector: &[f32], sums: &mut [f32]) {
+    pub(crate) fn filter_one(&self, vector: &[f32], sums: &mut [f32]) {
+        sums.fill(0.0);
         for (row, &value) in self.filter.chunks_exact(sums.len()).zip(vector) {
             if value != 0.0 {
                 sums.iter_mut().zip(row).for_each(|(sum, weight)| *sum += value * weight);
             }
         }
-        sums.iter_mut().zip(&self.offsets).for_each(|(sum, offset)| *sum -= offset);
     }
 
     /// With `d = x − mean`: `mean += rate · d` and `C = (1 − rate) · (C + rate · d·dᵀ)`.
