@@ -1,7 +1,7 @@
 //! Candidates for tables.
 
 use areanet_data::{Derived, EncodingOptions};
-use areanet_network::{Extent, FieldConfig, FieldKind, LayerConfig, Recruit};
+use areanet_network::{Extent, FieldConfig, FieldKind, LayerConfig, Recruit, SignedGuidance};
 
 use super::{Candidate, Contest, Outline};
 
@@ -9,6 +9,10 @@ use super::{Candidate, Contest, Outline};
 const FINE_CHANNELS: usize = 12;
 /// Small tables get more passes, to make about this many frames.
 const FRAMES: usize = 12_000;
+
+/// The label's weights to such sparse activations are small, so the rate is high.
+const SIGNED_RATE: f32 = 5.0;
+const SIGNED_START: u64 = 1000;
 
 /// With more classes nothing is derived, and each has too few rows for the `margin` rule to do well.
 const MANY_CLASSES: usize = 128;
@@ -34,7 +38,8 @@ pub(super) fn contest(data: Outline) -> Contest {
         passes: passes(FRAMES),
     };
     let hidden = || vec![prototypes(data)];
-    let mut fine = candidate("prototypes on wide and narrow fields", None, wide_and_narrow(data));
+    let layers = wide_and_narrow(data, passes(2 * FRAMES) * data.items);
+    let mut fine = candidate("prototypes on wide and narrow fields", None, layers);
     (fine.encoding.channels, fine.passes) = (Some(FINE_CHANNELS), passes(2 * FRAMES));
     let mut candidates = vec![
         match data.classes {
@@ -84,13 +89,17 @@ fn prototypes(data: Outline) -> LayerConfig {
 }
 
 /// A few large areas that see most columns, beside many small ones that each see a few. Those learn
-/// conjunctions, which other columns would blur.
-fn wide_and_narrow(data: Outline) -> Vec<LayerConfig> {
+/// conjunctions, which other columns would blur. Signed guidance shapes them for most of so many `frames`.
+fn wide_and_narrow(data: Outline, frames: usize) -> Vec<LayerConfig> {
+    // It ends early, so that the label and its notes of each class learn from the final kernels.
+    let frames = (frames as u64 * 4 / 5).saturating_sub(SIGNED_START);
+    let signed = SignedGuidance { start: SIGNED_START, frames, rate: SIGNED_RATE };
     let wide = LayerConfig {
         areas: Extent::One(6),
         threshold: 0.7,
         recruit: Recruit::AtOnce,
         learn_frames: Some(data.items.clamp(1000, 3000) as u64),
+        signed_guidance: (frames > 0).then_some(signed),
         ..prototypes(data)
     };
     let narrow = LayerConfig {
