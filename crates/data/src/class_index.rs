@@ -26,8 +26,12 @@ impl ClassIndex {
             self.is_met.push(self.has_begun);
         }
         self.has_begun = true;
-        match self.by_name.get(name).or_else(|| self.by_key.get(&spelling_key(name))) {
-            Some(&index) => {
+        // Most streams have few classes, and comparing those is quicker than hashing.
+        let early = classes.iter().take(4).position(|class| class == name).map(|it| it as u32);
+        let hashed =
+            || self.by_name.get(name).or_else(|| self.by_key.get(&spelling_key(name))).copied();
+        match early.or_else(hashed) {
+            Some(index) => {
                 self.is_met[index as usize] = true;
                 Some(index)
             }

@@ -155,6 +155,7 @@ impl Model {
     ) -> Result<Learned> {
         // One class that goes on alone would pull the scales away from all the others.
         let is_habituated = self.learner.engine().is_some_and(|engine| engine.is_habituated());
+        let record = self.encoding.by_place(record);
         self.observe(record, !is_habituated)?;
         let (values, familiarity) = self.encoding.encode_record(record)?;
         self.watch_row(record, &values, true)?;

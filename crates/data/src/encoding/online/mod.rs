@@ -11,6 +11,7 @@ mod table;
 pub use self::inputs::Recoding;
 pub use self::role::heads_row_names;
 pub(super) use self::table::OnlineTable;
+use self::table::Places;
 use super::flat::{self, Layout};
 use super::{Encoding, EncodingOptions, Input, Kind, Method, PictureEncoding};
 use crate::array::Array;
@@ -88,6 +89,17 @@ impl Encoding {
     /// Whether [`observe`](Self::observe) changes it.
     pub fn is_online(&self) -> bool {
         matches!(self.0.method, Method::Online(_))
+    }
+
+    /// The same row, without its headings if they are a stream's own and in its order. Each later
+    /// use of it then need not compare them.
+    pub fn by_place<'a>(&self, record: Record<'a>) -> Record<'a> {
+        match &self.0.method {
+            Method::Online(table) if matches!(table.places(record), Ok(Places::InOrder)) => {
+                Record { headings: &[], ..record }
+            }
+            _ => record,
+        }
     }
 
     /// Learns a row's columns and categories and, if `with_scales`, moves its scales. The
