@@ -2,7 +2,7 @@
 
 The last column is the label, and the others are numbers. The command is timed from start to exit
 with a line out for each row, and each peer only while it predicts and learns. --only names peers.
-The river estimator is timed too if a --python has areanet and river. MOA needs Java.
+The river estimator is timed too if the --python that has river has areanet. MOA needs Java.
 """
 
 import csv
