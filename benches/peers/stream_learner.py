@@ -6,21 +6,14 @@ the rows at a time, since a shared machine's speed changes within seconds.
 
 import csv
 import json
-import subprocess
 import sys
-import tempfile
 import time
 from importlib.util import find_spec
 from typing import Any
 
+from harness.bench import measure
+
 TURNS = 10
-
-
-def timed_command(words: list[str]) -> float:
-    with tempfile.TemporaryFile() as output:
-        start = time.perf_counter()
-        subprocess.run(words, stdout=output, stderr=subprocess.DEVNULL, check=True)
-        return time.perf_counter() - start
 
 
 def river(columns: list[str], rows: list[list[str]], command: list[str]) -> tuple[int, list[float]]:
@@ -42,7 +35,7 @@ def river(columns: list[str], rows: list[list[str]], command: list[str]) -> tupl
                 mistakes[index] += learner.predict_one(features) != label
                 learner.learn_one(features, label)
             seconds[index] += time.perf_counter() - start
-        commands += timed_command(command) / TURNS
+        commands += measure(*command).seconds / TURNS
     return mistakes[0], [seconds[0], commands, *seconds[1:]]
 
 
@@ -61,7 +54,7 @@ def moa(name: str, rows: list[list[str]], command: list[str]) -> tuple[int, list
         learner = SAMkNN(stream.get_schema())
     result = prequential_evaluation(stream, learner, progress_bar=False)
     mistakes = round(len(rows) * (1 - result.cumulative.accuracy() / 100))
-    return mistakes, [result.wallclock(), timed_command(command)]
+    return mistakes, [result.wallclock(), measure(*command).seconds]
 
 
 def main(path: str, name: str, binary: str) -> None:

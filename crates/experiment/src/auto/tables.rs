@@ -38,9 +38,10 @@ pub(super) fn contest(data: Outline) -> Contest {
         passes: passes(FRAMES),
     };
     let hidden = || vec![prototypes(data)];
-    let layers = wide_and_narrow(data, passes(2 * FRAMES) * data.items);
+    let fine_passes = passes(2 * FRAMES);
+    let layers = wide_and_narrow(data, fine_passes * data.items);
     let mut fine = candidate("prototypes on wide and narrow fields", None, layers);
-    (fine.encoding.channels, fine.passes) = (Some(FINE_CHANNELS), passes(2 * FRAMES));
+    (fine.encoding.channels, fine.passes) = (Some(FINE_CHANNELS), fine_passes);
     let mut candidates = vec![
         match data.classes {
             ..=MANY_CLASSES => fine,

@@ -39,6 +39,11 @@ pub(super) struct Centres {
 #[derive(Clone, Default)]
 pub(super) struct Class(Vec<Centre>);
 
+/// The values of a centre that is kept in 255ths.
+pub(super) fn decoded(centre: &[u8]) -> Vec<f32> {
+    centre.iter().map(|&it| f32::from(it) / 255.0).collect()
+}
+
 impl Centres {
     pub fn new(isa: Isa, classes: usize, sources: usize) -> Self {
         let (classes, latest) = (vec![Class::default(); classes], vec![0; sources]);
@@ -97,7 +102,7 @@ impl Centres {
     /// Shows `visit` at `most` so many of a class's centres.
     pub fn recollect(&self, class: usize, most: usize, mut visit: impl FnMut(&[f32])) {
         for centre in self.classes[class].0.iter().take(most) {
-            visit(&centre.values.iter().map(|&it| f32::from(it) / 255.0).collect::<Vec<_>>());
+            visit(&decoded(&centre.values));
         }
     }
 

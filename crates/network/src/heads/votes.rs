@@ -5,7 +5,7 @@
 
 use areanet_kernels::{Codes, Isa, vectors};
 
-use super::centres::CENTRES;
+use super::centres::{CENTRES, decoded};
 use super::gaussians::{Density, Gaussians};
 use crate::arrays::{Arrays, Store};
 use crate::error::Result;
@@ -64,10 +64,6 @@ pub(super) struct Votes {
     /// From 0 to 1.
     trust: f32,
     isa: Isa,
-}
-
-fn decoded(centre: &[u8]) -> Vec<f32> {
-    centre.iter().map(|&it| f32::from(it) / 255.0).collect()
 }
 
 impl Votes {

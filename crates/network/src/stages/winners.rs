@@ -173,7 +173,7 @@ pub(super) fn learn_areas(
             });
         });
     };
-    // Dealing shares out would cost a small layer a tenth of its time.
+    // Dealing shares out would take a small layer noticeably longer.
     if size >= winners.len() {
         let kernels = &mut (&mut areas[..], few(links.map(|link| &mut link.tiles[..])));
         return learn_share(0, (kernels, &mut counters), winners, &mut state.scratch[0]);
