@@ -13,6 +13,7 @@ MOST_FRAMES = 66_000
 FEWER_FRAMES = {
     "cifar10": 3000,
     "cifar10-best": 3000,
+    "cifar10-quick": 3000,
     "cifar10-shallow": 4000,
     "fashion-mnist": 22_000,
     "fashion-mnist-best": 4000,

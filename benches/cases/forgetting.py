@@ -106,7 +106,7 @@ DATA: dict[str, Callable[[], Parts]] = {
     "many blobs": many_blobs,
 }
 #: The others get the config that `run --train` chooses.
-CONFIGS = {"MNIST": "mnist", "Fashion-MNIST": "fashion-mnist-race", "CIFAR-10": "cifar10"}
+CONFIGS = {"MNIST": "mnist", "Fashion-MNIST": "fashion-mnist-race", "CIFAR-10": "cifar10-quick"}
 
 
 class Workshop:

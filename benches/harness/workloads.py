@@ -73,6 +73,7 @@ def sized(name: str, areas: int, area_size: int, frames: int) -> Workload:
 WHOLE = {"kind": "all"}
 FEW = {"kind": "random", "share": 0.02}
 ITSELF = {"from": "layer0", "delay": 1, "kernel": 1, "moves": 1}
+DESCENDING = {"tied": True, "pooling": "rms", "expectation": 0, "signed_guidance": {}}
 PRUNED = {"enabled": True, "threshold": 0.72, "start": 2000, "every": 2000}
 USUAL_SWEEPS = {"schedule.sweeps": None}
 _ALL = [
@@ -106,6 +107,7 @@ _ALL = [
     Workload("a sparse field", first(field={"kind": "sparse"}, match="cosine"), 4000),
     Workload("discriminant label", first(area_size=16) | {"label": {"rule": "discriminant"}}),
     Workload("mean pooling", first(pooling="mean")),
+    Workload("signed guidance, rms pooling", first(**DESCENDING)),
     Workload("tied kernels", first(tied=True)),
     Workload("tied kernels, mean pooling", first(tied=True, pooling="mean")),
     Workload("retina", {"retina": {}}),

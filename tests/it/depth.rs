@@ -43,6 +43,51 @@ fn kernels_are_measured_anew_while_only_signed_guidance_moves_them() {
     assert_ne!(rows[1]["layer0.likeness"], rows[2]["layer0.likeness"]);
 }
 
+/// Two tied layers with `rms` pooling, for three passes.
+const GUIDED: &str = r#"{
+  "train": { "passes": 3 },
+  "layers": [
+    { "areas": 36, "area_size": 8, "field": { "kernel": 5, "moves": 4, "stride": 4 }, "tied": true,
+      "pooling": "rms", "match": "centred", "learn_frames": 100, "signed_guidance": { "start": 100 } },
+    { "areas": 4, "area_size": 8, "field": { "kernel": 3, "moves": 2, "stride": 2, "normalise": "standardise" },
+      "tied": true, "pooling": "rms", "match": "centred", "learn_from": 100, "learn_frames": 100,
+      "signed_guidance": { "start": 200, "rate": 0.5 } }
+  ],
+  "label": { "standardise": true }
+}"#;
+
+#[test]
+fn signed_guidance_through_rms_pooling_beats_k_means_and_ends_with_the_training() {
+    let bench = Bench::new();
+    bench.write("guided.json", GUIDED);
+    let off = "--set layers.0.signed_guidance=null --set layers.1.signed_guidance=null";
+    let [guided, plain] = ["--out guided".into(), format!("{off} --out plain")]
+        .map(|more: String| number(&bench.json(&format!("run guided.json {more}")), "accuracy"));
+    assert!(guided > plain + 0.03, "{guided} and {plain}");
+
+    let kernels = |run: &str| last(&bench, run, "layer0.likeness");
+    for (run, settings) in [("again", ""), ("off", off)] {
+        bench.ok(&format!("run --from guided --train sample {settings} --out {run}"));
+        assert_eq!(kernels(run), kernels("guided"));
+    }
+    bench.ok("run --from plain --train sample --set layers.0.signed_guidance={} --out on");
+    assert_ne!(kernels("on"), kernels("plain"));
+}
+
+#[test]
+fn signed_guidance_says_what_it_lacks() {
+    let bench = Bench::new();
+    bench.write("guided.json", GUIDED);
+    for (setting, need) in [
+        ("layers.0.pooling=mean", "`max` or `rms` pooling"),
+        ("layers.0.tied=false", "a tied layer"),
+        ("layers.0.field.moves=3", "a window whose stride"),
+        ("pruning.enabled=true", "no pruning"),
+    ] {
+        bench.refuses(&format!("run guided.json --set {setting}"), &[need]);
+    }
+}
+
 #[test]
 fn whitening_tells_kernels_apart() {
     let bench = two_layers();

@@ -12,7 +12,7 @@ use areanet_kernels::{Matching, Tile};
 use areanet_network::graph::Indices;
 use areanet_network::*;
 
-use crate::cases::{Case, Dice, SMALL, Scale, delay, pruning, vary_rules, whiten};
+use crate::cases::{Case, Dice, SMALL, Scale, delay, pool_by_rows, pruning, vary_rules, whiten};
 use crate::model::{Decision, Difference, Memory, Oracle, Stage};
 
 /// The largest difference that counts as agreement.
@@ -196,21 +196,20 @@ fn retinas_and_normalised_sources() {
 #[test]
 fn tied_layers_that_pool_row_by_row() {
     let scale = Scale { hidden_layers: 1..=2, areas: 4, work: 60_000, ..SMALL };
-    agree(6000..6030, &scale, |config, dice| {
-        config.schedule.sweeps = None;
-        for layer in &mut config.layers {
-            (layer.tied, layer.pooling, layer.expectation) = (true, Pooling::Mean, 0.0);
-            let (moves, step) = ([(); 2].map(|()| dice.whole(1..=4)), layer.field.step);
-            (layer.field.kind, layer.field.moves) = (FieldKind::Window, Extent::Two(moves));
-            layer.field.stride = Some(Extent::Two(moves.map(|moves| step * dice.whole(1..=moves))));
-        }
-    });
+    agree(6000..6030, &scale, |config, dice| pool_by_rows(config, dice, Pooling::Mean));
 }
 
 #[test]
 fn delayed_and_lateral_links() {
     let scale = Scale { hidden_layers: 1..=3, slots: 3, ..SMALL };
     agree(7000..7060, &scale, delay);
+}
+
+#[test]
+fn rms_pooling() {
+    agree(8300..8330, &SMALL, |config, _| {
+        config.layers.iter_mut().step_by(2).for_each(|layer| layer.pooling = Pooling::Rms);
+    });
 }
 
 #[test]
@@ -224,7 +223,7 @@ fn signed_guidance_beside_the_rule_and_after_it() {
         (config.label.rule, config.label.from) = ("margin".into(), Vec::new());
         let (start, frames) = (dice.whole(0..=20).into(), dice.whole(1..=60).into());
         config.layers.last_mut().unwrap().signed_guidance =
-            Some(SignedGuidance { start, frames, rate: dice.real(0.05..=1.0) });
+            Some(SignedGuidance { start, frames: Some(frames), rate: dice.real(0.05..=1.0) });
     });
 }
 

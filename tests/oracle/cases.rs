@@ -361,3 +361,28 @@ pub fn stream(dice: &mut Dice, input: Grid, classes: usize, length: usize) -> Ve
     };
     (0..length).map(frame).collect()
 }
+
+/// Ties every layer, with windows that share a lattice, so that it pools row by row.
+pub fn pool_by_rows(config: &mut NetworkConfig, dice: &mut Dice, pooling: Pooling) {
+    config.schedule.sweeps = None;
+    for layer in &mut config.layers {
+        (layer.tied, layer.pooling, layer.expectation) = (true, pooling, 0.0);
+        let (moves, step) = ([(); 2].map(|()| dice.whole(1..=4)), layer.field.step);
+        (layer.field.kind, layer.field.moves) = (FieldKind::Window, Extent::Two(moves));
+        layer.field.stride = Some(Extent::Two(moves.map(|moves| step * dice.whole(1..=moves))));
+    }
+}
+
+/// Gives every layer signed guidance under `rms` pooling.
+pub fn descend(config: &mut NetworkConfig, dice: &mut Dice) {
+    pool_by_rows(config, dice, Pooling::Rms);
+    config.schedule.order = dice.pick(&[Order::Area, Order::Layered]);
+    (config.label.rule, config.pruning) = ("margin".into(), Default::default());
+    for layer in &mut config.layers {
+        let (start, frames) = (dice.whole(0..=20).into(), Some(dice.whole(50..=300).into()));
+        layer.signed_guidance = Some(SignedGuidance { start, frames, rate: 0.3 });
+        (layer.matching, layer.guidance, layer.more_fields) = (Match::Centred, None, Vec::new());
+        layer.field.taught_by = TaughtBy::Destination;
+        layer.field.normalise = dice.pick(&[Normalise::None, Normalise::Standardise]);
+    }
+}

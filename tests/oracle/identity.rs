@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use areanet_network::*;
 
-use crate::cases::{Case, Dice, Frame, SMALL, Scale, delay, inputs, stream, vary_rules};
+use crate::cases::{Case, Dice, Frame, SMALL, Scale, delay, descend, inputs, stream, vary_rules};
 
 /// Small networks with nothing left out for the oracle's sake.
 const TINY: Scale = Scale { area_sizes: &[1, 2, 3, 5, 16, 17], slots: 1, frames: 90, ..SMALL };
@@ -39,6 +39,9 @@ fn cases(first_seed: u64, tiny: u64, large: u64) -> impl Iterator<Item = Case> {
                 config
                     .heads
                     .push(HeadConfig { standardise: dice.chance(0.5), ..HeadConfig::default() });
+            }
+            if number % 6 == 4 {
+                descend(config, dice);
             }
             if number % 2 == 0 {
                 config.label.rule = "margin".into();

@@ -3,6 +3,7 @@
 mod agreement;
 mod cases;
 mod continual;
+mod descent;
 mod drifting;
 mod expecting;
 mod identity;

@@ -1,4 +1,4 @@
-//! Mean pooling: the neurons compete at every move, and `up` is the root of their mean activation.
+//! Mean and `rms` pooling: the neurons compete at every move, and `up` is the root of a mean.
 
 use areanet_graph::{Field, Fields, Grid, Window};
 use fearless_simd::f32x16;
@@ -10,10 +10,22 @@ use crate::runs::Runs;
 use crate::simd::{Isa, LANES, Vector, load, load_vector, vectors, vectors_mut};
 use crate::up::{Up, UpScratch};
 
-/// What mean pooling needs of an area.
-pub struct Mean<'a> {
+/// What a root mean square is multiplied by, so that it fills as many codes as the root of a mean.
+pub(crate) const RMS_GAIN: f32 = 2.0;
+
+/// What each move adds to the mean.
+#[derive(Clone, Copy)]
+pub struct Term {
     /// The activation's threshold.
     pub threshold: f32,
+    /// Whether the activation is doubled and squared, as under `rms` pooling.
+    pub is_squared: bool,
+}
+
+/// What mean pooling needs of an area.
+pub struct Mean<'a> {
+    /// What is averaged.
+    pub term: Term,
     /// The move to learn at.
     pub shift: usize,
     /// The matches at that move are added here, unless it is empty.
@@ -21,7 +33,7 @@ pub struct Mean<'a> {
 }
 
 impl Up<'_> {
-    /// Writes `up = sqrt(mean over moves of max(0, match − θ))`, with each move's own `θ`.
+    /// Writes `up = sqrt(mean over moves of the term)`, with each move's own `θ`.
     pub fn mean(self, isa: Isa, up: &mut [f32], mean: Mean, scratch: &mut UpScratch) {
         let moves = self.fields.moves().len();
         let mut room = std::mem::take(&mut scratch.every_move);
@@ -30,7 +42,7 @@ impl Up<'_> {
         dispatch!(isa, simd => {
             self.scale(simd, vectors_mut(fits));
             add(mean.sample, &fits[mean.shift * up.len()..]);
-            self.compete(simd, vectors_mut(fits), mean.threshold);
+            self.compete(simd, vectors_mut(fits), mean.term, &mut []);
             sum(simd, vectors(fits), vectors_mut(up));
             root_of_mean(up, moves);
         });
@@ -49,14 +61,17 @@ impl Up<'_> {
         }
     }
 
-    /// Turns each move's matches into `max(0, match − θ)`.
+    /// Turns each move's matches into terms, from `max(0, match − θ)`. `cuts` gets each `θ`, unless it is empty.
     #[inline(always)]
-    fn compete<S: Simd>(self, simd: S, fits: &mut [Vector], threshold: f32) {
+    fn compete<S: Simd>(self, simd: S, fits: &mut [Vector], term: Term, cuts: &mut [f32]) {
         let size = self.bank.neurons();
-        for fits in fits.chunks_exact_mut(size.div_ceil(LANES)) {
-            let cut = Contest::new(simd, fits, None, size).summary(Some(threshold)).cut;
+        for (shift, fits) in fits.chunks_exact_mut(size.div_ceil(LANES)).enumerate() {
+            let cut = Contest::new(simd, fits, None, size).summary(Some(term.threshold)).cut;
+            cuts.get_mut(shift).into_iter().for_each(|it| *it = cut);
             for fits in fits {
-                (load_vector(simd, fits) - cut).max(0.0).store_array(fits);
+                let above = (load_vector(simd, fits) - cut).max(0.0);
+                let gain = RMS_GAIN * RMS_GAIN;
+                if term.is_squared { above * above * gain } else { above }.store_array(fits);
             }
         }
     }
@@ -67,12 +82,12 @@ impl Up<'_> {
 #[derive(Clone, Debug)]
 pub struct Rows {
     /// Each row as an area of its own, with a move for each position.
-    fields: Fields,
+    pub(crate) fields: Fields,
     runs: Runs,
-    grid: Grid,
+    pub(crate) grid: Grid,
     /// `[down, across]`, in positions: a window's extent, and the distance to the next.
-    moves: [usize; 2],
-    stride: [usize; 2],
+    pub(crate) moves: [usize; 2],
+    pub(crate) stride: [usize; 2],
 }
 
 /// One row of positions in one frame.
@@ -81,26 +96,33 @@ pub struct Rows {
 pub struct Row {
     /// By column of areas, the activations summed over that column's positions.
     sums: Floats,
-    /// By position, the matches. Kept only for a frame that is learned.
-    matches: Floats,
+    /// By position, the matches, which are kept only for a frame that is learned, and `θ`.
+    pub(crate) matches: Floats,
+    pub(crate) cuts: Vec<f32>,
 }
 
 impl Rows {
-    /// For a tied layer of this shape, unless its windows leave gaps or share no lattice.
+    /// How many positions the windows of a layer cover, down and across, unless they leave gaps or
+    /// share no lattice.
+    pub fn lattice(window: Window, grid: Grid) -> Option<[usize; 2]> {
+        let Window { moves, step, stride, .. } = window;
+        let along = |axis: usize, areas: usize| {
+            (stride[axis].is_multiple_of(step) && stride[axis] / step <= moves[axis])
+                .then(|| (areas - 1) * (stride[axis] / step) + moves[axis])
+        };
+        Some([along(0, grid.height)?, along(1, grid.width)?])
+    }
+
+    /// For a tied layer of this shape, if it has a [lattice](Rows::lattice).
     pub fn new(fields: &Fields, grid: Grid) -> Option<Self> {
         let Field::Window(window @ Window { moves, step, .. }) = fields.field() else {
             return None;
         };
-        let stride = window.stride.map(|stride| stride / step);
-        let tiles =
-            |axis: usize| window.stride[axis].is_multiple_of(step) && stride[axis] <= moves[axis];
-        (tiles(0) && tiles(1)).then(|| {
-            let height = (grid.height - 1) * stride[0] + moves[0];
-            let across = (grid.width - 1) * stride[1] + moves[1];
-            let row = Window { moves: [1, across], stride: [step, 1], ..window };
-            let fields = Fields::windows(row, fields.source(), Grid { height, width: 1, ..grid });
-            Self { runs: Runs::new(fields.moves(), fields.move_row()), fields, grid, moves, stride }
-        })
+        let [height, across] = Self::lattice(window, grid)?;
+        let row = Window { moves: [1, across], stride: [step, 1], ..window };
+        let fields = Fields::windows(row, fields.source(), Grid { height, width: 1, ..grid });
+        let (runs, stride) = (Runs::new(fields.moves(), fields.move_row()), window.stride);
+        Some(Self { runs, fields, grid, moves, stride: stride.map(|stride| stride / step) })
     }
 
     /// How many rows there are.
@@ -118,7 +140,7 @@ impl Rows {
         &self,
         isa: Isa,
         up: Up,
-        (threshold, is_learned): (f32, bool),
+        (term, is_learned): (Term, bool),
         row: &mut Row,
         scratch: &mut UpScratch,
     ) {
@@ -126,13 +148,14 @@ impl Rows {
             (Up { fields: &self.fields, ..up }, self.grid.size.next_multiple_of(LANES));
         let mut room = std::mem::take(&mut scratch.every_move);
         let fits = room.at_least(self.fields.moves().len() * size);
+        row.cuts.resize(self.fields.moves().len(), 0.0);
         up.every_move(isa, &self.runs, fits, scratch);
         dispatch!(isa, simd => {
             up.scale(simd, vectors_mut(fits));
             if is_learned {
                 row.matches.at_least(fits.len()).copy_from_slice(fits);
             }
-            up.compete(simd, vectors_mut(fits), threshold);
+            up.compete(simd, vectors_mut(fits), term, &mut row.cuts);
             let columns = row.sums.at_least(self.grid.width * size).chunks_exact_mut(size);
             for (column, sums) in columns.enumerate() {
                 let fits = &fits[column * self.stride[1] * size..][..self.moves[1] * size];

@@ -254,10 +254,10 @@ impl Tile {
 }
 
 /// The [`Tile::words`] of a bank whose slots lie at these `places`. There are none unless each row
-/// holds neighbouring slots, and the squares of a kernel's codes sum exactly in any order.
+/// holds neighbouring slots.
 fn words(bank: &Bank, precision: Precision, places: &[u32]) -> Box<[[u32; 2]]> {
     let runs = || places.chunk_by(|place, next| place + 1 == *next);
-    let fits = precision == Precision::Byte && (LANES..=1024).contains(&places.len());
+    let fits = precision == Precision::Byte && places.len() >= LANES;
     if !fits || !bank.is_full() || runs().any(|run| run[0] % 4 != 0) {
         return Box::default();
     }

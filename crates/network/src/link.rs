@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 
 use areanet_graph::{Fields, Graph, ProjectionId};
+use areanet_kernels::gradient::Gradient;
 use areanet_kernels::{
     Codes, Destinations, Isa, Match, Matching, Normalised, Normaliser, Packs, Precision, Row, Rows,
     Scope, Tile, View,
 };
 
-use crate::config::limits::MAX_WORKING_VALUES;
+use crate::config::limits::MAX_ROW_VALUES;
 use crate::config::{Normalise, Pooling, TaughtBy};
 use crate::plan::{LinkPlan, Plan};
 use crate::sparse::{self, Walk};
@@ -37,6 +38,8 @@ pub(crate) struct Link {
     /// square of that's gradient.
     pub relevances: Vec<f32>,
     pub relevance_squares: Vec<f32>,
+    /// Where its destination descends, the running mean square of each kernel's gradient.
+    pub gradient_squares: Vec<f32>,
     /// The connections cut and regrown since it was last measured.
     pub cut: u64,
     pub regrown: u64,
@@ -58,6 +61,8 @@ pub(crate) struct LinkState {
     version: u64,
     pub normalised: Option<Normalised>,
     pub rows: Vec<Row>,
+    /// What the frames of this batch that settled here have taught it.
+    pub gradient: Gradient,
     /// Its source on each of the last `delay` frames, the earliest first.
     pub earlier: VecDeque<Codes>,
 }
@@ -78,8 +83,8 @@ impl Link {
         let normaliser = scope.map(|scope| Normaliser::new(scope, link.floor, source));
         // Rows drive a whole layer at once, so they pay only if its source changes once a frame.
         let is_still = plan.is_feed_forward() || layer.has_fixed_sources;
-        let by_rows = layer.settings.tied && layer.settings.pooling == Pooling::Mean && is_still;
-        let fits = |rows: &Rows| rows.positions() * layer.grid.size <= MAX_WORKING_VALUES / 16;
+        let by_rows = layer.settings.tied && layer.settings.pooling != Pooling::Max && is_still;
+        let fits = |rows: &Rows| rows.positions() * layer.grid.size <= MAX_ROW_VALUES;
         let teachers = if link.taught_by == TaughtBy::Destination { 0 } else { source.neurons() };
         let weighed = if layer.matching.form == Match::Distance {
             layer.owners() * fields.slots()
@@ -98,6 +103,7 @@ impl Link {
             source_wins: vec![0; teachers],
             relevances: vec![1.0; weighed],
             relevance_squares: vec![0.0; weighed],
+            gradient_squares: vec![0.0; if layer.descends() { layer.grid.size } else { 0 }],
             cut: 0,
             regrown: 0,
             matching: layer.matching,
@@ -123,7 +129,9 @@ impl Link {
             Pooling::Max => {
                 Tile::gathered(isa, bank, (fields, owner), self.matching, self.precision)
             }
-            Pooling::Mean => Tile::new(isa, bank, fields, owner, self.matching, self.precision),
+            Pooling::Mean | Pooling::Rms => {
+                Tile::new(isa, bank, fields, owner, self.matching, self.precision)
+            }
         }
     }
 
@@ -191,6 +199,7 @@ impl Link {
             version: 0,
             normalised: self.normaliser.as_ref().map(|_| Normalised::new(source, self.precision)),
             rows: vec![Row::default(); self.rows.as_ref().map_or(0, Rows::count)],
+            gradient: Gradient::default(),
             earlier: (0..self.plan.delay)
                 .map(|_| Codes::zeros(source.neurons(), self.precision))
                 .collect(),
@@ -224,12 +233,15 @@ impl Link {
     /// The frames from `frame` on before its normaliser learns, if it ever does again.
     pub fn frames_to_normalising(&self, plan: &Plan, frame: u64) -> Option<u64> {
         let normaliser = self.normaliser.as_ref()?;
-        let learning = &plan.layers[self.plan.destination].learning;
-        let goes_on = match self.plan.normalise.is_whole() {
+        let layer = &plan.layers[self.plan.destination];
+        let (learning, is_whole) = (&layer.learning, self.plan.normalise.is_whole());
+        let goes_on = match is_whole {
             true => !normaliser.is_fitted(),
             false => frame < learning.end || normaliser.frames < LEAST_FRAMES,
         };
-        goes_on.then(|| learning.start.saturating_sub(frame))
+        // Signed guidance may be moving its source too, which it follows once in each batch.
+        let follows = || layer.frames_to_step(frame).filter(|_| !is_whole);
+        goes_on.then(|| learning.start.saturating_sub(frame)).or_else(follows)
     }
 
     /// The memory of its caches, counters and whiteners.
@@ -239,5 +251,6 @@ impl Link {
             + self.packs.as_ref().map_or(0, Packs::bytes)
             + self.lists.as_ref().map_or(0, Destinations::bytes)
             + 4 * (self.source_wins.len() + 2 * self.relevances.len())
+            + 4 * self.gradient_squares.len()
     }
 }

@@ -188,7 +188,8 @@ impl Network {
 
     /// Adds classes after the known ones, up to `classes` in all. Probes start anew.
     pub fn grow(&mut self, classes: usize) -> Result<()> {
-        let plan = Plan::new(&self.plan.config, self.plan.frame, classes)?;
+        let mut plan = Plan::new(&self.plan.config, self.plan.frame, classes)?;
+        self.plan.horizon.into_iter().for_each(|frame| plan.set_horizon(frame));
         let known = std::mem::replace(&mut self.plan, plan).label;
         (self.schedule, self.samples) = (self.plan.schedule(self.seed), 0);
         self.heads.retain(|slot| !matches!(slot.role, Role::Probe(_)));

@@ -92,7 +92,7 @@ pub(crate) struct LayerState {
     /// `hold` times the previous frame's scores, or what lateral links expect from those. Empty in
     /// a layer with neither.
     held: Floats,
-    /// Under mean pooling, the matches at the move that each area learns at. Empty otherwise.
+    /// Under mean or `rms` pooling, the matches at the move that each area learns at. Empty otherwise.
     pub sample: Floats,
     /// By area and incoming link, each neuron's best move.
     pub best_moves: Floats,
@@ -175,7 +175,7 @@ impl LayerState {
             free,
             up: floats(true),
             held: floats(plan.settings.hold > 0.0 || plan.lateral_expectation().is_some()),
-            sample: floats(plan.settings.pooling == Pooling::Mean),
+            sample: floats(plan.settings.pooling != Pooling::Max),
             best_moves: Floats::zeros(areas * ports * stride),
             patches: Floats::zeros(areas * patch_room),
             patch_room,

@@ -4,7 +4,9 @@ use areanet_scheduler::{States, Workers};
 
 use crate::frame::{Frame, Input};
 use crate::network::Network;
-use crate::stages::{accumulate, answer, learn, observe, prune, sense, settle};
+use crate::stages::{
+    accumulate, add_gradients, answer, descend, learn, observe, prune, sense, settle,
+};
 use crate::state::State;
 
 /// The nanoseconds of work that a thread takes at a time.
@@ -13,7 +15,7 @@ const GRAIN: usize = 50_000;
 /// Takes a block of frames through every stage. `read` fills in each frame's output.
 ///
 /// Learning changes nothing that settling reads before the last of them (see [`block_length`]), so
-/// the first four stages run side by side, whole clips to a thread. A block is often one frame.
+/// the first five stages run side by side, whole clips to a thread. A block is often one frame.
 pub(crate) fn step(
     network: &mut Network,
     states: &mut States<State>,
@@ -32,6 +34,7 @@ pub(crate) fn step(
             sense(network, state, frame.input, frame.number);
             settle(network, state, frame.number, workers);
             answer(network, state, frame);
+            add_gradients(network, state, frame);
             observe(network, state, frame);
             read(state, frame.output);
         },
@@ -40,6 +43,7 @@ pub(crate) fn step(
     for frame in frames {
         let Some(number) = frame.number else { return };
         learn(network, states.latest_mut(), frame, number, workers);
+        descend(network, states, number);
         prune(network, frame, number);
     }
 }
@@ -48,10 +52,13 @@ pub(crate) fn step(
 /// first after which an area, a whitener or a head learns, or connections are cut or regrown.
 pub(crate) fn block_length(network: &Network, inputs: &[Input], most: usize) -> usize {
     let (plan, now) = (&network.plan, network.frames);
-    let layers = plan.layers[1..].iter().flat_map(|layer| [&layer.learning, &layer.signing]);
-    let unchanged = layers
+    let layers = plan.layers[1..].iter();
+    let signing = layers.clone().filter(|layer| !layer.descends()).map(|layer| &layer.signing);
+    let unchanged = signing
+        .chain(layers.clone().map(|layer| &layer.learning))
         .filter(|frames| now < frames.end && !frames.is_empty())
         .map(|frames| frames.start.saturating_sub(now))
+        .chain(layers.filter_map(|layer| Some(layer.frames_to_step(now)? + 1)))
         .chain(network.links.iter().filter_map(|link| link.frames_to_normalising(plan, now)))
         .chain((network.retina_learns() || plan.config.pruning.regrows()).then_some(0))
         .fold(plan.config.pruning.frames_to_cut(now), u64::min);

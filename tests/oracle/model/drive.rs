@@ -43,9 +43,9 @@ impl Oracle {
                         frame.up[layer][neuron] += share * fits[best];
                     }
                 }
-                Pooling::Mean => {
+                Pooling::Mean | Pooling::Rms => {
                     let sampled = (frame.tick as usize + area) % fits[0].len();
-                    let pooled = mean_pool(settings.threshold, &fits, &self.doubt);
+                    let pooled = mean_pool(settings, &fits, &self.doubt);
                     for (index, neuron) in span.clone().enumerate() {
                         self.memory.moves[link][neuron] = sampled;
                         frame.samples[layer][neuron] += share * fits[index][sampled];

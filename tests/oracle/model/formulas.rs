@@ -67,19 +67,24 @@ pub fn centred(values: &[f64]) -> Vec<f64> {
 }
 
 /// `θ = mean + threshold · (max − mean)`.
-fn theta(threshold: f32, scores: &[f64]) -> f64 {
+pub fn theta(threshold: f32, scores: &[f64]) -> f64 {
     mean(scores) + f64::from(threshold) * (max(scores) - mean(scores))
 }
 
-/// For each neuron, `sqrt(mean over moves of max(0, match − θ))`. `fits` are by neuron and move.
-pub fn mean_pool(threshold: f32, fits: &[Vec<f64>], doubt: &Doubt) -> Vec<f64> {
+/// For each neuron, `sqrt(mean over moves of a)` or, under `rms`, `2 · sqrt(mean of a²)`, where
+/// `a = max(0, match − θ)`. `fits` are by neuron and move.
+pub fn mean_pool(layer: &LayerConfig, fits: &[Vec<f64>], doubt: &Doubt) -> Vec<f64> {
     let under = |shift| fits.iter().map(|fits| fits[shift]).collect::<Vec<f64>>();
     let thetas: Vec<f64> =
-        (0..fits[0].len()).map(|shift| theta(threshold, &under(shift))).collect();
+        (0..fits[0].len()).map(|shift| theta(layer.threshold, &under(shift))).collect();
     let pool = |fits: &Vec<f64>| {
         let pairs = fits.iter().zip(&thetas);
         let above = pairs.filter(|&(&fit, &theta)| doubt.less("a match at θ", theta, fit));
-        let sum = above.fold(0.0, |sum, (fit, theta)| sum + (fit - theta));
+        let above: Vec<f64> = above.map(|(fit, theta)| fit - theta).collect();
+        if layer.pooling == Pooling::Rms {
+            return 2.0 * (dot(&above, &above) / fits.len() as f64).sqrt();
+        }
+        let sum = above.iter().fold(0.0, |sum, it| sum + it);
         if sum > 0.0 {
             doubt.note("the root of nearly nothing", sum / 10.0);
         }
@@ -92,7 +97,7 @@ pub fn mean_pool(threshold: f32, fits: &[Vec<f64>], doubt: &Doubt) -> Vec<f64> {
 /// With `cuts` false, a softmax keeps the scores below `θ`.
 pub fn activate(layer: &LayerConfig, cuts: bool, scores: &[f64], doubt: &Doubt) -> (Vec<f64>, f64) {
     let (best, size) = (max(scores), max(scores).max(1.0));
-    if layer.pooling == Pooling::Mean {
+    if layer.pooling != Pooling::Max {
         return (scores.iter().map(|score| score.max(0.0)).collect(), 3.0 * size);
     }
     let theta = theta(layer.threshold, scores);

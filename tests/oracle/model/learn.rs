@@ -86,7 +86,7 @@ impl Oracle {
         let pooling = self.wiring.settings[layer].pooling;
         let scores = match pooling {
             Pooling::Max => &guided.scores,
-            Pooling::Mean => &frame.samples[layer],
+            Pooling::Mean | Pooling::Rms => &frame.samples[layer],
         };
         let learner = match known.or(recruit) {
             _ if layer == self.wiring.label() => label?,

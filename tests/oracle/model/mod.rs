@@ -19,6 +19,7 @@ use areanet_network::graph::Graph;
 use areanet_network::{Input, NetworkConfig};
 
 pub use doubt::{Decision, Doubt, Stage};
+pub use formulas::{centred, dot, fit, theta};
 pub use memory::{Difference, Memory};
 pub use whiten::{LEVEL, eigen};
 use wiring::Wiring;

@@ -1,4 +1,4 @@
-//! Signed guidance.
+//! Signed guidance under `max` pooling. `descent.rs` checks it under `rms`.
 
 use areanet_network::TaughtBy;
 
@@ -10,7 +10,8 @@ impl Oracle {
     /// Moves each active neuron along its pattern, by its weight to the class less that to the rival.
     pub(super) fn guide_signed(&mut self, frame: &Frame, layer: usize, area: usize, label: usize) {
         let Some(config) = self.wiring.settings[layer].signed_guidance else { return };
-        let (now, end) = (self.memory.frames, config.start + config.frames);
+        let frames = config.frames.unwrap();
+        let (now, end) = (self.memory.frames, config.start + frames);
         let scores = self.memory.activities[self.wiring.label()].scores.clone();
         let others: Vec<_> = (0..scores.len()).filter(|&class| class != label).collect();
         let is_near =
@@ -23,7 +24,7 @@ impl Oracle {
         }
         let theirs: Vec<_> = others.iter().map(|&class| scores[class]).collect();
         let rival = others[self.doubt.best("the rival", &theirs)];
-        let rate = f64::from(config.rate) * (end - now) as f64 / config.frames as f64;
+        let rate = f64::from(config.rate) * (end - now) as f64 / frames as f64;
         let reads_it = |&link: &usize| self.wiring.links[link].source == layer;
         let reader = self.wiring.margin_links().into_iter().find(reads_it).unwrap();
         let (size, activations) =

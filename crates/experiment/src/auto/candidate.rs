@@ -24,6 +24,8 @@ pub(super) struct Candidate {
     pub layers: Vec<LayerConfig>,
     /// Whether the label reads the input, as well as every hidden layer.
     pub reads_input: bool,
+    /// How many of the lowest layers it leaves unread all the same.
+    pub unread: usize,
     /// The label's rule, unless it is the default.
     pub rule: Option<&'static str>,
     /// Whether the label standardises its sources.
@@ -52,7 +54,7 @@ impl Candidate {
         encoding.derived = encoding.derived.or(self.encoding.derived);
         config.network.retina = base.network.retina.or(self.retina);
         config.network.layers = self.layers.clone();
-        let hidden = (0..self.layers.len()).map(|index| format!("layer{index}"));
+        let hidden = (self.unread..self.layers.len()).map(|index| format!("layer{index}"));
         let from = self.reads_input.then(|| "input".into()).into_iter().chain(hidden).collect();
         config.network.label = LabelConfig { from, ..base.network.label.clone() };
         self.rule.inspect(|&rule| config.network.label.rule = rule.into());

@@ -2,7 +2,9 @@
 
 use areanet_data::stream::Variations;
 use areanet_data::{EncodingOptions, Shape};
-use areanet_network::{Extent, FieldConfig, LayerConfig, Match, Normalise, Pooling, RetinaConfig};
+use areanet_network::{
+    Extent, FieldConfig, LayerConfig, Match, Normalise, Pooling, RetinaConfig, SignedGuidance,
+};
 
 use super::candidate::{Candidate, Contest, Outline};
 
@@ -14,6 +16,8 @@ const LEAST_MOVED_SIDE: usize = 16;
 
 /// With fewer pictures, a second layer has too little to learn from.
 const LEAST_DEEP_ITEMS: usize = 400;
+/// With fewer, signed guidance has too few batches to step on.
+const LEAST_GUIDED_ITEMS: usize = 3000;
 
 pub(super) fn contest(data: Outline) -> Contest {
     let Shape { height, width, channels } = data.shape;
@@ -72,6 +76,18 @@ pub(super) fn contest(data: Outline) -> Contest {
         passes: 2 * passes,
         ..deep.clone()
     };
+    let is_colour = channels == 3;
+    let guided = Candidate {
+        name: match is_colour {
+            true => "three layers with signed guidance, on pictures mirrored and shifted at random",
+            false => "three layers with signed guidance",
+        },
+        layers: three_layers(data),
+        // Photographs gain nothing from the lowest layer's edges, which its probe then shapes.
+        unread: usize::from(is_colour),
+        variations: mirrored.variations.filter(|_| is_colour),
+        ..mirrored.clone()
+    };
     let side = height.min(width);
     let mut candidates = if side < 6 { vec![tones, shapes] } else { vec![shapes, tones] };
     if side >= LEAST_MOVED_SIDE {
@@ -82,7 +98,8 @@ pub(super) fn contest(data: Outline) -> Contest {
     }
     if side >= LEAST_MOVED_SIDE && data.items >= LEAST_DEEP_ITEMS {
         candidates.push(deep);
-        candidates.extend((channels == 3).then_some(mirrored));
+        let has_enough = data.items >= LEAST_GUIDED_ITEMS;
+        candidates.extend(if has_enough { Some(guided) } else { is_colour.then_some(mirrored) });
     }
     Contest { candidates, items: 3000, frames: 5000 }
 }
@@ -171,4 +188,76 @@ fn two_layers(data: Outline) -> Vec<LayerConfig> {
         ..Default::default()
     };
     vec![lower, upper]
+}
+
+/// Tied layers with `rms` pooling, in which signed guidance takes over from k-means.
+fn three_layers(data: Outline) -> Vec<LayerConfig> {
+    const KERNEL: usize = 5;
+    let (sides, is_colour) = ([data.shape.height, data.shape.width], data.shape.channels == 3);
+    let (across, [middle, top]) = if is_colour { (10, [256, 256]) } else { (12, [192, 128]) };
+    let step = sides[0].max(sides[1]).div_ceil(40);
+    let positions = sides.map(|side| side.saturating_sub(KERNEL) / step + 1);
+    let stride = positions.map(|it| it.div_ceil(across));
+    let extent = |sides: [usize; 2]| Extent::Two(sides.map(|side| side.max(1) as u32));
+    let lowest = [0, 1].map(|axis| positions[axis].div_ceil(stride[axis]));
+    let halved = lowest.map(|it| it.saturating_sub(2) / 2);
+    let layer = |areas, area_size, field, learning: std::ops::Range<u64>| LayerConfig {
+        areas: extent(areas),
+        area_size,
+        field,
+        tied: true,
+        matching: Match::Centred,
+        pooling: Pooling::Rms,
+        learn_from: learning.start,
+        learn_frames: Some(learning.end - learning.start),
+        signed_guidance: Some(SignedGuidance { start: learning.end, frames: None, rate: 0.27 }),
+        ..Default::default()
+    };
+    let first = FieldConfig {
+        kernel: Extent::One(KERNEL as u32),
+        moves: extent(stride.map(|it| it + 1)),
+        step: step as u32,
+        stride: Some(extent(stride.map(|it| it * step))),
+        ..Default::default()
+    };
+    let upper = |below: [usize; 2], kernel, moves, stride| FieldConfig {
+        kernel: extent(below.map(|side| side.min(kernel))),
+        moves: Extent::One(moves),
+        stride: Some(Extent::One(stride)),
+        normalise: Normalise::Standardise,
+        ..Default::default()
+    };
+    vec![
+        LayerConfig {
+            epsilon: if is_colour { 1.0 } else { 0.03 },
+            ..layer(lowest, 48, first, 0..300)
+        },
+        layer(halved, middle, upper(lowest, 3, 4, 2), 300..800),
+        layer(halved.map(|it| it.saturating_sub(2)), top, upper(halved, 2, 2, 1), 800..1300),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use areanet_network::Engine;
+    use areanet_network::graph::Grid;
+
+    use super::*;
+    use crate::Config;
+
+    #[test]
+    fn three_layers_fit_pictures_of_any_shape() {
+        let sides = [16, 17, 28, 32, 41, 100, 256, 400];
+        for (height, width) in sides.into_iter().flat_map(|it| sides.map(|other| (it, other))) {
+            for channels in [1, 3] {
+                let data =
+                    Outline { shape: Shape { height, width, channels }, items: 3000, classes: 4 };
+                let network =
+                    contest(data).candidates.pop().unwrap().config(&Config::default()).network;
+                assert_eq!(network.layers.len(), 3);
+                let frame = Grid { height, width, size: channels };
+                Engine::memory_needed(&network, frame, 4, 1).unwrap();
+            }
+        }
+    }
 }

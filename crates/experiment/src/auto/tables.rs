@@ -27,6 +27,7 @@ pub(super) fn contest(data: Outline) -> Contest {
         _ => 2,
     };
     let candidate = |name, derived, layers| Candidate {
+        unread: 0,
         retina: None,
         rule: None,
         standardises: false,
@@ -94,7 +95,7 @@ fn prototypes(data: Outline) -> LayerConfig {
 fn wide_and_narrow(data: Outline, frames: usize) -> Vec<LayerConfig> {
     // It ends early, so that the label and its notes of each class learn from the final kernels.
     let frames = (frames as u64 * 4 / 5).saturating_sub(SIGNED_START);
-    let signed = SignedGuidance { start: SIGNED_START, frames, rate: SIGNED_RATE };
+    let signed = SignedGuidance { start: SIGNED_START, frames: Some(frames), rate: SIGNED_RATE };
     let wide = LayerConfig {
         areas: Extent::One(6),
         threshold: 0.7,

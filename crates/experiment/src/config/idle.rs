@@ -47,8 +47,8 @@ impl Warnings {
 
     fn layer(&mut self, path: &str, layer: &LayerConfig) {
         let own = (path, layer);
-        if layer.pooling == Pooling::Mean {
-            self.idle(own, "activation temperature", "under `mean` pooling");
+        if layer.pooling != Pooling::Max {
+            self.idle(own, "activation temperature", "under `mean` or `rms` pooling");
         } else if ["graded", "scaled"].contains(&&*layer.activation) {
             self.idle(own, "temperature", &format!("under the `{}` activation", layer.activation));
         }

@@ -112,6 +112,11 @@ impl Model {
         // Each training of one model has a shuffle of its own.
         let learned_before = self.frames_learned.saturating_sub(history.frames);
         let stream = encoded.stream(self.config.seed.wrapping_add(learned_before))?;
+        let is_taught = !is_part && !self.classes.is_empty();
+        if let Some(engine) = self.learner.engine_mut().filter(|_| is_taught) {
+            engine
+                .set_horizon(engine.frames().saturating_sub(history.frames) + stream.len() as u64);
+        }
 
         if is_whole || (is_part && self.frames_learned == 0) {
             let has_clips = stream.has_clips() || self.config.test.variations.is_some();

@@ -197,6 +197,8 @@ pub enum Pooling {
     /// The neurons compete at every move, with the `graded` activation, and `up` is the square root of
     /// the mean. It is passed on as it is. This suits photographs.
     Mean,
+    /// The same, but `up` is twice the root mean square (L2 pooling). Signed guidance works through it.
+    Rms,
 }
 
 /// What fairness changes.

@@ -19,3 +19,6 @@ pub(crate) const MAX_DELAY: u32 = 4096;
 pub(crate) const MAX_COVARIANCES: usize = 1 << 26;
 /// Below this, rounding in a covariance could outweigh its floor.
 pub(crate) const FLOORS: RangeInclusive<f32> = 1e-3..=100.0;
+
+/// The most matches that a tied layer keeps, to pool them row by row.
+pub(crate) const MAX_ROW_VALUES: usize = MAX_WORKING_VALUES / 16;

@@ -93,6 +93,13 @@ impl Engine {
         self.network.layers.iter_mut().for_each(|layer| layer.rule = rule.clone());
     }
 
+    /// Says at which frame training will end. Signed guidance with no `frames` of its own fades out
+    /// by then. It is saved, and a later call does not move it.
+    pub fn set_horizon(&mut self, frame: u64) {
+        let plan = &mut self.network.plan;
+        plan.set_horizon(plan.horizon.unwrap_or(frame));
+    }
+
     /// Changes the number of threads.
     pub fn set_threads(&mut self, threads: usize) {
         if threads != self.pool.threads() {
@@ -264,6 +271,7 @@ impl Engine {
         let mut arrays = Arrays::new();
         store::learned::save(&self.network, &mut arrays);
         store::state::save(&self.network, self.states.latest(), &mut arrays);
+        store::signed::save(&self.network, self.states.all(), &mut arrays);
         store::state::save_counts(&self.counts(), &self.layer_monitor, &mut arrays);
         self.carried.iter().for_each(|&class| arrays.put("state", "carried_label", vec![class]));
         arrays
@@ -275,6 +283,7 @@ impl Engine {
         let (classes, network) = (self.classes(), &mut self.network);
         store::learned::load(network, &mut arrays)?;
         let mut state = store::state::load(network, &mut arrays)?;
+        store::signed::load(network, &mut state, &mut arrays)?;
         self.layer_monitor = LayerMonitor::new(&network.plan);
         store::state::load_counts(&mut state.counts, &mut self.layer_monitor, &mut arrays)?;
         (self.states, self.projection_monitor) = (States::new(state), ProjectionMonitor::default());

@@ -48,6 +48,7 @@ impl Engine {
         let (mut network, mut arrays) = (Network::new(plan, old.seed, old.isa)?, Arrays::new());
         store::learned::save(old, &mut arrays);
         store::state::save(old, self.states.latest(), &mut arrays);
+        store::signed::save(old, self.states.all(), &mut arrays);
         for id in network.plan.hidden() {
             // Only a layer with a timer counts idle frames.
             let mut idle = old.layers[id].counters.idle.clone();
@@ -56,6 +57,7 @@ impl Engine {
         }
         store::learned::load(&mut network, &mut arrays)?;
         let mut state = store::state::load(&network, &mut arrays)?;
+        store::signed::load(&mut network, &mut state, &mut arrays)?;
 
         // What no model file holds.
         state.counts = self.counts();

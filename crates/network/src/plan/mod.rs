@@ -4,6 +4,7 @@ mod drifting;
 mod layout;
 mod packing;
 mod resolved;
+mod signed;
 mod size;
 mod sparse;
 
@@ -15,7 +16,7 @@ use crate::config::limits::{MAX_AREAS, MAX_NEURONS};
 use crate::config::*;
 use crate::error::{Error, Result, inside, within};
 
-/// A layer gets no probe if that would have more weights than this.
+/// A layer gets no probe to measure it if that would have more weights than this.
 const MOST_PROBE_WEIGHTS: usize = 1 << 22;
 
 impl Plan {
@@ -31,8 +32,8 @@ impl Plan {
         }
         let input = if config.retina.is_some() { Retina::output(frame) } else { frame };
         let layers = vec![LayerPlan::new("input".into(), LayerConfig::default(), input)?];
-        let (links, heads) = Default::default();
-        let mut plan = Self { config: config.clone(), frame, layers, links, heads, label: None };
+        let (links, heads, label, horizon) = Default::default();
+        let mut plan = Self { config: config.clone(), frame, layers, links, heads, label, horizon };
 
         // Every layer is laid out first, since a delayed link may come from a later one.
         for (index, layer) in config.layers.iter().enumerate() {
@@ -52,7 +53,7 @@ impl Plan {
             plan.add_heads(label)?;
         }
         for (index, layer) in plan.layers[1..=config.layers.len()].iter().enumerate() {
-            check_signed(&plan, layer).map_err(inside(format_args!("layers.{index}")))?;
+            signed::check(&plan, layer).map_err(inside(format_args!("layers.{index}")))?;
         }
         for layer in plan.hidden() {
             plan.layers[layer].is_packed = plan.can_pack(layer);
@@ -183,7 +184,8 @@ impl Plan {
             (self.classes(), &self.config.label);
         let probed = self.hidden().filter(|&layer| {
             let fits = self.layers[layer].grid.neurons() * classes <= MOST_PROBE_WEIGHTS;
-            self.config.label.solo && fits && !reads_only(layer)
+            let is_guide = self.layers[layer].descends() && !sources.contains(&layer);
+            is_guide || self.config.label.solo && fits && !reads_only(layer)
         });
         // A probe learns as the label does. Standardised, it could not favour a common class.
         let config =
@@ -231,19 +233,6 @@ fn check_normalise(config: &FieldConfig, below: &LayerPlan, layer: &LayerPlan) -
         _ => return Ok(()),
     };
     Err(Error::config("normalise", problem))
-}
-
-fn check_signed(plan: &Plan, layer: &LayerPlan) -> Result<()> {
-    let (settings, is_read) = (&layer.settings, plan.label.is_none() || layer.label_port.is_some());
-    let needs = [
-        (plan.config.label.rule == "margin" && is_read, "a `margin` label that reads this layer"),
-        (settings.pooling == Pooling::Max, "`max` pooling"),
-        (
-            matches!(settings.matching, Match::Cosine | Match::Centred),
-            "the `cosine` or `centred` match",
-        ),
-    ];
-    settings.signed_guidance.map_or(Ok(()), |_| require("signed_guidance", &needs))
 }
 
 fn check_lateral(layer: &LayerPlan) -> Result<()> {

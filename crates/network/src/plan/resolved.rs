@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use areanet_graph::{Field, Grid, LayerId, ProjectionId};
-use areanet_kernels::{Activation, Competition, Matching};
+use areanet_kernels::{Activation, Competition, Matching, Term};
 use areanet_scheduler::Schedule;
 
 use crate::config::*;
@@ -24,6 +24,8 @@ pub(crate) struct Plan {
     /// The label's first, if it has one.
     pub heads: Vec<HeadPlan>,
     pub label: Option<LayerId>,
+    /// The frame at which signed guidance with no length of its own ends, once that is known.
+    pub horizon: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -94,7 +96,7 @@ impl LayerPlan {
         let (activation, threshold) = match settings.pooling {
             Pooling::Max => (Named::find("activation", &settings.activation)?, Some(threshold)),
             // The neurons have competed at every move already.
-            Pooling::Mean => (Activation::Graded, None),
+            Pooling::Mean | Pooling::Rms => (Activation::Graded, None),
         };
         Ok(Self {
             name,
@@ -103,9 +105,7 @@ impl LayerPlan {
             competition: Competition { activation, threshold, temperature },
             guidance: settings.guidance.unwrap_or(settings.expectation),
             learning: learn_from..learn_from.saturating_add(learn_frames.unwrap_or(u64::MAX)),
-            signing: settings
-                .signed_guidance
-                .map_or(0..0, |it| it.start..it.start.saturating_add(it.frames)),
+            signing: super::signed::frames(settings.signed_guidance, None),
             has_head: false,
             incoming: 0..0,
             outgoing: Vec::new(),
@@ -128,6 +128,13 @@ impl LayerPlan {
     #[inline]
     pub fn is_plastic(&self, frame: u64) -> bool {
         self.learning.contains(&frame) || self.signing.contains(&frame)
+    }
+
+    /// What it averages over its moves, unless it takes the best.
+    #[inline]
+    pub fn term(&self) -> Term {
+        let is_squared = self.settings.pooling == Pooling::Rms;
+        Term { threshold: self.settings.threshold, is_squared }
     }
 
     /// Whether drive from above ever reaches it.

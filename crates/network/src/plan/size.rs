@@ -43,7 +43,9 @@ impl Plan {
             .iter()
             .map(|it| it.grid.areas() * it.grid.size.next_multiple_of(LANES))
             .sum();
-        let state = 8 * self.total(Self::working_values) + 32 * neurons;
+        let state = 8 * self.total(Self::working_values)
+            + 32 * neurons
+            + 4 * self.total(Self::gradient_values);
         (connections + heads + 8 * self.total(Self::covariances) + threads * state) as u64
     }
 
@@ -72,13 +74,20 @@ impl Plan {
             Field::Window(window) => window.extent(layer.grid),
             _ => [0; 2],
         };
-        let moves = if layer.settings.pooling == Pooling::Mean { link.field.moves() } else { 0 };
+        let moves = if layer.settings.pooling != Pooling::Max { link.field.moves() } else { 0 };
         let normalised = if link.normalise == Normalise::None { 0 } else { 3 * source.areas() };
         height.max(source.height) * width.max(source.width) * source.size
             + link.delay * source.neurons()
             + layer.grid.neurons()
             + moves * layer.grid.size
             + normalised * source.size.next_multiple_of(LANES)
+    }
+
+    /// Where a layer descends, its gradient, and about three values for each match.
+    fn gradient_values(&self, link: &LinkPlan) -> usize {
+        let (source, layer) = (self.layers[link.source].grid, &self.layers[link.destination]);
+        let each = link.field.slots(source) + 3 * source.areas();
+        if layer.descends() { layer.grid.size * each } else { 0 }
     }
 
     fn covariances(&self, link: &LinkPlan) -> usize {

@@ -131,7 +131,7 @@ impl<'a> Surroundings<'a> {
                     if port == 0 {
                         sample.fill(0.0);
                     }
-                    let mean = Mean { threshold: settings.threshold, shift, sample };
+                    let mean = Mean { term: self.plan.term(), shift, sample };
                     match &link.rows {
                         Some(rows) => rows.mean(isa, &own.rows, index, out, mean),
                         None => up(index).mean(isa, out, mean, &mut scratch.up),
@@ -311,7 +311,7 @@ pub(super) fn drive_rows(
         workers.each(shares, |(share, (rows, scratch))| {
             for (area, row) in (share * size..).zip(rows) {
                 let (up, contest) =
-                    (Up { bank, tile, fields, view, area }, (plan.settings.threshold, keeps_moves));
+                    (Up { bank, tile, fields, view, area }, (plan.term(), keeps_moves));
                 layout.compete(network.isa, up, contest, row, &mut scratch.up);
             }
         });

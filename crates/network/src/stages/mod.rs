@@ -13,6 +13,7 @@ mod learn;
 mod packed;
 mod prune;
 
+mod descent;
 mod drive;
 mod lateral;
 mod outgoing;
@@ -25,6 +26,7 @@ mod thin;
 mod winners;
 
 pub(crate) use answer::{accumulate, answer};
+pub(crate) use descent::{add_gradients, add_sums, descend};
 pub(crate) use drive::{from_above, pass_down};
 pub(crate) use learn::learn;
 pub(crate) use observe::observe;

@@ -158,7 +158,7 @@ fn update_due(
     state.reserve_scratch(workers.count());
     if !plan.has_head && !state.stale.is_empty() {
         plan.incoming.clone().for_each(|link| refresh_view(network, state, link));
-        if plan.settings.pooling == Pooling::Mean {
+        if plan.settings.pooling != Pooling::Max {
             drive_rows(network, state, layer, keeps_moves, workers);
         }
         walk(network, state, layer, workers);

@@ -1,4 +1,4 @@
-//! Signed guidance: a neuron's weights to the label shape its kernel.
+//! Signed guidance under `max` pooling: a neuron's weights to the label shape its kernel.
 
 use areanet_graph::{Bank, LayerId};
 use areanet_kernels::margin::leads_by;
@@ -27,14 +27,15 @@ impl Signed {
         (number, label): (u64, Option<u32>),
     ) -> Option<Self> {
         let plan = &network.plan.layers[layer];
-        let config = plan.settings.signed_guidance.filter(|_| plan.signing.contains(&number))?;
+        if !plan.signing.contains(&number) || plan.descends() {
+            return None;
+        }
         let (scores, class) = (state.label_scores(network.plan.label), label? as usize);
         if leads_by(scores, class, 1.0) || !network.is_fitted(layer) {
             return None;
         }
         let rival = best(scores, (0..scores.len()).filter(|&other| other != class))?;
-        let left = (plan.signing.end - number) as f32 / config.frames as f32;
-        Some(Self { class, rival, rate: config.rate * left })
+        Some(Self { class, rival, rate: plan.signed_rate(number) })
     }
 
     /// Each active neuron that has a kernel takes `w += rate · (its weight to the class − that to the rival) · pattern`,

@@ -57,7 +57,7 @@ pub(super) fn learn_areas(
         // What was expected must not pick the learner, or links would confirm themselves.
         Pooling::Max if plan.settings.lateral.is_some() => [&own.up; 2],
         Pooling::Max => [&own.activity(Phase::Guided).scores, &own.up],
-        Pooling::Mean => [&own.sample; 2],
+        Pooling::Mean | Pooling::Rms => [&own.sample; 2],
     };
 
     let voters = plan.label_port.and_then(|port| network.heads.first()?.head.voters(port));

@@ -3,5 +3,6 @@
 
 mod lateral;
 pub(crate) mod learned;
+pub(crate) mod signed;
 mod sparse;
 pub(crate) mod state;
