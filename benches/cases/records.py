@@ -1,13 +1,14 @@
-"""The most accurate configs, and the health of each layer of `mnist-deep` (15 min)."""
+"""The most accurate configs, and what each of six layers knows (2 hours on one core)."""
 
 import statistics
 
-from harness.bench import Bench, Figures
+from harness.bench import Bench, Figures, built_in
 from harness.table import figure, heading, mean, percent, row
 
 RECORDS = ["mnist-best", "mnist-winner", "fashion-mnist", "fashion-mnist-best"]
-RECORDS += ["cifar10", "cifar10-shallow", "cifar10-best"]
+RECORDS += ["cifar10-quick", "cifar10", "cifar10-shallow", "cifar10-best"]
 DEEP = "mnist-deep"
+GUIDED = "fashion-mnist-deep"
 HEALTH = ["dead", "evenness", "active", "likeness", "accuracy"]
 
 
@@ -20,6 +21,14 @@ def health(runs: list[Figures]) -> None:
         row(f"`{name}`", *(f"{it:.1%}" for it in [worst, *map(statistics.mean, lasts)]))
 
 
+def probes(bench: Bench) -> None:
+    """Nothing above a layer shapes it, so a label in its place scores as its probe does."""
+    layers = built_in(GUIDED)["layers"]
+    heading("Layer", "Accuracy")
+    for index in range(len(layers)):
+        row(f"`layer{index}`", percent(bench.each_seed(GUIDED, {"layers": layers[: index + 1]})))
+
+
 def main(bench: Bench) -> None:
     heading("Config", "Hidden layers", "Frames", "Label rule", "Seconds", "Accuracy")
     for config in bench.wanted([*RECORDS, DEEP]):
@@ -29,3 +38,5 @@ def main(bench: Bench) -> None:
         row(f"`{config}`", *size, f"`{runs[0]['label_rule']}`", seconds, percent(runs))
         if config == DEEP:
             health(runs)
+    if bench.wanted([GUIDED]):
+        probes(bench)

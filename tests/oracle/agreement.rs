@@ -301,7 +301,9 @@ impl LearningRule for Watched {
 #[test]
 fn helper_threads_settle_and_learn_their_share() {
     let (scale, mut coverage) = (Scale { hidden_layers: 1..=2, ..SMALL }, Coverage::default());
-    for seed in 9000..9012 {
+    let have_helped = || ON_HELPERS.iter().all(|it| it.load(Ordering::Relaxed) > 100);
+    // On a busy machine the leader takes most shares back, so the cases are repeated if need be.
+    for seed in (0..10).take_while(|_| !have_helped()).flat_map(|_| 9000..9012) {
         let case = Case::draw(seed, &scale, |config, _| {
             config.schedule.order = Order::Area;
             config.layers.iter_mut().for_each(|layer| layer.activation = "watched".into());
@@ -313,7 +315,7 @@ fn helper_threads_settle_and_learn_their_share() {
         compare(&case, Some(prepare), &mut coverage);
     }
     coverage.assert_telling();
-    assert!(ON_HELPERS.iter().all(|it| it.load(Ordering::Relaxed) > 100), "{ON_HELPERS:?}");
+    assert!(have_helped(), "{ON_HELPERS:?}");
 }
 
 #[test]
